@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+
+#include "agent/runner/job.h"
+
+namespace convwatch::agent {
+
+// Runs problems in a worker process, and replaces a worker that dies, hangs or poisons its context.
+// One thread uses it.
+class Runner {
+ public:
+  // Starts a worker. Throws CannotRun with the reason for each back end that it tried.
+  // `interrupted` outlives the runner; a signal handler may set it.
+  Runner(const Setup& setup, const std::atomic<bool>& interrupted);
+  ~Runner();
+
+  // Never automatic.
+  Backend backend() const;
+
+  // Holds at least device, device_id, library, library_version and library_sha256.
+  StringMap environment();
+
+  // A solver's failure is a result, not an exception. Gives nothing once interrupted.
+  // Throws CannotRun if no new worker starts.
+  std::optional<Result> run(const Layer& layer, const JobOptions& options);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace convwatch::agent

@@ -1,0 +1,10 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+convwatch_add_subdirectories(unit/protocol)
+if(CONVWATCH_AGENT)
+  convwatch_add_subdirectories(doubles/* unit/workloads unit/agent/* gpu fuzz)
+endif()
+if(CONVWATCH_SERVER)
+  convwatch_add_subdirectories(unit/server/* bench)
+endif()
