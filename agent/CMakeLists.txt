@@ -1,1 +1,1 @@
-convwatch_add_subdirectories(*)
+convwatch_add_subdirectories(* device/* library/*)
