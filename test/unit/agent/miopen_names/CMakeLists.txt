@@ -1,0 +1,1 @@
+convwatch_unit_test(miopen_names cw_miopen_names)
