@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/problem.h"
+
+// MIOpenDriver command lines, the form in which MIOpen's engineers pass problems around.
+namespace convwatch {
+
+// "MIOpenDriver convfp16 -n 256 -c 3 ... -F 4 -t 1", safe to paste into a shell. A solver id that is a
+// number is forced with -S; any other is left out. The problem must be valid.
+std::string to_driver_command(const ConvProblem& problem, std::string_view solver_id = {});
+
+struct DriverCommand {
+  std::vector<ConvProblem> problems;  // one for each direction that -F asks for; valid and never empty
+  std::vector<std::string> notes;     // where the problems differ from what the command would run
+
+  bool operator==(const DriverCommand&) const = default;
+};
+
+// Reads the command in `line`, skipping whatever precedes the program's name (a prompt, a path, a log prefix)
+// and stopping at a pipe, a redirection or a comment. The name may be left out of a line that starts with the
+// operation ("convfp16 -n 1 ...").
+// Gives nothing if the line holds no command. Throws InputError if it holds one that is malformed, or that is
+// not a convolution with a problem key.
+std::optional<DriverCommand> parse_driver_command(std::string_view line);
+
+// The operation ("convfp16", "bnorm") of the command in `line`, or an empty view if it holds none.
+std::string_view driver_operation(std::string_view line);
+
+}  // namespace convwatch
