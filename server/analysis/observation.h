@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "protocol/run.h"
+
+namespace convwatch::server {
+
+// A solver that was measured beside the pick.
+struct Alternative {
+  Solver solver;
+  double time_ms = 0;  // the median; 0 without samples
+  std::optional<NumericalError> error;
+
+  bool operator==(const Alternative&) const = default;
+};
+
+// What the detector needs of one result of one run.
+struct Observation {
+  Status status = Status::ok;
+  Solver solver;
+  double time_ms = 0;  // the median; 0 without samples
+  double spread = 0;   // see relative_spread()
+  std::optional<NumericalError> error;
+  std::uint32_t device = 0;  // see device_tag()
+
+  // From the candidates, where the result lists any.
+  bool has_candidates = false;
+  std::optional<Alternative> best_candidate;  // the fastest correct one
+  std::vector<Alternative> wrong_candidates;
+
+  bool operator==(const Observation&) const = default;
+};
+
+// The standard error of the samples' median, as a share of it; 0 for fewer than three samples.
+double relative_spread(const std::vector<double>& samples);
+
+// Tells cards apart by environment.device_id; 0 where that is absent. Stable between releases.
+std::uint32_t device_tag(std::string_view device_id);
+
+Observation observe(const Result& result, std::uint32_t device);
+
+}  // namespace convwatch::server
