@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "server/http/metrics.h"
+#include "server/http/router.h"
+#include "server/store/db/pool.h"
+
+namespace convwatch::server {
+
+// Runs at start and then once a period, on every server that shares the database. A failure is logged.
+struct PeriodicTask {
+  std::string name;
+  std::chrono::milliseconds period;
+  std::function<void()> run;
+};
+
+// What handlers work with. It outlives them, so they may capture it by reference.
+struct Services {
+  db::Pool& pool;
+  Metrics& metrics;
+  std::chrono::milliseconds check_period;  // --check-interval: how often to look for late nightlies
+  std::vector<PeriodicTask> tasks;
+};
+
+// Each server/api/NAME_routes.cpp defines
+//   void add_NAME_routes(Router& router, Services& services);
+// which adds its routes, gauges and tasks. CMake writes this function, which calls them all.
+void add_all_routes(Router& router, Services& services);
+
+}  // namespace convwatch::server

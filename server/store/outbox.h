@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "protocol/enum_names.h"
+#include "server/store/db/connection.h"
+
+namespace convwatch::server {
+
+enum class IncidentEvent { opened, fixed };
+
+constexpr auto names_of(IncidentEvent) {
+  return std::array{"incident.opened", "incident.fixed"};
+}
+
+struct Notification {
+  IncidentEvent event = IncidentEvent::opened;
+  std::int64_t incident = 0;
+  std::string target;
+  std::string summary;             // one sentence
+  std::string incident_json = "";  // the incident as the API lists it, if at hand
+};
+
+// Queues a message for every webhook. Call it inside the transaction that opens or fixes the incident, so
+// that both happen or neither. Repeating an incident's latest event does nothing, nor does `fixed` without
+// `opened`.
+void enqueue_notification(db::Connection& db, const Notification& notification);
+
+}  // namespace convwatch::server
