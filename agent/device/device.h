@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "agent/runner/job.h"
+#include "agent/verify/check.h"
 #include "protocol/problem.h"
 #include "protocol/run.h"
 
@@ -23,16 +24,13 @@ struct Tensors {
   void* y = nullptr;
 };
 
-struct CheckRequest;  // agent/verify/check.h
-struct Tally;         // agent/verify/check.h
-
 // Allocates, fills, times, and computes and compares the reference. One thread uses it.
 // Calls throw Failure; work is ordered on stream().
 class Device {
  public:
   virtual ~Device() = default;
 
-  // device, device_id, driver, clocks and the like.
+  // device, device_id, device_memory_bytes, driver, clocks and the like.
   virtual StringMap environment() const = 0;
   // Throttling and other users right now; empty when nothing disturbs.
   virtual StringMap conditions() = 0;
@@ -42,11 +40,10 @@ class Device {
   virtual bool healthy() = 0;
 
   virtual std::size_t free_bytes() = 0;
+  // Throws Failure(out_of_memory).
   virtual Buffer allocate(std::size_t bytes) = 0;
   virtual void fill_bytes(void* data, std::size_t bytes, std::uint8_t value) = 0;
-  // Element i depends on seed and i alone. Sparse data is non-zero with probability `density`.
-  virtual void fill_random(void* data, DataType type, std::int64_t elements, std::uint64_t seed, Inputs inputs,
-                           double density) = 0;
+  virtual void fill_random(void* data, std::int64_t elements, const Fill& fill) = 0;
   // Waits for earlier work.
   virtual void read(void* host, const void* data, std::size_t bytes) = 0;
 

@@ -20,6 +20,10 @@ class Plan {
   virtual std::size_t workspace_bytes() const = 0;
   // Enqueues one run on the device's stream and does not wait for it. Throws Failure.
   virtual void launch(const Tensors& tensors, void* workspace) = 0;
+  // For a solver with layouts of its own, kept in the workspace: converts the inputs before the launches,
+  // and the output after them. Neither is timed.
+  virtual void import_inputs(const Tensors& /*tensors*/, void* /*workspace*/) {}
+  virtual void export_output(const Tensors& /*tensors*/, void* /*workspace*/) {}
   // Whether the solver computes in a transformed domain (Winograd, FFT), which amplifies rounding.
   virtual bool transforms() const { return false; }
 };

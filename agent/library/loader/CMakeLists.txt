@@ -1,0 +1,1 @@
+convwatch_library(loader cw_protocol ${CMAKE_DL_LIBS})

@@ -1,0 +1,1 @@
+convwatch_library(verify cw_protocol)
