@@ -1,5 +1,6 @@
+find_package(Boost 1.81 REQUIRED)
 find_package(simdjson REQUIRED)
 
 convwatch_library(protocol fmt::fmt nlohmann_json::nlohmann_json)
-target_link_libraries(cw_protocol PRIVATE simdjson::simdjson)
+target_link_libraries(cw_protocol PRIVATE Boost::headers simdjson::simdjson)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS CONVWATCH_VERSION="${PROJECT_VERSION}")
