@@ -1,1 +1,1 @@
-convwatch_add_subdirectories(* device/* library/*)
+convwatch_add_subdirectories(*)
