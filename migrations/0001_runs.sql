@@ -47,6 +47,7 @@ CREATE TABLE runs (
   library_version text NOT NULL,  -- of the environment, for every point of a history
   device_id text NOT NULL,  -- of the environment, for the detector
   result_count integer NOT NULL,
+  candidate_count integer NOT NULL,
   status_counts integer[] NOT NULL,  -- by status
   total_ms double precision NOT NULL,  -- count times median, over the ok results
   pick_ratio double precision,  -- geometric mean of picked over best correct time
