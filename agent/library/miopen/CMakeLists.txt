@@ -1,0 +1,1 @@
+convwatch_library(library_miopen cw_loader cw_miopen_names)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "agent/library/library.h"
+#include "agent/library/miopen/search.h"
+
+namespace convwatch::agent::miopen {
+
+// What the problems of one loaded library share.
+struct Session {
+  Session(const SharedLibrary& library, Device& device, Selection selection);
+
+  Owned<Handle> new_handle() const;
+
+  Api api;
+  Device& device;
+  Selection selection;
+  Owned<Handle> handle;
+  // By problem key. A full search rewrites the problem's record, so asking again would give another pick than
+  // an application gets.
+  std::map<std::string, Choices> rankings;
+};
+
+// The session outlives the result.
+std::unique_ptr<Solvers> make_solvers(Session& session, const ConvProblem& problem);
+
+}  // namespace convwatch::agent::miopen
