@@ -30,13 +30,16 @@ class Detector {
 
   // `runs` holds the series' result in each run of the build, in any order. It is empty where the build
   // lacks a result that was due: its suite ran in full, and had the problem the time before.
-  // `decisions` are all those on this series; one takes effect in the first step after its finding's.
+  // `decisions` are all those on this series; one takes effect once its finding is confirmed.
   // Returns the findings that this build raised, confirmed or fixed, each once.
   std::vector<Finding> step(BuildId build, std::span<const Observation> runs, const Thresholds& thresholds,
                             std::span<const Decision> decisions = {});
 
-  // The regressions that are neither fixed nor, as of the last step, dismissed by a decision.
+  // The findings that a later step may yet confirm or fix.
   std::vector<Finding> open_findings() const;
+
+  // The time that the next build is judged against, on the card that ran the last one.
+  std::optional<double> baseline_ms() const;
 
   // A few hundred bytes. A loaded detector behaves exactly as the saved one.
   std::string save() const;

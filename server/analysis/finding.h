@@ -17,8 +17,9 @@ enum class FindingKind {
   missing,
   speedup,
   solver_change,
-  slow_pick,       // picked time over best correct time has grown
-  wrong_candidate  // a solver that was not picked gives a wrong result
+  slow_pick,        // picked time over best correct time has grown
+  wrong_candidate,  // a solver that was not picked gives a wrong result
+  corrected         // was never correct and now is, but slower than the wrong result in `before`
 };
 enum class Confidence { suspected, confirmed };
 enum class FindingState { open, acknowledged, accepted, false_alarm, fixed };
@@ -27,12 +28,12 @@ enum class FindingState { open, acknowledged, accepted, false_alarm, fixed };
 enum class Onset {
   step,
   creep,      // many small steps
-  correction  // the result was wrong before; `before` holds the wrong result's time
+  correction  // the result has just become correct again; `before` is the last correct one
 };
 
 constexpr auto names_of(FindingKind) {
-  return std::array{"slowdown", "wrong_result",  "accuracy_loss", "failure",        "missing",
-                    "speedup",  "solver_change", "slow_pick",     "wrong_candidate"};
+  return std::array{"slowdown", "wrong_result",  "accuracy_loss", "failure",         "missing",
+                    "speedup",  "solver_change", "slow_pick",     "wrong_candidate", "corrected"};
 }
 constexpr auto names_of(Confidence) {
   return std::array{"suspected", "confirmed"};
@@ -44,9 +45,9 @@ constexpr auto names_of(Onset) {
   return std::array{"step", "creep", "correction"};
 }
 
-// The other kinds are information: they join no incident, are never fixed and fail no run.
+// The other kinds are information: they join no incident and fail no run.
 constexpr bool is_regression(FindingKind kind) {
-  return kind != FindingKind::speedup && kind != FindingKind::solver_change;
+  return kind != FindingKind::speedup && kind != FindingKind::solver_change && kind != FindingKind::corrected;
 }
 
 // The caller's name for one build of a target, above 0. The analysis only compares these for equality.

@@ -1,0 +1,1 @@
+convwatch_library(analysis cw_protocol)
