@@ -13,7 +13,7 @@ using Handler = std::function<Response(Request&)>;
 
 enum class BodySize {
   small,   // up to 1 MiB
-  upload,  // up to --max-body, handled by threads of their own so that reads never queue behind them
+  upload,  // up to --max-body, in a queue of their own so that reads never wait behind them
 };
 
 struct Route {
@@ -22,6 +22,7 @@ struct Route {
   Role role = Role::admin;
   Handler handler;
   BodySize body_size = BodySize::small;
+  bool blocks = true;
 };
 
 // Filled before the server starts, and only read afterwards. HEAD is answered as GET.
@@ -29,6 +30,9 @@ class Router {
  public:
   void add(Method method, std::string pattern, Role role, Handler handler,
            BodySize body_size = BodySize::small);
+
+  // An open GET route whose handler never blocks. It is answered even while every worker is busy.
+  void add_immediate(std::string pattern, Handler handler);
 
   // Answers GET for paths that no route has, except under /api/.
   void set_fallback(Handler handler);

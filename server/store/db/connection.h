@@ -32,6 +32,10 @@ class Connection {
   // Whether the session is alive and outside any transaction, as far as is known without a round trip.
   bool reusable();
 
+  // How long PostgreSQL may stay silent before a call gives up, until the connection returns to its pool.
+  static constexpr std::chrono::milliseconds kDefaultPatience = std::chrono::minutes(10);
+  void set_patience(std::chrono::milliseconds patience) { patience_ = patience; }
+
  private:
   friend class Copy;
   friend class Pipeline;
@@ -42,13 +46,18 @@ class Connection {
 
   const std::string& prepare(std::string_view sql, const Parameters& parameters);
   void send(const std::string& statement, const Parameters& parameters);
+  pg_result* next_result();
   Rows receive();
   Rows checked(pg_result* result);
   [[noreturn]] void fail();
 
   std::unique_ptr<pg_conn, Finish> handle_;
   std::unordered_map<std::string, std::string> statements_;  // SQL and parameter types to name
+  std::chrono::milliseconds patience_ = kDefaultPatience;
 };
+
+// Whether a PostgreSQL server at `url` accepts sessions, whatever it makes of the credentials.
+bool accepts_sessions(const std::string& url);
 
 // Rolls back unless committed.
 class Transaction {
