@@ -40,6 +40,8 @@ class Solvers {
   virtual std::vector<Solver> all(const Tensors& tensors) = 0;
   // Exactly this solver, one of those listed. Throws Failure(unsupported) if it turns out not to apply.
   virtual std::unique_ptr<Plan> plan(const Solver& solver) = 0;
+  // A name that the solver has in other releases; users may force or deny it by that name too.
+  virtual std::string other_name(const Solver& /*solver*/) const { return {}; }
 };
 
 // A solver library, loaded at run time. One thread uses it, and its device outlives it.

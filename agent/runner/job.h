@@ -46,9 +46,9 @@ struct JobOptions {
   bool all_solvers = false;
   std::uint64_t seed = 1;
   Inputs inputs = Inputs::uniform;
-  std::chrono::duration<double> sample_budget{0.5};  // of sampling, for each solver
+  std::chrono::duration<double> sample_budget{0.5};  // of sampling, for each solver; 0: one launch
   std::chrono::duration<double> verify_budget{10};   // past this, the sampled check runs
-  std::chrono::duration<double> timeout{300};        // for each solver
+  std::chrono::duration<double> timeout{300};        // for each step of each solver
 };
 
 // One solver or problem failed; the run goes on.

@@ -122,13 +122,14 @@ struct Fill {
   std::uint64_t seed = 0;
   bool sparse = false;  // -2, -1, 1 or 2 with probability `density`, else 0; otherwise uniform in [-1, 1]
   float density = 1;
+  bool even = false;  // sparse values are -2 or 2 only
 
   CONVWATCH_PORTABLE float value(std::int64_t index) const {
     const std::uint64_t word = random_word(seed, index);
     const auto high = static_cast<std::uint32_t>(word >> 32);
     if (sparse) {
       if (static_cast<float>(high) * 0x1p-32f >= density) return 0;
-      return ((word & 1) != 0 ? 2.0f : 1.0f) * ((word & 2) != 0 ? -1.0f : 1.0f);
+      return (even || (word & 1) != 0 ? 2.0f : 1.0f) * ((word & 2) != 0 ? -1.0f : 1.0f);
     }
     const float uniform = static_cast<float>(static_cast<std::int32_t>(high)) * 0x1p-31f;
     return format == Format::tf32 ? float_of(round_bits(bits_of(uniform), 13)) : uniform;
