@@ -87,7 +87,8 @@ struct PickCost {
   Solver best;  // the fastest correct solver, which may be the pick
   std::optional<double> best_ms;  // absent where no solver is correct
   std::vector<Solver> wrong;      // candidates with a wrong output, fastest first
-  // A wrong candidate is faster than every correct one: choosing by time takes it once the pick is withdrawn.
+  // A wrong candidate is faster than every correct candidate: choosing by time takes it once the pick is
+  // withdrawn.
   bool wrong_is_next = false;
 };
 

@@ -17,7 +17,7 @@ struct SuiteOptions {
   std::optional<DataType> dtype;
   std::optional<Layout> layout;  // only channels first or last counts: nhwc gives a 3D layer ndhwc
 
-  // Filters; an empty one keeps everything. A glob is tried on the layer's name and on its problem key.
+  // Filters; an empty one keeps everything. A glob is tried on the names or, if it matches none, on the keys.
   // A suite that is one problem key has no other direction to filter, so it is run in those named.
   std::vector<Direction> directions;
   std::vector<std::string> layer_globs;

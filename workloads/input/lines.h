@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace convwatch::input {
+
+struct Line {
+  std::size_t number = 0;       // from 1; of the first part of a continued line
+  std::string_view text;        // trimmed and never empty; valid until the reader's next call
+  std::size_t indent_tabs = 0;  // the tabs trimmed off its start: a table's empty first cells
+  bool typed = false;           // it followed a shell prompt
+};
+
+// The lines of a text as its author meant them. Removes what editors, terminals and CI systems add (line ends
+// of any kind, byte-order marks, colour codes, timestamps, shell prompts), joins continued lines, and skips
+// blank lines and comments.
+class LineReader {
+ public:
+  // `text` must outlive the reader.
+  explicit LineReader(std::string_view text);
+
+  std::optional<Line> next();
+
+ private:
+  std::string_view next_physical();
+  std::string_view join_continued(std::string_view first);
+
+  std::string_view rest_;
+  std::string_view line_;  // what is left of the current line, after a carriage return inside it
+  char line_end_ = '\n';
+  std::size_t number_ = 0;
+  std::string plain_;
+  std::string joined_;
+};
+
+}  // namespace convwatch::input

@@ -1,0 +1,211 @@
+#include "workloads/layer_file.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "protocol/run.h"
+#include "workloads/input/lines.h"
+#include "workloads/input/scan.h"
+#include "workloads/layer_row.h"
+
+namespace convwatch {
+namespace {
+
+using input::trim;
+using Cells = std::vector<std::string>;
+
+constexpr std::size_t kMaxSuiteNameBytes = 200;
+
+// A separator of ' ' stands for any run of white space. Quotes and parentheses keep a cell together.
+Cells split_cells(std::string_view line, char separator) {
+  Cells cells(1);
+  bool quoted = false;
+  bool in_tuple = false;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const char c = line[i];
+    const bool separates = c == separator || (separator == ' ' && c == '\t');
+    if (c == '"' && quoted && line.substr(i, 2) == "\"\"") {
+      cells.back() += line[i++];
+    } else if (c == '"' && (quoted || trim(cells.back()).empty())) {
+      quoted = !quoted;
+    } else if (separates && !quoted && !in_tuple) {
+      if (separator != ' ' || !cells.back().empty()) cells.emplace_back();
+    } else if (c == '#' && !quoted && i > 0 && (line[i - 1] == ' ' || line[i - 1] == '\t')) {
+      break;
+    } else {
+      in_tuple = c == '(' ? trim(cells.back()).empty() : in_tuple && c != ')';
+      cells.back() += c;
+    }
+  }
+  if (quoted) throw InputError("a quote is not closed");
+  for (std::string& cell : cells) cell = std::string(trim(cell));
+  if (separator == ' ' && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+struct Header {
+  char separator = ' ';
+  Cells headings;  // an empty one is a spreadsheet's margin or row number
+};
+
+std::size_t known_columns(const Cells& cells) {
+  return std::ranges::count_if(cells, [](const std::string& cell) { return find_column(cell).has_value(); });
+}
+
+// A row may hold one column's name, as a layer's. A header holds two, or is the single column of keys.
+std::optional<Header> find_header(std::string_view line) {
+  if (std::ranges::count(line, '"') % 2 != 0) return std::nullopt;
+  if (find_column(trim(line, "\"")) == Column::problem) return Header{' ', {"problem"}};
+  std::optional<Header> best;
+  for (const char separator : {',', ';', '|', '\t', ' '}) {
+    // Headings that several tabs align are not a spreadsheet's.
+    if (separator == '\t' && input::contains(line, "\t\t")) continue;
+    if (separator != ' ' && line.find(separator) == std::string_view::npos) continue;
+    Cells cells = split_cells(line, separator);
+    if (known_columns(cells) > (best ? known_columns(best->headings) : 1))
+      best = {separator, std::move(cells)};
+  }
+  const auto is_value = [](const std::string& cell) { return input::fits(cell, "9"); };
+  return best && std::ranges::none_of(best->headings, is_value) ? best : std::nullopt;
+}
+
+bool is_key(std::string_view line) {
+  return line.starts_with("conv-fwd-") || line.starts_with("conv-dgrad-") || line.starts_with("conv-wgrad-");
+}
+
+std::string column_list() {
+  return fmt::format("{}", fmt::join(names_of(Column{}), ", "));
+}
+
+class LayerFileReader {
+ public:
+  explicit LayerFileReader(input::Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
+
+  void read(const input::Line& line) {
+    const std::string_view bare = trim(input::without_comment(line.text), " \t,;");
+    if (trim(bare, "-=|:,;\" \t").empty()) return;  // an empty row, or the rule under a header
+    if (read_setting(bare)) return;
+    if (is_key(bare) && bare.find_first_of(" \t,;|") == std::string_view::npos) {
+      LayerRow row;
+      row.set(Column::problem, bare);
+      add(row, line.number);
+    } else if (std::optional<Header> header = find_header(line.text)) {
+      read_header(std::move(*header), line);
+    } else if (header_) {
+      add(read_row(line), line.number);
+    } else if (!line.typed) {
+      diagnostics_.warn(line.number, "skipped a line that comes before the table's header", line.text);
+    }
+  }
+
+  LayerFile finish() {
+    if (!file_.layers.empty()) return std::move(file_);
+    throw diagnostics_.error(header_
+                                 ? "the table has no layers"
+                                 : "holds no MIOpenDriver command, no problem key, and no table of layers "
+                                   "with a header such as: name c input k filter stride padding");
+  }
+
+ private:
+  bool read_setting(std::string_view line) {
+    const std::size_t equals = line.find('=');
+    const std::string name = input::lower_case(trim(line.substr(0, equals)));
+    if (equals == std::string_view::npos || name.find_first_of(" \t,;|") != std::string::npos) return false;
+    const std::string_view value = trim(trim(line.substr(equals + 1)), "\"");
+    const std::optional<Column> column = find_column(name);
+    if (name == "suite") {
+      file_.suite = one_line(clean_text(value, kMaxSuiteNameBytes));
+    } else if (name == "description") {
+      file_.description = one_line(clean_text(value, run_limits::kTextBytes));
+    } else if (column && column != Column::problem) {
+      if (value.empty()) throw InputError(name + " has no value");
+      defaults_.set(*column, value);
+    } else if (name != "\"sep" && name != "sep") {  // Excel's hint; the header shows the separator
+      throw InputError(fmt::format("setting {} is not suite, description or one of the columns {}",
+                                   excerpt(name), column_list()));
+    }
+    return true;
+  }
+
+  void read_header(Header header, const input::Line& line) {
+    if (header.separator == '\t') header.headings.insert(header.headings.begin(), line.indent_tabs, "");
+    std::vector<Column> seen;
+    for (const std::string& heading : header.headings) {
+      if (heading.empty()) continue;
+      const std::optional<Column> column = find_column(heading);
+      if (!column)
+        throw InputError(fmt::format("column {} is not one of {}", excerpt(heading), column_list()));
+      if (std::ranges::count(seen, *column) > 0) {
+        throw InputError(fmt::format("column {} appears twice", name_of(*column)));
+      }
+      seen.push_back(*column);
+    }
+    header_ = std::move(header);
+  }
+
+  LayerRow read_row(const input::Line& line) const {
+    const Cells& headings = header_->headings;
+    const bool aligned_by_hand = header_->separator == '\t' && !input::contains(line.text, "\t");
+    const char separator = aligned_by_hand ? ' ' : header_->separator;
+    Cells cells = split_cells(line.text, separator);
+    if (separator == '\t') cells.insert(cells.begin(), line.indent_tabs, "");
+    while (cells.size() > headings.size() && cells.back().empty()) cells.pop_back();
+    // Where spaces separate, a cell that is left out would shift the others into the wrong columns.
+    if (cells.size() > headings.size() || (separator == ' ' && cells.size() < headings.size())) {
+      throw InputError(fmt::format("the row has {} cells, but the header has {}{}", cells.size(),
+                                   headings.size(),
+                                   cells.size() < headings.size() ? "; write - for a default" : ""));
+    }
+    LayerRow row;
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (const std::optional<Column> column = find_column(headings[i])) row.set(*column, cells[i]);
+    }
+    return row;
+  }
+
+  void add(const LayerRow& row, std::size_t line) {
+    for (Layer& layer : row.layers(defaults_)) {
+      const auto [named, is_new] = by_name_.try_emplace({layer.name, layer.problem.direction}, layer.problem);
+      if (!layer.name.empty() && !is_new && named->second != layer.problem) {
+        diagnostics_.warn(line, "an earlier layer of another shape has the same name", layer.name);
+      }
+      file_.layers.push_back(std::move(layer));
+    }
+  }
+
+  input::Diagnostics& diagnostics_;
+  LayerFile file_;
+  LayerRow defaults_;
+  std::optional<Header> header_;
+  std::map<std::pair<std::string, Direction>, ConvProblem> by_name_;
+};
+
+}  // namespace
+
+LayerFile read_layer_file(std::string_view text, input::Diagnostics& diagnostics) {
+  LayerFileReader reader(diagnostics);
+  input::LineReader lines(text);
+  while (const std::optional<input::Line> line = lines.next()) {
+    try {
+      reader.read(*line);
+    } catch (const InputError& error) {
+      throw diagnostics.error(line->number, error.what());
+    }
+  }
+  return reader.finish();
+}
+
+bool begins_layers(std::string_view line) {
+  try {
+    if (is_key(line)) return true;
+    // A program's own output can hold a few of the columns' names, but is not made of them.
+    const std::optional<Header> header = find_header(line);
+    return header && known_columns(header->headings) >= std::min<std::size_t>(header->headings.size(), 4);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+}  // namespace convwatch

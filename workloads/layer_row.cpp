@@ -1,0 +1,223 @@
+#include "workloads/layer_row.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "protocol/run.h"
+#include "workloads/input/scan.h"
+
+namespace convwatch {
+namespace {
+
+using input::lower_case;
+
+constexpr std::int64_t kDefaultBatch = 32;
+
+constexpr std::array kExtentColumns{Column::input,   Column::filter,   Column::stride,
+                                    Column::padding, Column::dilation, Column::output_padding};
+
+// Spreadsheets and pandas write a whole number as 64.0.
+std::optional<std::int64_t> to_whole(std::string_view text) {
+  const std::size_t point = text.find('.');
+  if (point != std::string_view::npos && text.find_first_not_of('0', point + 1) == std::string_view::npos) {
+    if (text.size() - point > 3) return std::nullopt;  // 1.000 may mean a thousand
+    text = text.substr(0, point);
+  }
+  input::consume(text, "+");
+  return input::to_integer(text);
+}
+
+std::int64_t parse_number(Column column, std::string_view text) {
+  if (const auto value = to_whole(text)) return *value;
+  throw InputError(fmt::format("{}: {} is not a whole number", name_of(column), excerpt(text)));
+}
+
+// "7", "7x7", "3x7x7", or PyTorch's "(7, 7)".
+std::vector<std::int64_t> parse_sizes(Column column, std::string_view text) {
+  std::string plain = lower_case(input::trim(text, "()[] "));
+  const bool is_tuple = plain.size() < text.size();
+  for (auto at = plain.find("\xC3\x97"); at != std::string::npos; at = plain.find("\xC3\x97", at)) {
+    plain.replace(at, 2, "x");  // the multiplication sign
+  }
+  std::vector<std::int64_t> sizes;
+  bool good = !plain.empty() && !plain.ends_with('x');
+  for (std::string_view rest = plain; good && !rest.empty();) {
+    const auto size = to_whole(input::trim(input::take_until(rest, is_tuple ? ',' : 'x')));
+    good = size && sizes.size() < 3;
+    sizes.push_back(size.value_or(0));
+  }
+  if (good) return sizes;
+  throw InputError(
+      fmt::format("{}: {} is not a size such as 3, 3x3 or 3x3x3", name_of(column), excerpt(text)));
+}
+
+bool parse_flag(Column column, std::string_view text) {
+  const std::string word = lower_case(text);
+  if (word == "yes" || word == "true" || word == "1") return true;
+  if (word == "no" || word == "false" || word == "0") return false;
+  throw InputError(fmt::format("{}: {} is not yes or no", name_of(column), excerpt(text)));
+}
+
+// "all", "wgrad" or "fwd+dgrad".
+std::vector<Direction> parse_directions(std::string_view text) {
+  std::string list = lower_case(text);
+  if (list.empty() || list == "all") return {Direction::fwd, Direction::dgrad, Direction::wgrad};
+  std::ranges::replace(list, ',', '+');
+  std::vector<Direction> directions;
+  for (std::string_view rest = list; !rest.empty();) {
+    const auto direction = parse_enum<Direction>(input::trim(input::take_until(rest, '+')), "direction");
+    if (std::ranges::count(directions, direction) == 0) directions.push_back(direction);
+  }
+  return directions;
+}
+
+// Checks a value on the line that holds it, which for a setting is not the line that uses it.
+void check(Column column, std::string_view text) {
+  switch (column) {
+    case Column::name:
+      if (text.size() <= run_limits::kNameBytes) return;
+      throw InputError(fmt::format("name: is longer than {} bytes", run_limits::kNameBytes));
+    case Column::count:
+    case Column::batch:
+    case Column::c:
+    case Column::k:
+    case Column::groups:
+      if (parse_number(column, text) >= 1) return;
+      throw InputError(fmt::format("{} is {}, but must be at least 1", name_of(column), text));
+    case Column::transposed:
+      parse_flag(column, text);
+      return;
+    case Column::dtype:
+      parse_enum<DataType>(lower_case(text), "dtype");
+      return;
+    case Column::layout:
+      parse_enum<Layout>(lower_case(text), "layout");
+      return;
+    case Column::direction:
+      parse_directions(text);
+      return;
+    case Column::problem:
+      parse_conv_key(text);
+      return;
+    case Column::note:
+      return;
+    default:
+      parse_sizes(column, text);
+  }
+}
+
+}  // namespace
+
+std::optional<Column> find_column(std::string_view heading) {
+  constexpr std::pair<std::string_view, Column> kOtherNames[] = {
+      {"layer", Column::name},     {"in_channels", Column::c},
+      {"out_channels", Column::k}, {"kernel_size", Column::filter},
+      {"kernel", Column::filter},  {"pad", Column::padding},
+      {"n", Column::batch},        {"batch_size", Column::batch},
+      {"type", Column::dtype},     {"directions", Column::direction},
+      {"notes", Column::note},     {"comment", Column::note}};
+  std::string name = lower_case(heading);
+  std::ranges::replace_if(
+      name, [](char c) { return c == ' ' || c == '-'; }, '_');
+  for (const auto& [other, column] : kOtherNames) {
+    if (name == other) return column;
+  }
+  return find_enum<Column>(name);
+}
+
+void LayerRow::set(Column column, std::string_view text) {
+  if (text.empty() || text == "-") return;
+  check(column, text);
+  cells_.at(static_cast<std::size_t>(column)) = text;
+}
+
+std::int64_t LayerRow::number(Column column, std::int64_t otherwise) const {
+  return (*this)[column].empty() ? otherwise : parse_number(column, (*this)[column]);
+}
+
+// A single number fits any rank; the other sizes must agree.
+int LayerRow::rank() const {
+  std::optional<Column> first;
+  std::size_t rank = 2;
+  for (const Column column : kExtentColumns) {
+    const std::size_t size = (*this)[column].empty() ? 1 : parse_sizes(column, (*this)[column]).size();
+    if (size == 1) continue;
+    if (first && size != rank) {
+      throw InputError(
+          fmt::format("{} has {} numbers, but {} has {}", name_of(*first), rank, name_of(column), size));
+    }
+    first = column;
+    rank = size;
+  }
+  const std::string layout = lower_case((*this)[Column::layout]);
+  if (!first && (layout == "ncdhw" || layout == "ndhwc")) return 3;
+  return static_cast<int>(rank);
+}
+
+Extent LayerRow::extent(Column column, std::int64_t neutral) const {
+  Extent extent{neutral, neutral, neutral};
+  if ((*this)[column].empty()) return extent;
+  std::vector<std::int64_t> sizes = parse_sizes(column, (*this)[column]);
+  sizes.resize(rank(), sizes.front());
+  std::ranges::copy_backward(sizes, extent.end());
+  return extent;
+}
+
+ConvProblem LayerRow::shape() const {
+  for (const Column column : {Column::c, Column::input, Column::k, Column::filter}) {
+    if ((*this)[column].empty())
+      throw InputError(fmt::format("the layer has no value for {}", name_of(column)));
+  }
+  const auto word = [&](Column column, const char* otherwise) {
+    return (*this)[column].empty() ? otherwise : lower_case((*this)[column]);
+  };
+  ConvProblem p;
+  p.dtype = parse_enum<DataType>(word(Column::dtype, "fp32"), "dtype");
+  p.layout =
+      make_layout(rank(), is_channels_last(parse_enum<Layout>(word(Column::layout, "nchw"), "layout")));
+  p.n = number(Column::batch, kDefaultBatch);
+  p.c = number(Column::c, 0);
+  p.k = number(Column::k, 0);
+  p.groups = number(Column::groups, 1);
+  p.input = extent(Column::input, 1);
+  p.filter = extent(Column::filter, 1);
+  p.stride = extent(Column::stride, 1);
+  p.padding = extent(Column::padding, 0);
+  p.dilation = extent(Column::dilation, 1);
+  p.output_padding = extent(Column::output_padding, 0);
+  p.transposed = parse_flag(Column::transposed, word(Column::transposed, "no"));
+  if (!p.transposed && p.output_padding != Extent{})
+    throw InputError("output_padding needs transposed = yes");
+  validate(p);
+  return p;
+}
+
+std::vector<Layer> LayerRow::layers(const LayerRow& defaults) const {
+  LayerRow row = defaults;
+  for (std::size_t i = 0; i < cells_.size(); ++i) {
+    if (!cells_.at(i).empty()) row.cells_.at(i) = cells_.at(i);
+  }
+  Layer layer{.name = one_line(clean_text(row[Column::name], run_limits::kNameBytes)),
+              .count = row.number(Column::count, 1)};
+  if (layer.count > kMaxLayerCount) {
+    throw InputError(fmt::format("count is {}, but must be at most {}", layer.count, kMaxLayerCount));
+  }
+  if (!row[Column::problem].empty()) {
+    for (auto i = static_cast<std::size_t>(Column::c); i < static_cast<std::size_t>(Column::problem); ++i) {
+      if (cells_.at(i).empty()) continue;
+      throw InputError(fmt::format("the layer has both a problem key and a {}", names_of(Column{}).at(i)));
+    }
+    layer.problem = parse_conv_key(row[Column::problem]);
+    return {layer};
+  }
+  layer.problem = row.shape();
+  std::vector<Layer> layers;
+  for (const Direction direction : parse_directions(row[Column::direction])) {
+    layer.problem.direction = direction;
+    layers.push_back(layer);
+  }
+  return layers;
+}
+
+}  // namespace convwatch

@@ -1,0 +1,185 @@
+#include "workloads/suite.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <span>
+#include <unordered_map>
+
+#include "protocol/driver_command.h"
+#include "protocol/embedded_file.h"
+#include "protocol/run.h"
+#include "workloads/command_list.h"
+#include "workloads/input/file.h"
+#include "workloads/input/lines.h"
+#include "workloads/layer_file.h"
+#include "workloads/layer_row.h"
+
+namespace convwatch {
+
+std::span<const EmbeddedFile> layer_set_files();
+
+namespace {
+
+std::string_view set_name(const EmbeddedFile& file) {
+  return file.name.substr(0, file.name.rfind('.'));
+}
+
+ConvProblem with_options(ConvProblem problem, const SuiteOptions& options) {
+  problem.n = options.batch.value_or(problem.n);
+  problem.dtype = options.dtype.value_or(problem.dtype);
+  if (options.layout) problem.layout = make_layout(problem.spatial_rank(), is_channels_last(*options.layout));
+  validate(problem);
+  return problem;
+}
+
+// Layers that are the same problem become the first of them, with the sum of their counts. A glob may name
+// any.
+struct MergedLayer {
+  Layer layer;
+  std::string key;
+  std::vector<std::string> names;
+};
+
+std::vector<MergedLayer> merge(const std::vector<Layer>& layers, const SuiteOptions& options) {
+  std::vector<MergedLayer> merged;
+  std::unordered_map<std::string, std::size_t> index;
+  for (const Layer& layer : layers) {
+    const ConvProblem problem = with_options(layer.problem, options);
+    const auto [place, is_new] = index.try_emplace(to_key(problem), merged.size());
+    if (is_new) merged.push_back({{problem, layer.name, 0}, place->first});
+    MergedLayer& entry = merged[place->second];
+    entry.layer.count = std::min(entry.layer.count + layer.count, kMaxLayerCount);
+    if (!layer.name.empty()) entry.names.push_back(layer.name);
+  }
+  if (merged.size() > run_limits::kResults) {
+    throw LimitError(fmt::format("the suite has {} problems, but a run holds at most {}", merged.size(),
+                                 run_limits::kResults));
+  }
+  return merged;
+}
+
+// Adds the type, layout and batch that all layers share, so that each variant of a set has its own runs.
+std::string variant_name(std::string name, const std::vector<MergedLayer>& layers) {
+  const ConvProblem& first = layers.front().layer.problem;
+  const auto shared = [&](auto property) {
+    return std::ranges::all_of(
+        layers, [&](const MergedLayer& one) { return property(one.layer.problem) == property(first); });
+  };
+  if (shared([](const ConvProblem& p) { return p.dtype; })) name += fmt::format("-{}", name_of(first.dtype));
+  if (shared([](const ConvProblem& p) { return is_channels_last(p.layout); })) {
+    const int rank = shared([](const ConvProblem& p) { return p.spatial_rank(); }) ? first.spatial_rank() : 2;
+    name += fmt::format("-{}", name_of(make_layout(rank, is_channels_last(first.layout))));
+  }
+  if (shared([](const ConvProblem& p) { return p.n; })) name += fmt::format("-n{}", first.n);
+  return name;
+}
+
+// Keys are tried only if no name matches: every key begins with "conv", and conv* means the layers so named.
+void mark_matches(const std::string& glob, const std::vector<MergedLayer>& layers, std::vector<bool>& marks) {
+  const auto matches = [&](const std::string& text) { return glob_match(glob, text); };
+  for (const bool by_key : {false, true}) {
+    bool found = false;
+    for (std::size_t i = 0; i < layers.size(); ++i) {
+      if (by_key ? matches(layers[i].key) : std::ranges::any_of(layers[i].names, matches)) {
+        marks[i] = true;
+        found = true;
+      }
+    }
+    if (found) return;
+  }
+  const MergedLayer& example = layers.front();
+  throw InputError(fmt::format("--layer {} matches no layer's name or problem key; the first is {}",
+                               excerpt(glob),
+                               excerpt(example.names.empty() ? example.key : example.names.front())));
+}
+
+Suite select(std::string name, const std::vector<MergedLayer>& layers, const SuiteOptions& options) {
+  std::vector<bool> named(layers.size(), options.layer_globs.empty());
+  for (const std::string& glob : options.layer_globs) mark_matches(glob, layers, named);
+  Suite suite{std::move(name)};
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    const Layer& layer = layers[i].layer;
+    const bool wanted =
+        options.directions.empty() || std::ranges::count(options.directions, layer.problem.direction) > 0;
+    if (named[i] && wanted) suite.layers.push_back(layer);
+  }
+  if (suite.layers.empty()) {
+    throw InputError(fmt::format("--direction leaves no layer of {} to run", excerpt(suite.name)));
+  }
+  suite.partial = suite.layers.size() < layers.size();
+  return suite;
+}
+
+Suite suite_of_key(std::string_view key, const SuiteOptions& options) {
+  std::vector<Layer> layers(std::max<std::size_t>(options.directions.size(), 1), {parse_conv_key(key)});
+  const std::string name = to_key(with_options(layers.front().problem, options));
+  for (std::size_t i = 0; i < options.directions.size(); ++i)
+    layers[i].problem.direction = options.directions[i];
+  std::vector<MergedLayer> merged = merge(layers, options);
+  for (MergedLayer& entry : merged) entry.layer.count = 1;
+  Suite suite = select(name, merged, options);
+  suite.partial =
+      std::ranges::none_of(suite.layers, [&](const Layer& one) { return to_key(one.problem) == name; });
+  return suite;
+}
+
+bool is_command_list(std::string_view text) {
+  input::LineReader lines(text);
+  while (const std::optional<input::Line> line = lines.next()) {
+    if (begins_layers(line->text)) return false;
+    if (!driver_operation(line->text).empty()) return true;
+  }
+  return false;
+}
+
+// A folder that happens to have a set's name, or a name with a typing error, deserves the list of sets.
+bool is_readable_kind(const std::string& path) {
+  struct stat status {};
+  return path == "-" || (::stat(path.c_str(), &status) == 0 ? !S_ISDIR(status.st_mode) : errno == EACCES);
+}
+
+}  // namespace
+
+Suite parse_suite(std::string content, std::string_view path, const SuiteOptions& options) {
+  const std::string text = input::decode(std::move(content), path);
+  input::Diagnostics diagnostics(path);
+  const LayerFile file = is_command_list(text) ? LayerFile{.layers = read_command_list(text, diagnostics)}
+                                               : read_layer_file(text, diagnostics);
+  const std::vector<MergedLayer> layers = merge(file.layers, options);
+  const std::string name = file.suite.empty() ? input::suite_name_of(path, "layers") : file.suite;
+  Suite suite = select(variant_name(name, layers), layers, options);
+  suite.warnings = diagnostics.warnings();
+  return suite;
+}
+
+Suite load_suite(std::string_view suite, const SuiteOptions& options) {
+  std::vector<std::string_view> names;
+  for (const EmbeddedFile& file : layer_set_files()) {
+    if (set_name(file) == suite) return parse_suite(std::string(file.content), file.name, options);
+    names.push_back(set_name(file));
+  }
+  const std::string path(suite);
+  if (is_readable_kind(path)) return parse_suite(input::read_file(path), path, options);
+  if (suite.starts_with("conv-") && suite.find_first_of("./") == std::string_view::npos) {
+    return suite_of_key(suite, options);
+  }
+  throw InputError(
+      fmt::format("{} is not a file, a convolution's problem key, or one of the built-in suites {}",
+                  excerpt(suite), fmt::join(names, ", ")));
+}
+
+std::vector<BuiltInSuite> built_in_suites() {
+  std::vector<BuiltInSuite> suites;
+  for (const EmbeddedFile& file : layer_set_files()) {
+    input::Diagnostics diagnostics(file.name);
+    suites.push_back(
+        {std::string(set_name(file)), read_layer_file(file.content, diagnostics).description, file.content});
+  }
+  std::ranges::sort(suites, {}, &BuiltInSuite::name);
+  return suites;
+}
+
+}  // namespace convwatch
