@@ -1,0 +1,1 @@
+convwatch_library(import cw_input cw_miopen_names cw_protocol)

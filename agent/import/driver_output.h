@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "protocol/problem.h"
+#include "protocol/run.h"
+
+// What each line that MIOpenDriver prints means, in every version since 2018.
+namespace convwatch::agent::driver_output {
+
+struct Verdict {
+  bool passed = false;          // in the driver's view
+  std::optional<double> error;  // infinity for NaN; absent from the oldest versions
+  bool ran = true;              // after a failed run the driver prints the largest double as the error
+};
+
+// Part of the outcome of one direction.
+struct Report {
+  Direction direction = Direction::fwd;
+  std::optional<Solver> solver;
+  std::optional<double> ms;
+  std::optional<Verdict> verdict;
+};
+
+// A message that says why a direction without a time failed.
+struct Failure {
+  Status status = Status::error;
+};
+
+// "Timestamp: ...; Host Name: ...; GPU Model: ..."
+struct Machine {
+  std::vector<std::pair<std::string, std::string>> fields;
+};
+
+struct Start {};    // the seed, printed once by each process
+struct Chatter {};  // the driver's or the library's, with nothing in it for a result
+struct Unknown {};
+
+using Meaning = std::variant<Unknown, Chatter, Start, Machine, Failure, Report>;
+
+// Whatever precedes the driver's words, such as a container's name, is ignored.
+// Throws InputError for a line that begins like a time or a verdict and is damaged.
+Meaning interpret(std::string_view line);
+
+// The same for a JSON line, which drivers print under MIOPEN_PERFORMANCE_LOGS.
+Meaning interpret_json(std::string_view line);
+
+// "110/ConvAsm...". 0/UNKNOWN is the solver with no id.
+Solver parse_solution(std::string_view text);
+
+Verdict make_verdict(bool passed, std::optional<double> error);
+
+}  // namespace convwatch::agent::driver_output
