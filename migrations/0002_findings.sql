@@ -38,7 +38,7 @@ CREATE TABLE findings (
   raised_at integer NOT NULL,
   confirmed_at integer,
   fixed_at integer,
-  anchor integer NOT NULL,  -- first_bad when the row was made; id and triage go with the finding that covers it
+  anchor integer NOT NULL,  -- first_bad at the time of triage, which goes with the finding that covers this build
   changed_at integer GENERATED ALWAYS AS (coalesce(fixed_at, confirmed_at, raised_at)) STORED,
   state text GENERATED ALWAYS AS (
     CASE WHEN triage IN ('accepted', 'false_alarm') THEN triage
@@ -74,6 +74,7 @@ CREATE TABLE withdrawn_findings (
   series integer NOT NULL,
   kind text NOT NULL,
   triage text,
+  first_bad integer NOT NULL,
   anchor integer NOT NULL
 );
 CREATE INDEX withdrawn_findings_by_series ON withdrawn_findings (series);

@@ -1,0 +1,60 @@
+#include "server/api/run_json.h"
+
+namespace convwatch::server {
+namespace {
+
+void write_build(JsonWriter& json, const Build& build) {
+  json.begin_object().field("label", build.label).field("date", build.date);
+  if (!build.commit.empty()) json.field("commit", build.commit);
+  if (!build.repository.empty()) json.field("repository", build.repository);
+  if (!build.base.empty()) json.field("base", build.base);
+  json.end_object();
+}
+
+}  // namespace
+
+void write_reading_fields(JsonWriter& json, Status status, std::optional<double> time_ms,
+                          const Solver& solver, const std::optional<NumericalError>& error) {
+  json.field("status", status).field("time_ms", time_ms).key("solver");
+  if (solver == Solver{}) {
+    json.value(nullptr);
+  } else {
+    json.begin_object().field("id", solver.id);
+    if (!solver.name.empty()) json.field("name", solver.name);
+    if (!solver.config.empty()) json.field("config", solver.config);
+    json.end_object();
+  }
+  json.key("error");
+  error ? json.begin_object().field("metric", error->metric).field("value", error->value).end_object()
+        : json.value(nullptr);
+}
+
+void write_reading(JsonWriter& json, const ResultSummary* result) {
+  if (result == nullptr) {
+    json.value(nullptr);
+    return;
+  }
+  write_reading_fields(json.begin_object(), result->status, result->time_ms, result->solver, result->error);
+  json.end_object();
+}
+
+void write_run_fields(JsonWriter& json, const RunRecord& run) {
+  json.field("id", run.uid).field("target", run.target).field("suite", run.suite).field("branch", run.branch);
+  write_build(json.field("partial", run.partial).key("build"), run.build);
+  json.field("received", run.received).field("excluded", run.excluded).field("verdict", run.verdict);
+  json.key("statuses").begin_object();
+  for (std::size_t status = 0; status < run.status_counts.size(); ++status) {
+    if (run.status_counts[status] > 0)
+      json.key(name_of(static_cast<Status>(status))).value(run.status_counts[status]);
+  }
+  json.end_object().field("total_ms", run.total_ms);
+  if (!run.pick_ratio) return;
+  json.key("pick")
+      .begin_object()
+      .field("ratio", run.pick_ratio)
+      .field("problems", run.pick_problems)
+      .field("wrong_candidates", run.pick_wrong_candidates)
+      .end_object();
+}
+
+}  // namespace convwatch::server

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "protocol/comparison.h"
+#include "server/http/json_writer.h"
+#include "server/store/run_store.h"
+
+// The JSON that the routes for runs and series share.
+namespace convwatch::server {
+
+// Members of an open object: status, time_ms, solver and error, each null where absent.
+void write_reading_fields(JsonWriter& json, Status status, std::optional<double> time_ms,
+                          const Solver& solver, const std::optional<NumericalError>& error);
+
+// A reading as an object, or null.
+void write_reading(JsonWriter& json, const ResultSummary* result);
+
+// Members of an open object: the run without its environment and results.
+void write_run_fields(JsonWriter& json, const RunRecord& run);
+
+}  // namespace convwatch::server

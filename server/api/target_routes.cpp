@@ -1,0 +1,122 @@
+#include "server/api/flag_body.h"
+#include "server/api/route_support.h"
+#include "server/api/run_json.h"
+#include "server/http/log.h"
+#include "server/store/heatmap_store.h"
+#include "server/store/overview_store.h"
+
+namespace convwatch::server {
+namespace {
+
+constexpr std::int64_t kHeatmapNights = 30;
+constexpr std::int64_t kMostHeatmapNights = 1'000;
+constexpr std::int64_t kMostHeatmapRows = 1'000;
+
+Response get_targets(const Request& request, db::Connection& db) {
+  request.query.allow_only({"limit", "cursor"});
+  const std::int64_t limit = read_limit(request, 1'000);
+  std::vector<TargetRecord> targets =
+      list_targets(db, request.caller.like_patterns(), request.query.text("cursor").value_or(""), limit + 1);
+  const auto next = close_page(targets, limit, [](const TargetRecord& target) { return target.name; });
+  JsonWriter json;
+  json.begin_object().key("targets").begin_array();
+  for (const TargetRecord& target : targets) {
+    json.begin_object().field("name", target.name).field("suites", target.suites).end_object();
+  }
+  return json_response(json.end_array().field("next", next).end_object().take());
+}
+
+JsonWriter& write_night_fields(JsonWriter& json, const Night& night) {
+  return json.field("run", night.run).field("build", night.build).field("date", night.date);
+}
+
+Response get_overview(const Request& request, db::Connection& db) {
+  request.query.allow_only({"target", "limit", "cursor"});
+  const Page page = read_page(request, 1, 100, 1'000);
+  std::vector<SuiteOverview> suites = read_overview(db, {.target = request.query.text("target"),
+                                                         .visible = request.caller.like_patterns(),
+                                                         .after = cursor_id(page),
+                                                         .limit = page.limit + 1});
+  const auto next =
+      close_page(suites, page.limit, [](const SuiteOverview& suite) { return cursor_of({suite.id}); });
+  JsonWriter json;
+  json.begin_object().key("suites").begin_array();
+  for (const SuiteOverview& suite : suites) {
+    json.begin_object().field("target", suite.last_run.target).field("suite", suite.last_run.suite);
+    json.field("retired", suite.retired).field("late", suite.late && !suite.retired);
+    write_run_fields(json.key("last_run").begin_object(), suite.last_run);
+    json.end_object().key("trend").begin_array();
+    for (const Night& night : suite.trend) {
+      write_night_fields(json.begin_object(), night).field("total_ms", night.total_ms).end_object();
+    }
+    json.end_array().end_object();
+  }
+  return json_response(json.end_array().field("next", next).end_object().take());
+}
+
+Response patch_suite(const Request& request, db::Connection& db) {
+  request.query.allow_only({"target", "suite"});
+  const std::string target = request.query.required("target");
+  const std::string name = request.query.required("suite");
+  request.caller.require_target(target);
+  const bool retired = read_flag_body(request.body, "retired");
+  const std::optional<Id> suite = find_suite(db, target, name);
+  if (!suite) throw HttpError(404, "suite: target " + excerpt(target) + " has no suite " + excerpt(name));
+  set_retired(db, *suite, retired);
+  log(LogLevel::info, retired ? "suite retired" : "suite reinstated",
+      {{"target", target}, {"suite", name}, {"by", request.caller.name}});
+  JsonWriter json;
+  json.begin_object().field("target", target).field("suite", name).field("retired", retired);
+  return json_response(json.end_object().take());
+}
+
+void write_heatmap_row(JsonWriter& json, const HeatmapRow& row) {
+  const auto write_cells = [&](std::string_view name, auto member) {
+    json.key(name).begin_array();
+    for (const HeatmapCell& cell : row.cells) json.value(cell.*member);
+    json.end_array();
+  };
+  json.begin_object().field("problem", row.problem).field("count", row.count);
+  if (!row.layer.empty()) json.field("layer", row.layer);
+  write_cells("time_ms", &HeatmapCell::time_ms);
+  write_cells("solver", &HeatmapCell::solver);
+  write_cells("status", &HeatmapCell::status);
+  json.end_object();
+}
+
+Response get_heatmap(const Request& request, db::Connection& db) {
+  const Query& query = request.query;
+  query.allow_only({"target", "suite", "last", "until", "q", "limit", "cursor"});
+  const std::string target = query.required("target");
+  request.caller.require_target(target);
+  const Page page = read_page(request, 1, 100, kMostHeatmapRows);
+  const std::int64_t last = query.integer("last", 1, kMostHeatmapNights).value_or(kHeatmapNights);
+  const std::optional<Timestamp> until = query.timestamp("until");
+  std::vector<Night> nights;
+  if (const auto suite = find_suite(db, target, query.required("suite")))
+    nights = last_nights(db, *suite, last, until);
+  std::vector<HeatmapRow> rows;
+  if (!nights.empty()) {
+    rows =
+        read_heatmap(db, nights, query.text("q").value_or(""), cursor_id(page).value_or(-1), page.limit + 1);
+  }
+  const auto next =
+      close_page(rows, page.limit, [](const HeatmapRow& row) { return cursor_of({row.position}); });
+  JsonWriter json;
+  json.begin_object().key("runs").begin_array();
+  for (const Night& night : nights) write_night_fields(json.begin_object(), night).end_object();
+  json.end_array().key("rows").begin_array();
+  for (const HeatmapRow& row : rows) write_heatmap_row(json, row);
+  return json_response(json.end_array().field("next", next).end_object().take());
+}
+
+}  // namespace
+
+void add_target_routes(Router& router, Services& services) {
+  router.add(Method::get, "/api/v1/targets", Role::read, with_database(services, get_targets));
+  router.add(Method::get, "/api/v1/overview", Role::read, with_database(services, get_overview));
+  router.add(Method::patch, "/api/v1/suites", Role::triage, with_database(services, patch_suite));
+  router.add(Method::get, "/api/v1/heatmap", Role::read, with_database(services, get_heatmap));
+}
+
+}  // namespace convwatch::server

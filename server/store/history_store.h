@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "protocol/problem.h"
+#include "protocol/run.h"
+#include "server/store/ids.h"
+
+namespace convwatch::server {
+
+// One result of one run.
+struct PointKey {
+  Id run = 0;
+  std::int32_t position = 0;
+};
+
+struct HistoryQuery {
+  std::string target;
+  std::string branch{kMainBranch};
+  std::optional<std::string> problem;
+  std::optional<std::string> suite;  // of the run
+  std::optional<std::string> layer;
+  std::optional<Direction> direction;
+  std::optional<Timestamp> since;  // build dates, both inclusive
+  std::optional<Timestamp> until;
+  std::optional<PointKey> after;
+  std::int64_t limit = 1;
+  bool newest = false;  // keep the newest `limit` points, not the oldest
+};
+
+struct HistoryPoint {
+  PointKey key;
+  std::string run;
+  std::string build;
+  Timestamp date;
+  std::string commit;
+  std::string version;
+  std::string problem;  // empty where the query names one
+  std::optional<double> time_ms;
+  std::optional<double> min_ms;
+  std::optional<double> max_ms;
+  Status status = Status::ok;
+  Solver solver;
+  std::optional<NumericalError> error;
+};
+
+// Oldest build first, in an order that does not depend on arrival. Excluded runs are left out.
+std::vector<HistoryPoint> read_history(db::Connection& db, const HistoryQuery& query);
+
+}  // namespace convwatch::server

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "server/store/db/connection.h"
+
+namespace convwatch::server {
+
+// The key of a target, suite, build, run, series, layer, solver or command.
+using Id = std::int32_t;
+
+// Draws keys for rows that are written by COPY, in few round trips.
+class IdSource {
+ public:
+  IdSource(db::Connection& db, std::string table) : db_(db), table_(std::move(table)) {}
+
+  std::int64_t next();
+
+ private:
+  db::Connection& db_;
+  std::string table_;
+  std::vector<std::int64_t> drawn_;
+  std::size_t used_ = 0;
+};
+
+}  // namespace convwatch::server
