@@ -20,7 +20,11 @@ class Runner {
   // Never automatic.
   Backend backend() const;
 
-  // Holds at least device, device_id, library, library_version and library_sha256.
+  // What the device and the library say of themselves: at least device, device_id, library and
+  // library_version.
+  const StringMap& worker_environment() const;
+
+  // Adds the host, the relevant variables and library_sha256. It waits for that hash, so call it last.
   StringMap environment();
 
   // A solver's failure is a result, not an exception. Gives nothing once interrupted.

@@ -1,0 +1,1 @@
+convwatch_library(library_onednn cw_loader cw_verify)

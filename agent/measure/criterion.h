@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+// When to stop sampling: pure functions of the samples so far.
+namespace convwatch::agent {
+
+inline constexpr int kMostSamples = 100;
+
+// The standard error of the median over the median, estimated so that outliers do not count.
+double median_uncertainty(std::span<const double> samples_ms);
+
+// How many samples to take next; 0 to stop. `samples_ms` is not empty.
+int next_round(std::span<const double> samples_ms, double spent_seconds, double budget_seconds);
+
+// How many samples to discard after the first launches, of which the last took `launch_ms`.
+int warm_up_samples(double launch_ms);
+
+}  // namespace convwatch::agent

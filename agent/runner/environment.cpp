@@ -1,0 +1,72 @@
+#include "agent/runner/environment.h"
+
+#include <fmt/format.h>
+#include <openssl/evp.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <memory>
+#include <vector>
+
+namespace convwatch::agent {
+namespace {
+
+constexpr std::array kRecordedPrefixes{
+    "MIOPEN_", "HIP_",   "HSA_",    "ROCR_",       "ROCBLAS_",        "ROCM_PATH",
+    "CUDA_",   "CUDNN_", "CUBLAS_", "NVIDIA_TF32", "GPU_MAX_",        "DNNL_",
+    "ONEDNN_", "OMP_",   "GOMP_",   "KMP_",        "LD_LIBRARY_PATH", "LD_PRELOAD"};
+constexpr std::array kSecretWords{"TOKEN", "SECRET", "KEY",     "PASS",    "PWD",     "CRED",
+                                  "AUTH",  "COOKIE", "PRIVATE", "SESSION", "LICENSE", "WEBHOOK"};
+constexpr std::size_t kMostVariables = 500;
+
+}  // namespace
+
+bool is_recorded_variable(std::string_view name, std::string_view value) {
+  std::string text = fmt::format("{}={}", name, value);
+  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::toupper(c); });
+  const auto holds = [&](const char* word) { return text.find(word) != std::string::npos; };
+  // An address may carry a password or a signature anywhere.
+  return std::ranges::any_of(kRecordedPrefixes,
+                             [&](const char* prefix) { return name.starts_with(prefix); }) &&
+         std::ranges::none_of(kSecretWords, holds) && !name.ends_with("_PAT") && !holds("://");
+}
+
+StringMap machine_environment() {
+  StringMap environment;
+  for (char** entry = environ; *entry != nullptr && environment.size() < kMostVariables; ++entry) {
+    const std::string_view variable = *entry;
+    const std::size_t equals = variable.find('=');
+    if (equals == std::string_view::npos) continue;
+    const std::string_view name = variable.substr(0, equals);
+    const std::string_view value = variable.substr(equals + 1);
+    if (is_recorded_variable(name, value)) {
+      environment[clean_text(fmt::format("env.{}", name), run_limits::kNameBytes)] = value;
+    }
+  }
+  if (utsname system{}; uname(&system) == 0) {
+    environment["host"] = system.nodename;
+    environment["kernel"] = system.release;
+  }
+  return environment;
+}
+
+std::string sha256_of_file(const std::string& path, const std::stop_token& stop) {
+  std::ifstream file(path, std::ios::binary);
+  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  if (!file || !context || EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr) != 1) return {};
+  std::vector<char> block(1 << 18);
+  while (file) {
+    file.read(block.data(), std::ssize(block));
+    if (file.bad() || stop.stop_requested()) return {};
+    if (EVP_DigestUpdate(context.get(), block.data(), static_cast<std::size_t>(file.gcount())) != 1)
+      return {};
+  }
+  std::array<unsigned char, 32> digest{};
+  if (EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) != 1) return {};
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+}  // namespace convwatch::agent

@@ -1,0 +1,101 @@
+#include "agent/runner/runner.h"
+
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "agent/runner/environment.h"
+#include "agent/runner/selection.h"
+#include "agent/runner/supervisor.h"
+
+namespace convwatch::agent {
+namespace {
+
+std::vector<Backend> backends_to_try(const Setup& setup) {
+  if (setup.selection == Selection::immediate) {
+    if (setup.backend == Backend::automatic || setup.backend == Backend::miopen) return {Backend::miopen};
+    throw InputError(
+        fmt::format("--select: immediate is a mode of MIOpen, not of {}", name_of(setup.backend)));
+  }
+  if (setup.backend != Backend::automatic) return {setup.backend};
+  return {Backend::miopen, Backend::cudnn, Backend::onednn};
+}
+
+}  // namespace
+
+class Runner::Impl {
+ public:
+  Impl(Setup wanted, const std::atomic<bool>& interrupted) : setup(std::move(wanted)) {
+    std::string reasons;
+    for (const Backend backend : backends_to_try(setup)) {
+      try {
+        setup.backend = backend;
+        supervisor.emplace(setup, interrupted);
+        start_hashing();
+        return;
+      } catch (const CannotRun& error) {
+        reasons += fmt::format("\n  {}: {}", name_of(backend), one_line(error.what()));
+      } catch (const Interrupted&) {
+        throw CannotRun("interrupted before anything ran");
+      }
+    }
+    throw CannotRun("no back end can run:" + reasons);
+  }
+
+  std::string library_sha256() {
+    if (hashing_.joinable()) hashing_.join();
+    return sha256_.empty() ? "unknown" : sha256_;
+  }
+
+  Setup setup;
+  std::optional<Supervisor> supervisor;
+
+ private:
+  // A library may be a gigabyte, so it is hashed while the first problems run.
+  void start_hashing() {
+    const auto path = supervisor->environment().find("library_path");
+    if (path == supervisor->environment().end()) return;
+    hashing_ = std::jthread(
+        [this, file = path->second](const std::stop_token& stop) { sha256_ = sha256_of_file(file, stop); });
+  }
+
+  std::string sha256_;
+  std::jthread hashing_;
+};
+
+Runner::Runner(const Setup& setup, const std::atomic<bool>& interrupted)
+    : impl_(std::make_unique<Impl>(setup, interrupted)) {}
+
+Runner::~Runner() = default;
+
+Backend Runner::backend() const {
+  return impl_->setup.backend;
+}
+
+const StringMap& Runner::worker_environment() const {
+  return impl_->supervisor->environment();
+}
+
+StringMap Runner::environment() {
+  StringMap environment = worker_environment();
+  environment.merge(machine_environment());
+  environment.try_emplace("library_sha256", impl_->library_sha256());
+  for (auto& [name, value] : environment) value = clean_text(value, run_limits::kTextBytes);
+  return environment;
+}
+
+std::optional<Result> Runner::run(const Layer& layer, const JobOptions& options) {
+  try {
+    Result result =
+        select_and_measure([&](const Request& request) { return impl_->supervisor->ask(request); },
+                           layer.problem, impl_->setup.selection, options);
+    result.problem = to_key(layer.problem);
+    result.layer = layer.name;
+    result.count = layer.count;
+    return result;
+  } catch (const Interrupted&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace convwatch::agent

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <memory>
+
+#include "agent/runner/process.h"
+#include "agent/wire/messages.h"
+
+namespace convwatch::agent {
+
+// Keeps one back end's worker answering: one that dies, hangs or is spent is replaced at the next request.
+// Calls throw CannotRun if no worker starts, and Interrupted.
+class Supervisor {
+ public:
+  // The back end is not automatic.
+  Supervisor(Setup setup, const std::atomic<bool>& interrupted);
+
+  // As the first worker reported it.
+  const StringMap& environment() const { return environment_; }
+
+  // Gives Listed, Measured or Failed.
+  Reply ask(const Request& request);
+
+ private:
+  StringMap start();
+  Reply await(const JobOptions& options);
+
+  Setup setup_;
+  const std::atomic<bool>& interrupted_;
+  std::filesystem::path program_;
+  std::unique_ptr<WorkerProcess> worker_;
+  StringMap environment_;
+};
+
+}  // namespace convwatch::agent

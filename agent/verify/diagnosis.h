@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "agent/verify/check.h"
+
+namespace convwatch::agent {
+
+// All that is known about one solver's output.
+struct Evidence {
+  CheckMethod method = CheckMethod::full;
+  Tally tally{};
+  std::int64_t guard_bytes = 0;  // overwritten around the tensors and the workspace
+  bool passes_with_zeroed_workspace = false;
+
+  bool elements_pass() const { return tally.bad == 0 && tally.non_finite == 0; }
+  bool passes() const { return elements_pass() && guard_bytes == 0; }
+};
+
+// Sets the result's error and check. If the output is wrong, also its status, diagnosis and detail.
+void judge(const Geometry& geometry, const Evidence& evidence, Result& result);
+
+}  // namespace convwatch::agent

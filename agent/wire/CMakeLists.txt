@@ -1,0 +1,1 @@
+convwatch_library(wire cw_protocol)

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "agent/runner/job.h"
+#include "agent/wire/frame.h"
+
+// The agent sends a Setup, which Ready or Failed answers, and then Requests. Each request names its whole
+// problem, so a new worker can take over at any point. Any number of Stages precede an answer.
+namespace convwatch::agent {
+
+// time: as measure, but unchecked.
+enum class Action { list_ranked, list_all, time, measure };
+
+// What a worker is doing. The solver is to blame only for planning and running.
+enum class Stage { starting, preparing, listing, planning, running, checking };
+
+constexpr auto names_of(Action) {
+  return std::array{"list_ranked", "list_all", "time", "measure"};
+}
+constexpr auto names_of(Stage) {
+  return std::array{"starting",           "preparing the tensors", "listing solvers", "planning the solver",
+                    "running the solver", "checking the output"};
+}
+
+struct Request {
+  Action action = Action::measure;
+  ConvProblem problem;
+  JobOptions options;  // only the seed, the inputs and the budgets travel
+  Solver solver;       // to time or measure
+};
+
+struct Ready {
+  StringMap environment;
+};
+
+struct Offer {
+  Solver solver;
+  std::string other_name;
+};
+
+struct Listed {
+  std::vector<Offer> offers;
+};
+
+struct Measured {
+  Result result;
+  bool spent = false;  // the worker must be replaced
+};
+
+struct Failed {
+  Status status = Status::error;
+  std::string cause;
+  bool spent = false;
+};
+
+using Reply = std::variant<Stage, Ready, Listed, Measured, Failed>;
+
+Frame encode(const Setup& setup);
+Frame encode(const Request& request);
+Frame encode(const Reply& reply);
+
+// These throw a std::exception for a malformed frame; decode_setup also for an agent of another release.
+Setup decode_setup(const Frame& frame);
+Request decode_request(const Frame& frame);
+Reply decode_reply(const Frame& frame);
+
+}  // namespace convwatch::agent

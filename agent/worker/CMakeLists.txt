@@ -1,0 +1,1 @@
+convwatch_library(worker cw_wire cw_verify cw_measure Threads::Threads)
