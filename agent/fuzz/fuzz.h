@@ -18,7 +18,7 @@ struct FuzzOptions {
   std::int64_t cases = 512;
   std::chrono::duration<double> time_budget{1200};  // shrinking included; the case in hand is finished
   std::vector<Direction> directions;                // empty: all three
-  std::vector<DataType> dtypes;                     // empty: all but int8
+  std::vector<DataType> dtypes;                     // empty: the back end's floating-point types
   double max_flops = 0;                             // of one case; 0: to suit the back end
   std::int64_t max_bytes = 0;                       // of one case's tensors; 0: to suit the device
   bool shrink = true;

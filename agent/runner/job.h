@@ -42,7 +42,7 @@ struct Setup {
 // How to run one problem.
 struct JobOptions {
   std::string solver;                       // force this id or name
-  std::vector<std::string> denied_solvers;  // globs over ids and names
+  std::vector<std::string> denied_solvers;  // globs over ids and names; wgrad/GLOB for one direction
   bool all_solvers = false;
   std::uint64_t seed = 1;
   Inputs inputs = Inputs::uniform;

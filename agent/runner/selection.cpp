@@ -110,7 +110,11 @@ class Selector {
   }
 
   bool is_denied(const Offer& offer) const {
-    return std::ranges::any_of(options_.denied_solvers, [&](const std::string& glob) {
+    return std::ranges::any_of(options_.denied_solvers, [&](std::string_view glob) {
+      const std::size_t slash = glob.find('/');
+      const auto only = slash == glob.npos ? std::nullopt : find_enum<Direction>(glob.substr(0, slash));
+      if (only && only != problem_.direction) return false;
+      if (only) glob.remove_prefix(slash + 1);
       return has_name(offer, [&](const std::string& name) { return glob_match(glob, name); });
     });
   }

@@ -1,0 +1,1 @@
+convwatch_library(fuzz cw_runner cw_verify)
