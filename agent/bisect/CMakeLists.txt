@@ -1,0 +1,1 @@
+convwatch_library(bisect cw_protocol)

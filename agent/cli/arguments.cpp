@@ -1,0 +1,238 @@
+#include "agent/cli/commands.h"
+#include "agent/cli/flags.h"
+#include "protocol/version.h"
+
+namespace convwatch::agent {
+namespace {
+
+constexpr std::int64_t kOne = 1;
+constexpr std::uint64_t kAnySeed = 0;
+
+void add(const Flags& all, SuiteOptions& layers) {
+  const Flags flags = all.group("Layers");
+  flags.number("--batch", "N", layers.batch, kOne, "Batch size (default: the suite's)");
+  flags.choice<DataType>("--dtype", layers.dtype, "Data type; fp32 is strict");
+  flags.choice<Layout>("--layout", layers.layout, "Tensor layout");
+  flags.filter("--direction", layers.directions, "Only these directions");
+  flags.texts("--layer", "GLOB", layers.layer_globs, "Only layers whose name or key matches; repeatable");
+}
+
+void add(const Flags& all, Setup& setup, JobOptions& job) {
+  const Flags flags = all.group("Solvers");
+  flags.choice<Backend>("--backend", setup.backend, "Solver library (default: the best that is present)");
+  flags.text("--library", "PATH", setup.library, "The library file to load (default: the system's)");
+  flags.number("--device", "N", setup.device, 0, "GPU index (default 0)");
+  flags.choice<Selection>("--select", setup.selection, "How the solver is chosen (default heuristic)");
+  flags.text("--solver", "ID", job.solver, "Force this solver, by id or name");
+  flags.texts("--deny-solver", "GLOB", job.denied_solvers, "Withdraw matching solvers; repeatable");
+  flags.number("--timeout", "SECONDS", job.timeout, 0.001,
+               "Give up on a solver after this long (default 300)");
+}
+
+void add_measuring(const Flags& all, JobOptions& job) {
+  const Flags flags = all.group("Measuring");
+  flags.number("--seed", "N", job.seed, kAnySeed, "Seed of the random inputs (default 1)");
+  flags.choice<Inputs>("--inputs", job.inputs, "Input data (default uniform)");
+  flags.number("--sample-budget", "SECONDS", job.sample_budget, 0.0,
+               "Sampling time for each solver (default 0.5)");
+  flags.number("--verify-budget", "SECONDS", job.verify_budget, 0.0,
+               "Compare only a sample of an output that would take longer (default 10)");
+}
+
+void add_all_solvers(const Flags& all, JobOptions& job) {
+  all.group("Solvers").toggle("--all-solvers", job.all_solvers, "Also time and verify every other solver");
+}
+
+void add(const Flags& all, Identity& identity) {
+  const Flags flags = all.group("Naming the run");
+  flags.text("--target", "NAME", identity.target, "Default: device model, library and selection mode");
+  flags.text("--suite-name", "NAME", identity.suite, "Default: from the suite or the file");
+  flags.text("--branch", "NAME", identity.branch, "Default main; another branch is judged against main");
+  flags.text("--base", "BUILD", identity.base,
+             "Label or commit of the main build that the branch started from");
+  flags.text("--build", "LABEL", identity.build, "Default: the commit, or the build date");
+  flags.date("--build-date", identity.build_date, "Orders the runs (default: now)");
+  flags.text("--commit", "SHA", identity.commit, "The library's commit");
+  flags.text("--repository", "URL", identity.repository, "The library's repository, for commit-range links");
+  flags.texts("--env", "NAME=VALUE", identity.environment, "Record this in the environment; repeatable");
+}
+
+CLI::Option* add(const Flags& flags, ServerOptions& server) {
+  CLI::Option* url =
+      flags.text("--server", "URL", server.url, "The server; its token is read from CONVWATCH_TOKEN");
+  flags.text("--ca-file", "FILE", server.ca_file, "Trust this CA for HTTPS")->envname("CONVWATCH_CA_FILE");
+  return url;
+}
+
+// Returns --server.
+CLI::Option* add(const Flags& all, Destination& destination) {
+  const Flags flags = all.group("Delivery and CI");
+  CLI::Option* url = add(flags, destination.server);
+  flags.text("--spool", "DIR", destination.spool, "Where undelivered runs wait")->envname("CONVWATCH_SPOOL");
+  flags.number("--retries", "N", destination.retries, 0,
+               "Tries after the first (default 5, about 17 s in all)");
+  flags.choice<FailOn>("--fail-on", destination.fail_on,
+                       "What exits with 1 (default: new, and any wrong result)");
+  flags.text("--markdown", "FILE", destination.markdown, "Write a Markdown report");
+  flags.text("--junit", "FILE", destination.junit, "Write a JUnit report");
+  return url;
+}
+
+void add_out(const Flags& flags, std::string& out) {
+  flags.text("--out", "FILE", out, "Write the run document; - is standard output");
+}
+
+void add_driver_commands(const Flags& flags, bool& wanted) {
+  flags.toggle("--driver-commands", wanted, "Print each result's MIOpenDriver command");
+}
+
+void describe(const Flags& flags, RunCommand& run) {
+  flags
+      .text("suite", "", run.suite,
+            "A built-in name (see list), a layer file, MIOpenDriver commands or a problem key")
+      ->required();
+  add_out(flags, run.destination.out);
+  add_driver_commands(flags, run.driver_commands);
+  flags.toggle("-q,--quiet", run.quiet, "No progress and no table");
+  add(flags, run.layers);
+  add(flags, run.setup, run.job);
+  add_all_solvers(flags, run.job);
+  add_measuring(flags, run.job);
+  add(flags, run.identity);
+  add(flags, run.destination);
+  flags.group("Delivery and CI")
+      .number("--reruns", "N", run.reruns, 0, "Measure suspects again, up to this often (default 2)");
+}
+
+void describe(const Flags& flags, ImportCommand& import) {
+  flags.text("file", "", import.file, "Plain, gzip or bzip2; - is standard input")->required();
+  flags.choice<ImportFormat>("--format", import.format, "Default: detected");
+  add_out(flags, import.destination.out);
+  add(flags, import.identity);
+  add(flags, import.destination);
+}
+
+void describe(const Flags& flags, SubmitCommand& submit) {
+  flags.texts("files", "", submit.files, "Run documents; with none, only the spool is sent");
+  add(flags, submit.destination)->required();
+}
+
+void describe(const Flags& flags, ShowCommand& show) {
+  flags.text("file", "", show.file, "A run document, or anything that import reads")->required();
+  add_driver_commands(flags, show.driver_commands);
+}
+
+void describe(const Flags& flags, ListCommand& list) {
+  flags.text("suite", "", list.suite, "List this suite's problems");
+  flags.choice<ListFormat>("--format", list.format, "file prints a built-in suite as a start for your own");
+  add(flags, list.layers);
+}
+
+void describe(const Flags& flags, HistoryCommand& history) {
+  flags.text("problem,--problem", "KEY", history.problem, "A problem key");
+  add(flags, history.server)->required();
+  flags.text("--target", "NAME", history.target, "Needed if the server has several");
+  flags.text("--layer", "NAME", history.layer, "A layer's name, in place of the problem");
+  flags.text("--suite", "NAME", history.suite, "The layer's suite");
+  flags.choice<Direction>("--direction", history.direction, "The layer's direction");
+  flags.date("--since", history.since, "First build date");
+  flags.date("--until", history.until, "Last build date");
+  flags.number("--last", "N", history.last, kOne, "Only the newest points");
+}
+
+void describe(const Flags& flags, CompareCommand& compare) {
+  flags.text("base", "", compare.base, "A run document or find-db; with --server, a run id")->required();
+  flags.text("head", "", compare.head, "Likewise")->required();
+  CLI::Option* server = add(flags, compare.server);
+  CLI::Option* target =
+      flags.text("--target", "NAME", compare.target, "Base and head are build labels of this target");
+  target->needs(server);
+  flags.toggle("--targets", compare.targets, "Base and head are targets: compare their newest runs")
+      ->needs(server)
+      ->excludes(target);
+  flags.text("--suite", "NAME", compare.suite, "Which suite of those builds or targets")->needs(server);
+  flags.choice<Ranking>("--rank", compare.ranking, "Default: difference for named layers, else ratio");
+  flags.number("--top", "N", compare.top, std::int64_t{0}, "Rows to show (default 25)");
+  flags.choice<CompareFormat>("--format", compare.format, "Default text");
+  flags.number("--fail-above", "RATIO", compare.fail_above, 1.0,
+               "Exit with 1 if a problem is this much slower, or broke");
+}
+
+void describe(const Flags& flags, FuzzCommand& command) {
+  FuzzOptions& fuzz = command.fuzz;
+  flags.number("--seed", "N", fuzz.seed, kAnySeed, "Seed of the cases (default 1)");
+  flags.number("--cases", "N", fuzz.cases, kOne, "Default 512");
+  flags.number("--time-budget", "SECONDS", fuzz.time_budget, 0.001,
+               "Start no case after this long (default 1200)");
+  flags.filter("--direction", fuzz.directions, "Only these directions");
+  flags.filter("--dtype", fuzz.dtypes, "Only these types (default: all but int8)");
+  flags.number("--max-flops", "N", fuzz.max_flops, 1.0, "Work cap of a case (default: to suit the back end)");
+  flags.number("--max-bytes", "N", fuzz.max_bytes, kOne,
+               "Memory cap of a case (default: to suit the device)");
+  flags.toggle("--shrink,!--no-shrink", fuzz.shrink, "Reduce each failure to a small shape (default)");
+  flags.text("--failures", "FILE", command.failures, "Write the reproducers, one line of JSON each");
+  flags.text("--replay", "FILE", command.replay, "Run the reproducers in this file, and draw no cases");
+  add_out(flags, command.out);
+  flags.toggle("-q,--quiet", command.quiet, "Print failures only");
+  add(flags, command.setup, fuzz.job);
+  add_all_solvers(flags, fuzz.job);
+}
+
+void describe(const Flags& flags, BisectCommand& bisect) {
+  flags.text("problem", "", bisect.problem, "A problem key, or a suite that the filters narrow to one")
+      ->required();
+  flags.texts("libraries", "", bisect.libraries,
+              "Library files, oldest first. For `git bisect run`, give --library instead");
+  flags.number("--good-ms", "MS", bisect.good_ms, 1e-9,
+               "With --library: a good build's time (default: only correctness counts)");
+  flags.number("--min-ratio", "RATIO", bisect.min_ratio, 1.001,
+               "The least slowdown that is bad (default 1.2)");
+  add(flags, bisect.layers);
+  add(flags, bisect.setup, bisect.job);
+  add_measuring(flags, bisect.job);
+}
+
+template <class C>
+void add_subcommand(CLI::App& app, Command& chosen, const char* name, const char* summary) {
+  const auto command = std::make_shared<C>();
+  CLI::App* subcommand = app.add_subcommand(name, summary);
+  describe(Flags(subcommand), *command);
+  subcommand->callback([&chosen, command] { chosen = *command; });
+}
+
+}  // namespace
+
+Command parse_arguments(int argc, const char* const* argv) {
+  CLI::App app("Times and verifies convolutions, and reports them to a convwatch server.", "convwatch-agent");
+  app.set_version_flag("--version", "convwatch-agent " + std::string(version()));
+  app.footer(
+      "Exit codes: 0 pass, 1 regression or wrong result, 2 bad usage or input, 3 could not run or deliver.");
+  app.get_formatter()->column_width(32);
+  app.require_subcommand(0, 1);
+
+  Command chosen;
+  add_subcommand<RunCommand>(app, chosen, "run", "Time and verify a suite of layers");
+  add_subcommand<ImportCommand>(app, chosen, "import",
+                                "Convert MIOpenDriver output, a find-db or Google Benchmark JSON");
+  add_subcommand<SubmitCommand>(app, chosen, "submit", "Send run documents, and any that wait in the spool");
+  add_subcommand<ShowCommand>(app, chosen, "show", "Print a run document as a table");
+  add_subcommand<ListCommand>(app, chosen, "list", "List the built-in suites, or one suite's problems");
+  add_subcommand<HistoryCommand>(app, chosen, "history", "Show a layer's nights");
+  add_subcommand<CompareCommand>(app, chosen, "compare", "Compare two runs, builds, targets or find-dbs");
+  add_subcommand<FuzzCommand>(app, chosen, "fuzz", "Verify random shapes, and shrink those that fail");
+  add_subcommand<BisectCommand>(app, chosen, "bisect",
+                                "Find the first library build in which a problem went bad");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return Answered{};
+  } catch (const CLI::ParseError& error) {
+    throw InputError(std::string(error.what()) + "; see --help");
+  }
+  if (app.get_subcommands().empty())
+    throw InputError("name a subcommand, as in `convwatch-agent run smoke`; see --help");
+  return chosen;
+}
+
+}  // namespace convwatch::agent

@@ -1,0 +1,34 @@
+#include <algorithm>
+#include <span>
+
+#include "agent/cli/commands.h"
+#include "agent/cli/console.h"
+
+namespace convwatch::agent {
+namespace {
+
+// `git bisect run` would take exit code 2 or 3 for a bad commit, and blame it for a typing error.
+bool answers_to_git(std::span<const char* const> words) {
+  return words.size() > 1 && std::string_view(words[1]) == "bisect" &&
+         std::ranges::any_of(words, [](std::string_view word) { return word.starts_with("--library"); });
+}
+
+Exit run(int argc, const char* const* argv) {
+  Exit failure = Exit::cannot_run;
+  try {
+    return std::visit([](const auto& command) { return execute(command); }, parse_arguments(argc, argv));
+  } catch (const InputError& error) {
+    say(error.what());
+    failure = Exit::bad_input;
+  } catch (const std::exception& error) {
+    say(error.what());
+  }
+  return answers_to_git({argv, argv + argc}) ? Exit::stop_bisection : failure;
+}
+
+}  // namespace
+}  // namespace convwatch::agent
+
+int main(int argc, char** argv) {
+  return static_cast<int>(convwatch::agent::run(argc, argv));
+}

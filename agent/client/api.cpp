@@ -1,0 +1,145 @@
+#include "agent/client/api.h"
+
+#include <cmath>
+#include <functional>
+#include <nlohmann/json.hpp>
+
+namespace convwatch::agent::api {
+namespace {
+
+using nlohmann::json;
+using Read = std::function<void(const json&)>;
+
+void read_answer(const Http& server, const std::string& body, const Read& read) {
+  const auto foreign = [&](const std::exception& error) {
+    return ServerError(ServerError::Kind::setup,
+                       server.url() + " does not answer as a convwatch server: " + one_line(error.what()));
+  };
+  try {
+    read(json::parse(body));
+  } catch (const json::exception& error) {
+    throw foreign(error);
+  } catch (const InputError& error) {
+    throw foreign(error);
+  }
+}
+
+// Absent and null are alike.
+const json* find(const json& object, const char* name) {
+  const auto field = object.find(name);
+  return field == object.end() || field->is_null() ? nullptr : &*field;
+}
+
+std::string text(const json& object, const char* name) {
+  const json* field = find(object, name);
+  return field != nullptr ? field->get<std::string>() : "";
+}
+
+void for_each_page(const Http& server, std::string_view path, Query query, const Read& read) {
+  std::string& cursor = query.emplace_back("cursor", "").second;
+  do {
+    read_answer(server, server.get(path, query), [&](const json& page) {
+      read(page);
+      cursor = text(page, "next");
+    });
+  } while (!cursor.empty());
+}
+
+Finding read_finding(const json& object) {
+  Finding finding;
+  if (const json* id = find(object, "incident")) finding.incident = id->get<std::int64_t>();
+  finding.kind = text(object, "kind");
+  finding.problem = text(object, "problem");
+  finding.summary = text(object, "summary");
+  finding.regression = finding.kind != "speedup" && finding.kind != "solver_change";
+  const std::string state = text(object, "state");
+  finding.open = state == "open" || state == "acknowledged";
+  finding.confirmed = text(object, "confidence") == "confirmed";
+  return finding;
+}
+
+// `about` names the problem and the layer.
+ResultSummary read_reading(const json& object, const json& about) {
+  ResultSummary reading{.problem = text(about, "problem"), .layer = text(about, "layer")};
+  if (const json* count = find(about, "count")) reading.count = count->get<std::int64_t>();
+  reading.status = parse_enum<Status>(text(object, "status"), "status");
+  if (const json* solver = find(object, "solver")) {
+    reading.solver = {text(*solver, "id"), text(*solver, "name"), text(*solver, "config")};
+  }
+  if (const json* time = find(object, "time_ms")) reading.time_ms = time->get<double>();
+  if (const json* error = find(object, "error")) {
+    const json* value = find(*error, "value");
+    reading.error = {parse_enum<Metric>(text(*error, "metric"), "metric"),
+                     value != nullptr ? value->get<double>() : HUGE_VAL};
+  }
+  return reading;
+}
+
+void read_side(const json& page, const char* side, ComparedRun& run) {
+  const json& header = page.at(side);
+  run.name = text(header, "target") + " " + text(header.at("build"), "label");
+  run.environment = header.value("environment", StringMap());
+  for (const json& layer : page.at("layers")) {
+    if (const json* reading = find(layer, side)) run.results.push_back(read_reading(*reading, layer));
+  }
+}
+
+}  // namespace
+
+Receipt submit(const Http& server, std::string_view run_json) {
+  Receipt receipt;
+  read_answer(server, server.post("/api/v1/runs", run_json), [&](const json& answer) {
+    receipt.url = text(answer, "url");
+    if (receipt.url.starts_with('/')) receipt.url.insert(0, server.url());
+    receipt.verdict = parse_enum<Verdict>(text(answer, "verdict"), "verdict");
+    for (const json& finding : answer.at("findings")) receipt.findings.push_back(read_finding(finding));
+  });
+  return receipt;
+}
+
+Incident incident(const Http& server, std::int64_t id) {
+  const std::string path = "/incidents/" + std::to_string(id);
+  Incident incident;
+  read_answer(server, server.get("/api/v1" + path), [&](const json& answer) {
+    incident = {text(answer, "state"), text(answer, "summary"), server.url() + path};
+  });
+  return incident;
+}
+
+std::vector<Finding> unresolved_findings(const Http& server, const std::string& target) {
+  std::vector<Finding> findings;
+  const Query query{{"target", target}, {"state", "open,acknowledged"}};
+  for_each_page(server, "/api/v1/findings", query, [&](const json& page) {
+    for (const json& finding : page.at("findings")) findings.push_back(read_finding(finding));
+  });
+  return findings;
+}
+
+std::vector<std::string> targets(const Http& server) {
+  std::vector<std::string> names;
+  for_each_page(server, "/api/v1/targets", {}, [&](const json& page) {
+    for (const json& target : page.at("targets")) names.push_back(text(target, "name"));
+  });
+  return names;
+}
+
+std::vector<HistoryPoint> history(const Http& server, const Query& query) {
+  std::vector<HistoryPoint> points;
+  for_each_page(server, "/api/v1/history", query, [&](const json& page) {
+    for (const json& point : page.at("points")) {
+      points.push_back({text(point, "build"), text(point, "date"), read_reading(point, point)});
+    }
+  });
+  return points;
+}
+
+std::pair<ComparedRun, ComparedRun> compare(const Http& server, const Query& query) {
+  std::pair<ComparedRun, ComparedRun> sides;
+  for_each_page(server, "/api/v1/compare", query, [&](const json& page) {
+    read_side(page, "base", sides.first);
+    read_side(page, "head", sides.second);
+  });
+  return sides;
+}
+
+}  // namespace convwatch::agent::api

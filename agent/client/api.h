@@ -1,0 +1,18 @@
+#pragma once
+
+#include "agent/client/answers.h"
+#include "agent/client/http.h"
+
+// The REST routes that the agent calls. Lists are followed to their last page. All throw ServerError.
+namespace convwatch::agent::api {
+
+Receipt submit(const Http& server, std::string_view run_json);
+Incident incident(const Http& server, std::int64_t id);
+std::vector<Finding> unresolved_findings(const Http& server, const std::string& target);
+std::vector<std::string> targets(const Http& server);
+std::vector<HistoryPoint> history(const Http& server, const Query& query);
+
+// Base and head.
+std::pair<ComparedRun, ComparedRun> compare(const Http& server, const Query& query);
+
+}  // namespace convwatch::agent::api

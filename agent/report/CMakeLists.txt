@@ -1,0 +1,1 @@
+convwatch_library(report cw_protocol)

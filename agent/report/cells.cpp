@@ -1,0 +1,36 @@
+#include "agent/report/cells.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "protocol/problem.h"
+
+namespace convwatch::agent {
+
+std::string problem_label(const std::string& problem, const std::string& layer) {
+  if (layer.empty()) return problem;
+  const auto conv = parse_problem_key(problem);
+  return conv ? fmt::format("{} {}", layer, name_of(conv->direction)) : layer;
+}
+
+std::string solver_label(const Solver& solver) {
+  if (solver.name.empty() || solver.name == solver.id) return solver.id;
+  return solver.id.empty() ? solver.name : solver.id + " " + solver.name;
+}
+
+std::string error_label(const std::optional<NumericalError>& error) {
+  if (!error) return "";
+  return std::isfinite(error->value) ? fmt::format("{:.1e}", error->value) : "not finite";
+}
+
+std::string outcome_label(const ResultSummary& result) {
+  return result.status == Status::ok && result.time_ms ? format_ms(*result.time_ms)
+                                                       : std::string(name_of(result.status));
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace convwatch::agent

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "protocol/comparison.h"
+
+// The words for single values, shared by all reports.
+namespace convwatch::agent {
+
+// "layer1.0.conv2 wgrad", or the key of a problem that has no layer name.
+std::string problem_label(const std::string& problem, const std::string& layer);
+
+// "102 GemmWrwUniversal"
+std::string solver_label(const Solver& solver);
+
+// "2.1e-06"; empty where none was measured.
+std::string error_label(const std::optional<NumericalError>& error);
+
+// The time of a result that is ok, otherwise its status.
+std::string outcome_label(const ResultSummary& result);
+
+// "1 layer", "2 layers"
+std::string counted(std::size_t count, std::string_view noun);
+
+}  // namespace convwatch::agent

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "agent/client/answers.h"
+
+// The CI gate: what a run's results and the server's answers add up to.
+namespace convwatch::agent {
+
+enum class FailOn { fresh, open, never };
+
+constexpr auto names_of(FailOn) {
+  return std::array{"new", "open", "never"};
+}
+
+// The server's view of a run, after any reruns.
+struct Judgement {
+  std::string url;
+  std::vector<Finding> findings;    // those that the run and its reruns raised, confirmed or fixed
+  std::vector<Finding> still_open;  // earlier alarms on the run's problems; only sought for FailOn::open
+  std::vector<std::pair<std::int64_t, Incident>> incidents;  // of both, where the token may read them
+
+  // A later word on a finding replaces the earlier one.
+  void add(const Receipt& receipt);
+  Verdict verdict() const;
+};
+
+// Wrong, crashed, hung or in error; not a skip.
+bool is_fault(Status status);
+
+// One reason for the gate to fail.
+struct Objection {
+  std::string problem;
+  std::string kind;
+  std::string message;
+};
+
+// Without `fail_on`: new regressions, and every wrong result however old.
+// Without `judgement` nothing says what is new, so every fault counts.
+std::vector<Objection> objections(std::span<const Result> results, const std::optional<Judgement>& judgement,
+                                  std::optional<FailOn> fail_on);
+
+}  // namespace convwatch::agent

@@ -1,0 +1,81 @@
+#include "agent/report/junit.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "agent/report/cells.h"
+
+namespace convwatch::agent {
+namespace {
+
+std::string xml(std::string_view text) {
+  std::string out;
+  for (const char c : one_line(clean_text(text, text.size()))) {
+    const bool special = c == '<' || c == '>' || c == '&' || c == '"';
+    out += special ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
+    // U+FFFE and U+FFFF are UTF-8 but not XML.
+    if (out.ends_with("\xEF\xBF\xBE") || out.ends_with("\xEF\xBF\xBF")) out.back() = '\xBD';
+  }
+  return out;
+}
+
+struct Case {
+  const Result* result = nullptr;  // null for a problem that went missing
+  std::vector<const Objection*> objections;
+
+  bool skipped() const { return objections.empty() && result->status != Status::ok; }
+};
+
+std::string case_xml(const Run& run, std::string_view problem, const Case& test) {
+  const Result absent;
+  const Result& result = test.result != nullptr ? *test.result : absent;
+  const ResultSummary summary = summarize(result);
+  std::string out = fmt::format(
+      "    <testcase classname=\"{}\" name=\"{}{}{}\" time=\"{:.6f}\">\n", xml(run.target + "." + run.suite),
+      xml(result.layer), result.layer.empty() ? "" : " ", xml(problem), summary.time_ms.value_or(0) / 1e3);
+  if (!test.objections.empty()) {
+    std::string text;
+    for (const Objection* objection : test.objections) text += xml(objection->message) + "\n";
+    out += fmt::format("      <failure type=\"{}\" message=\"{}\">{}{}</failure>\n",
+                       xml(test.objections[0]->kind), xml(test.objections[0]->message), text,
+                       xml(result.reproduce));
+  } else if (test.skipped()) {
+    out += fmt::format("      <skipped message=\"{}: {}\"/>\n", name_of(result.status), xml(result.detail));
+  }
+  if (summary.time_ms) {
+    out += fmt::format("      <system-out>{}, solver {}, error {}</system-out>\n",
+                       format_ms(*summary.time_ms), xml(solver_label(result.solver)),
+                       result.error ? error_label(result.error) : "not checked");
+  }
+  return out + "    </testcase>\n";
+}
+
+std::string suite_xml(const JudgedRun& judged) {
+  std::map<std::string_view, Case> cases;
+  for (const Result& result : judged.run.results) cases[result.problem].result = &result;
+  for (const Objection& objection : judged.objections)
+    cases[objection.problem].objections.push_back(&objection);
+  std::string body;
+  std::size_t failures = 0;
+  std::size_t skipped = 0;
+  for (const auto& [problem, test] : cases) {
+    body += case_xml(judged.run, problem, test);
+    failures += test.objections.empty() ? 0 : 1;
+    skipped += test.skipped() ? 1 : 0;
+  }
+  return fmt::format(
+      "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\">\n{}  "
+      "</testsuite>\n",
+      xml(judged.run.suite + " on " + judged.run.target), cases.size(), failures, skipped, body);
+}
+
+}  // namespace
+
+std::string junit_report(std::span<const JudgedRun> runs) {
+  std::string out = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"convwatch\">\n";
+  for (const JudgedRun& judged : runs) out += suite_xml(judged);
+  return out + "</testsuites>\n";
+}
+
+}  // namespace convwatch::agent

@@ -1,0 +1,218 @@
+#include "agent/report/run_report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "agent/report/cells.h"
+#include "protocol/driver_command.h"
+#include "protocol/statistics.h"
+
+namespace convwatch::agent {
+namespace {
+
+constexpr auto kRight = Table::Align::right;
+constexpr std::size_t kMaxItems = 20;
+
+// A list that says how much it left out.
+class ShortList {
+ public:
+  explicit ShortList(Page& page) : page_(page) {}
+
+  // False once the list is full.
+  bool add(const std::string& text, std::string_view url = {}) {
+    if (++count_ <= kMaxItems) page_.item(text, url);
+    return count_ <= kMaxItems;
+  }
+  void finish() {
+    if (count_ > kMaxItems) page_.item(fmt::format("and {} more", count_ - kMaxItems));
+  }
+
+ private:
+  Page& page_;
+  std::size_t count_ = 0;
+};
+
+// Other libraries' solver ids are numbers too, but mean nothing to MIOpenDriver.
+bool is_miopen(const Run& run) {
+  const auto library = run.environment.find("library");
+  return library != run.environment.end() && (library->second == "MIOpen" || library->second == "miopen");
+}
+
+std::string driver_command(const Run& run, const Result& result) {
+  const auto conv = parse_problem_key(result.problem);
+  return conv ? to_driver_command(*conv, is_miopen(run) ? result.solver.id : "") : "";
+}
+
+std::vector<std::string> row_of(const Result& result) {
+  const ResultSummary summary = summarize(result);
+  const auto conv = parse_problem_key(result.problem);
+  const bool ok = result.status == Status::ok;
+  std::string best;
+  if (!result.candidates.empty()) {
+    const PickCost cost = pick_cost(result, result.candidates);
+    if (cost.ratio)
+      best = *cost.ratio > 1 ? fmt::format("{:.2f}x of {}", *cost.ratio, solver_label(cost.best)) : "best";
+  }
+  const bool sampled = result.check && result.check->method == CheckMethod::sampled;
+  return {problem_label(result.problem, result.layer),
+          std::to_string(result.count),
+          summary.time_ms ? format_ms(*summary.time_ms) : "",
+          conv && ok ? fmt::format("{:.2f}", conv->flops() / *summary.time_ms / 1e9) : "",
+          solver_label(result.solver),
+          error_label(result.error),
+          fmt::format("{}{}", name_of(result.status), sampled ? " (sampled)" : ""),
+          best};
+}
+
+void report_picks(Page& page, const Run& run) {
+  const PickSummary picks = summarize_picks(run.results);
+  if (picks.geomean_ratio) {
+    page.line(fmt::format("Picked time over best correct time: {:.3f} (geometric mean of {})",
+                          *picks.geomean_ratio, counted(picks.rated, "problem")));
+  }
+  if (picks.with_wrong_candidate == 0) return;
+  page.heading("Wrong solvers waiting to be picked");
+  ShortList list(page);
+  for (const Result& result : run.results) {
+    for (const Measurement& candidate : result.candidates) {
+      if (candidate.status != Status::wrong) continue;
+      list.add(fmt::format("{}, solver {}: {}", problem_label(result.problem, result.layer),
+                           solver_label(candidate.solver), candidate.detail));
+    }
+  }
+  list.finish();
+}
+
+void report_faults(Page& page, const Run& run) {
+  if (std::ranges::none_of(run.results, is_fault, &Result::status)) return;
+  page.heading("Wrong or failed");
+  ShortList list(page);
+  for (const Result& result : run.results) {
+    if (!is_fault(result.status)) continue;
+    const std::string solver = result.solver.id.empty() ? "" : " with solver " + solver_label(result.solver);
+    if (!list.add(fmt::format("{}: {}{}{}{}", problem_label(result.problem, result.layer),
+                              name_of(result.status), solver, result.detail.empty() ? "" : ": ",
+                              result.detail))) {
+      continue;
+    }
+    const std::string driver = is_miopen(run) ? driver_command(run, result) : "";
+    if (!result.reproduce.empty()) page.command(result.reproduce);
+    if (!driver.empty() && !result.reproduce.starts_with("MIOpenDriver")) page.command(driver);
+  }
+  list.finish();
+}
+
+// One line for each cause, since a missing type skips a whole suite alike.
+void report_skips(Page& page, const Run& run) {
+  std::map<std::string, std::vector<const Result*>> by_cause;
+  for (const Result& result : run.results) {
+    if (result.status == Status::ok || is_fault(result.status)) continue;
+    by_cause[fmt::format("{}{}{}", name_of(result.status), result.detail.empty() ? "" : ": ", result.detail)]
+        .push_back(&result);
+  }
+  if (by_cause.empty()) return;
+  page.heading("Skipped");
+  ShortList list(page);
+  for (const auto& [cause, results] : by_cause) {
+    const std::string others = results.size() > 1 ? fmt::format(" and {} more", results.size() - 1) : "";
+    list.add(fmt::format("{}{}: {}", problem_label(results[0]->problem, results[0]->layer), others, cause));
+  }
+  list.finish();
+}
+
+std::string totals(const Run& run) {
+  std::map<Status, std::size_t> statuses;
+  double sum_ms = 0;
+  double step_ms = 0;
+  for (const Result& result : run.results) {
+    ++statuses[result.status];
+    if (result.status != Status::ok) continue;
+    const double ms = median(result.time_ms);
+    sum_ms += ms;
+    step_ms += ms * static_cast<double>(result.count);
+  }
+  std::string text = counted(run.results.size(), "result");
+  const char* separator = ": ";
+  for (const auto& [status, count] : statuses) {
+    text += fmt::format("{}{} {}", std::exchange(separator, ", "), count, name_of(status));
+  }
+  if (sum_ms > 0) text += ". Sum of medians " + format_ms(sum_ms);
+  if (step_ms > sum_ms) text += fmt::format("; with repeat counts {} a step", format_ms(step_ms));
+  return text + ".";
+}
+
+std::string_view standing(const Finding& finding) {
+  return !finding.regression ? "note"
+         : !finding.open     ? "closed"
+         : finding.confirmed ? "confirmed"
+                             : "suspected";
+}
+
+}  // namespace
+
+void report_results(Page& page, const Run& run, std::size_t max_rows) {
+  Table table{{{"layer"},
+               {"count", kRight},
+               {"time", kRight},
+               {"TFLOP/s", kRight},
+               {"solver"},
+               {"error", kRight},
+               {"status"},
+               {"pick"}}};
+  for (const Result& result : std::span(run.results).first(std::min(max_rows, run.results.size()))) {
+    table.rows.push_back(row_of(result));
+  }
+  page.table(table);
+  if (max_rows > 0 && run.results.size() > max_rows) {
+    page.line(fmt::format("The table leaves out {}.", counted(run.results.size() - max_rows, "more result")));
+  }
+  report_picks(page, run);
+}
+
+void report_summary(Page& page, const Run& run) {
+  report_skips(page, run);
+  report_faults(page, run);
+  page.heading(fmt::format("{} on {}, build {}{}", run.suite, run.target, run.build.label,
+                           run.partial ? " (partial)" : ""));
+  page.line(totals(run));
+  const auto disturbed = [](const Result& result) { return !result.conditions.empty(); };
+  if (const auto first = std::ranges::find_if(run.results, disturbed); first != run.results.end()) {
+    const auto count = static_cast<std::size_t>(std::ranges::count_if(run.results, disturbed));
+    page.line(fmt::format("Timing may be disturbed in {}; the first has {}: {}.", counted(count, "result"),
+                          first->conditions.begin()->first, first->conditions.begin()->second));
+  }
+}
+
+void report_judgement(Page& page, const Judgement& judgement) {
+  page.heading(fmt::format("Verdict: {}", name_of(judgement.verdict())));
+  for (const auto& [id, incident] : judgement.incidents) {
+    page.item(fmt::format("Incident {} ({}): {}", id, incident.state, incident.summary), incident.url);
+  }
+  std::vector<Finding> findings = judgement.findings;
+  std::ranges::stable_sort(findings, std::greater(), [](const Finding& f) {
+    return std::tuple(f.is_alarm(), f.is_suspect(), f.regression);
+  });
+  ShortList list(page);
+  for (const Finding& finding : findings) {
+    list.add(fmt::format("{} {}: {}", standing(finding), finding.kind, finding.summary));
+  }
+  for (const Finding& finding : judgement.still_open) {
+    list.add(fmt::format("still open {}: {}", finding.kind, finding.summary));
+  }
+  list.finish();
+  if (!judgement.url.empty()) page.item("The run:", judgement.url);
+}
+
+std::string driver_commands(const Run& run) {
+  std::string out;
+  for (const Result& result : run.results) {
+    const std::string command = driver_command(run, result);
+    if (command.empty()) continue;
+    out += command + (result.layer.empty() ? "" : "  # " + one_line(result.layer)) + "\n";
+  }
+  return out;
+}
+
+}  // namespace convwatch::agent
