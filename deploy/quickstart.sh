@@ -1,0 +1,139 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and shows convwatch catching a real slowdown on this machine.
+set -euo pipefail
+
+usage() {
+  cat <<'EOF'
+usage: deploy/quickstart.sh [--exit] [--port N] [--data-dir DIR] [--bin DIR]
+  --exit          stop the server at the end; by default it keeps serving
+  --port N        default: 8080, or the next free port
+  --data-dir DIR  keep the history there; by default it is removed at the end
+  --bin DIR       use the programs in DIR, and install and build nothing
+EOF
+}
+
+die() {
+  echo "quickstart: $1" >&2
+  exit "${2:-1}"
+}
+
+serve=true port="" data="" bin=""
+while [ $# -gt 0 ]; do
+  case "$1" in
+    --exit) serve=false ;;
+    --port) port=${2:?--port needs a number} && shift ;;
+    --data-dir) data=${2:?--data-dir needs a folder} && shift ;;
+    --bin) bin=${2:?--bin needs a folder} && shift ;;
+    -h | --help) usage && exit ;;
+    *) usage >&2 && die "unknown argument '$1'" 2 ;;
+  esac
+  shift
+done
+
+if [ -z "$bin" ]; then
+  root=$(realpath "$(dirname "$0")/..")
+  bin=$(cd "$root" && realpath -m "${CONVWATCH_BUILD:-build}/bin")
+  "$root/scripts/install-deps" build
+  [ ! -e /dev/kfd ] || "$root/scripts/install-deps" hip
+  if [ -f "$bin/../CMakeCache.txt" ]; then
+    "$root/scripts/build"
+  else
+    "$root/scripts/build" -DCONVWATCH_TESTS=OFF
+  fi
+fi
+agent=$bin/convwatch-agent
+
+work=$(mktemp -d)
+server=""
+finish() {
+  if [ -n "$server" ] && kill "$server" 2>/dev/null; then wait "$server" || true; fi
+  rm -rf "$work"
+}
+trap finish EXIT
+trap 'exit 130' INT TERM HUP
+export CONVWATCH_SPOOL=$work/spool
+unset CONVWATCH_TOKEN
+
+is_listening() {
+  (exec 3<>"/dev/tcp/127.0.0.1/$1") 2>/dev/null
+}
+
+start_server() {
+  if [ -z "$port" ]; then
+    port=8080
+    while is_listening "$port"; do port=$((port + 1)); done
+  fi
+  ! is_listening "$port" || die "port $port is taken"
+  url=http://127.0.0.1:$port
+  "$bin/convwatch-server" --data-dir "${data:-$work/data}" --listen "127.0.0.1:$port" --no-auth \
+    >"$work/server.log" 2>&1 &
+  server=$!
+  until curl -fs --noproxy '*' -o /dev/null "$url/readyz"; do
+    kill -0 "$server" 2>/dev/null || die "the server did not start: $(cat "$work/server.log")"
+    sleep 0.2
+  done
+}
+
+# Measures one problem to learn which back end is the best one here, and sizes the nights to it.
+choose_workload() {
+  "$agent" run resnet50 --batch 1 --layer conv1 --direction fwd --quiet --out "$work/probe.json" >/dev/null
+  target=$(jq -r .target "$work/probe.json")
+  if [[ $target == *.onednn.* ]]; then
+    workload=(resnet50 --batch 1 --sample-budget 0.03)
+  else
+    workload=(resnet50 --batch 256 --dtype fp16 --layout nhwc)
+  fi
+  # A target of its own, so that a kept history never mixes two demonstrations.
+  target=$target.demo-$(date +%m%d-%H%M%S)
+}
+
+# night NUMBER [FLAG...] gives the agent's exit code, and ends the script unless the run was delivered.
+night() {
+  local number=$1 code=0
+  shift
+  "$agent" run "${workload[@]}" --quiet --server "$url" --target "$target" --build "night-$number" \
+    --build-date "$(date -u -d "$((nights + 1 - number)) days ago" +%FT%TZ)" --out "$work/night.json" "$@" \
+    >"$work/night.txt" 2>&1 || code=$?
+  [ "$code" -le 1 ] || die "night $number did not run: $(cat "$work/night.txt")"
+  return "$code"
+}
+
+# Prints the wgrad solvers to withdraw: conv1's pick, and any that would stand in for it at under 3x its time.
+fast_wgrad_solvers() {
+  "$agent" run "${workload[@]}" --layer conv1 --direction wgrad --all-solvers --quiet --fail-on never \
+    --out "$work/solvers.json" >/dev/null
+  jq -r '.results[0] | (.time_ms | min) as $pick
+    | [., (.candidates // [])[] | select(.status == "ok") | {id: .solver.id, ms: (.time_ms | min)}]
+    | (map(.ms) | max) as $slowest
+    | .[0], (.[1:][] | select(.ms < 3 * $pick and .ms < $slowest)) | .id' "$work/solvers.json"
+}
+
+nights=4
+start_server
+choose_workload
+echo
+echo "Running $nights nights of ResNet-50 on $(jq -r '.environment | "\(.device) with \(.library) \(.library_version)"' "$work/probe.json")."
+echo "Every time and error is measured now; only the build dates are set back, a day for each night."
+for number in $(seq "$nights"); do
+  night "$number" || true
+  echo "  night-$number: $(grep -E '^[0-9]+ results|^Verdict' "$work/night.txt" | paste -sd ' ')"
+done
+
+mapfile -t withdrawn < <(fast_wgrad_solvers)
+[ "${#withdrawn[@]}" -gt 0 ] || die "found no wgrad solver to withdraw"
+denials=()
+for solver in "${withdrawn[@]}"; do denials+=(--deny-solver "wgrad/$solver"); done
+echo
+echo "STAGED: the next night withdraws the fast wgrad solvers, as a bad gate in the library would:"
+echo "  ${denials[*]}"
+echo
+if night $((nights + 1)) "${denials[@]}"; then die "the staged night was not flagged: $(cat "$work/night.txt")"; fi
+sed -n '/^Verdict/,$p' "$work/night.txt"
+
+echo
+if $serve; then
+  echo "Dashboard: $url (Ctrl-C stops the server)"
+  wait "$server"
+else
+  echo "Stopping the server; without --exit it would keep serving at $url"
+fi

@@ -1,0 +1,20 @@
+"""Runs the real convwatch-agent."""
+
+import os
+import subprocess
+
+from support.paths import BIN
+
+
+def agent(*arguments, expect=0, env=None, **options):
+    """The finished process, whose exit code must be `expect` (None: any)."""
+    done = subprocess.run(
+        [BIN / "convwatch-agent", *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        timeout=600,
+        env=os.environ | (env or {}),
+        **options,
+    )
+    assert expect in (None, done.returncode), f"exit code {done.returncode}\n{done.stdout}\n{done.stderr}"
+    return done
