@@ -59,6 +59,11 @@ class MiopenSolvers : public Solvers {
     return std::make_unique<ImmediatePlan>(query(), *choice);
   }
 
+  std::string other_name(const Solver& solver) const override {
+    const KnownSolver* known = find_solver(solver.name);
+    return std::string(known != nullptr ? known->later_name : "");
+  }
+
  private:
   Query query() const { return {session_.api, session_.handle.get(), descriptors_}; }
 
@@ -73,7 +78,13 @@ class MiopenSolvers : public Solvers {
   const Choices& ranking(const Tensors& tensors) {
     const std::string key = to_key(problem_);
     if (!session_.rankings.contains(key)) session_.rankings.emplace(key, rank(tensors));
-    return session_.rankings.at(key);
+    const Choices& choices = session_.rankings.at(key);
+    // An application fails here, and a solver from a wider search would hide that.
+    if (choices.empty()) {
+      throw Failure(Status::unsupported, "MIOpen has no solver for this problem with --select " +
+                                             std::string(name_of(session_.selection)));
+    }
+    return choices;
   }
 
   Choices rank(const Tensors& tensors) {

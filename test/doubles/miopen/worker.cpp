@@ -1,0 +1,9 @@
+// The HIP worker, but with the host as its device: the doubles compute in host memory.
+#include "agent/device/host/host_device.h"
+#include "agent/library/miopen/miopen_library.h"
+#include "agent/worker/worker_main.h"
+
+int main(int argc, char** argv) {
+  using namespace convwatch::agent;
+  return worker_main(argc, argv, open_host_device, {{Backend::miopen, load_miopen}});
+}
