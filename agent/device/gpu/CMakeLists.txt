@@ -1,0 +1,32 @@
+# One source, built twice: as cw_device_cuda and cw_device_hip, each with its worker.
+include(Toolchains.cmake)
+
+# These two need no GPU toolchain, so they are built and tested everywhere.
+add_subdirectory(lowering)
+add_subdirectory(monitor)
+
+function(convwatch_gpu_worker runtime solver_library)
+  if(NOT CONVWATCH_${runtime})
+    return()
+  endif()
+  convwatch_find_runtime(problem ${runtime})
+  if(problem AND CONVWATCH_${runtime} STREQUAL "AUTO")
+    message(STATUS "No ${runtime} worker: ${problem}")
+    return()
+  elseif(problem)
+    message(FATAL_ERROR "CONVWATCH_${runtime} is on, but ${problem}")
+  endif()
+  message(STATUS "${runtime} worker: for ${CONVWATCH_${runtime}_ARCHITECTURES}")
+
+  string(TOLOWER ${runtime} name)
+  convwatch_library(device_${name} cw_runtime_${name} cw_gpu_lowering cw_gpu_monitor fmt::fmt)
+  convwatch_kernels(cw_device_${name} ${runtime} SOURCES kernels/elementwise.cu kernels/reference.cu)
+
+  add_executable(convwatch-worker-${name} main.cpp)
+  target_link_libraries(convwatch-worker-${name} PRIVATE cw_device_${name} cw_worker ${solver_library})
+  # An installed worker has to find the runtime that it was built for.
+  set_target_properties(convwatch-worker-${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
+convwatch_gpu_worker(CUDA cw_library_cudnn)
+convwatch_gpu_worker(HIP cw_library_miopen)

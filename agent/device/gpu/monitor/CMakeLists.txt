@@ -1,0 +1,1 @@
+convwatch_library(gpu_monitor cw_loader fmt::fmt)

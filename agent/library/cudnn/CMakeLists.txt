@@ -1,0 +1,1 @@
+convwatch_library(library_cudnn cw_loader cw_protocol fmt::fmt)
