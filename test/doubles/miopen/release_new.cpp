@@ -34,6 +34,7 @@ extern "C" {
 int miopenSetTensorDescriptorV2(void* tensor, int type, int rank, const std::size_t* lengths,
                                 const std::size_t* strides) {
   as<Tensor>(tensor).shape = make_shape(type, {lengths, lengths + rank}, {strides, strides + rank});
+  if (strides[0] > INT32_MAX) log_event("large stride " + std::to_string(strides[0]));
   return kSuccess;
 }
 

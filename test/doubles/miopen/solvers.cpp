@@ -223,7 +223,7 @@ void run(Handle& handle, const Problem& problem, const Buffers& buffers, Workspa
          std::uint64_t id) {
   require_consistent(workspace);
   compile(handle, problem, id);
-  log_event("run " + std::to_string(id));
+  log_event("run " + std::to_string(id) + (problem.geometry.tf32 ? " tf32" : " strict"));
   if (id == settings().fail) throw Error{kUnknownError, "the kernel's launch was refused"};
   if (id == settings().crash) {
     std::fputs("Memory access fault by GPU node-0\n", stderr);
