@@ -20,7 +20,7 @@ constexpr auto names_of(Role) {
 struct Caller {
   std::string name = "anonymous";  // the token's name, for the record of who did what
   std::vector<Role> roles;
-  std::vector<std::string> targets;  // globs; empty for all, as it is on reads while they are public
+  std::vector<std::string> targets;  // names, with * for any text; empty for all, as on public reads
 
   bool has(Role role) const;
   bool may_touch(std::string_view target) const;

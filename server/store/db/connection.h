@@ -29,7 +29,10 @@ class Connection {
   // Runs any number of statements, without parameters or results.
   void execute(const std::string& script);
 
-  // Whether the session is alive and outside any transaction, as far as is known without a round trip.
+  // Whether the session is outside any transaction, and no call has found it broken.
+  bool idle() const;
+
+  // Whether it is idle and PostgreSQL has not closed it since, as far as is known without a round trip.
   bool reusable();
 
   // How long PostgreSQL may stay silent before a call gives up, until the connection returns to its pool.
@@ -39,6 +42,7 @@ class Connection {
  private:
   friend class Copy;
   friend class Pipeline;
+  friend class Transaction;
 
   struct Finish {
     void operator()(pg_conn* handle) const;
