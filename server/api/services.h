@@ -18,12 +18,18 @@ struct PeriodicTask {
   std::function<void()> run;
 };
 
+struct AccessPolicy {
+  bool tokens = true;  // false under --no-auth
+  bool private_reads = false;
+};
+
 // What handlers work with. It outlives them, so they may capture it by reference.
 struct Services {
   db::Pool& pool;
   Metrics& metrics;
   std::chrono::milliseconds check_period;  // --check-interval: how often to look for late nightlies
   std::vector<PeriodicTask> tasks;
+  AccessPolicy access;
 };
 
 // Each server/api/NAME_routes.cpp defines

@@ -12,7 +12,7 @@ struct pg_conn;
 namespace convwatch::server::db {
 
 // One session, for one thread at a time. Every call throws Error or Unavailable.
-// Sessions run with jit=off, in UTC, and never with synchronous_commit=off.
+// Sessions run with jit and enable_seqscan off, in UTC, and never with synchronous_commit=off.
 class Connection {
  public:
   // `url` is a postgresql:// address or libpq's key=value form.

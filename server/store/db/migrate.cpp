@@ -30,6 +30,7 @@ std::vector<std::string> migrate(Connection& connection) {
   Transaction transaction(connection);
   connection.execute(R"(
       SET LOCAL statement_timeout = 0;
+      SET LOCAL enable_seqscan = on;
       SELECT pg_advisory_xact_lock(1668247158, 1);  -- 'conv'
       CREATE TABLE IF NOT EXISTS schema_migrations (
         version integer PRIMARY KEY,

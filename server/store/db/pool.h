@@ -37,10 +37,12 @@ class Pool {
 
  private:
   std::unique_ptr<Connection> take_idle();
+  std::unique_ptr<Connection> connect();
 
   std::string url_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Connection>> idle_;
+  std::chrono::steady_clock::time_point unreachable_until_;
 };
 
 }  // namespace convwatch::server::db

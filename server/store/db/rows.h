@@ -25,8 +25,10 @@ class Row {
   // The leading columns: auto [id, name] = row.as<std::int64_t, std::string>();
   template <class... T>
   std::tuple<T...> as() const {
-    int column = 0;
-    return std::tuple<T...>{get<T>(column++)...};
+    return [this]<int... Column>(std::integer_sequence<int, Column...>) {
+      return std::tuple<T...>{get<T>(Column)...};
+    }
+    (std::make_integer_sequence<int, sizeof...(T)>{});
   }
 
   // A Row is its own iterator.

@@ -1,0 +1,21 @@
+convwatch_library(api cw_store cw_http)
+target_link_libraries(cw_api PRIVATE cw_dashboard)
+file(GLOB description CONFIGURE_DEPENDS openapi.json)
+if(NOT description)
+  set(description "${CMAKE_CURRENT_BINARY_DIR}/openapi.json")
+  file(CONFIGURE OUTPUT "${description}" CONTENT "{}")
+endif()
+convwatch_embed(cw_api api_files "${CMAKE_CURRENT_SOURCE_DIR}" "${description}")
+
+# add_all_routes() calls add_NAME_routes() for each NAME_routes.cpp; see services.h.
+file(GLOB route_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_routes.cpp)
+list(TRANSFORM route_files REPLACE "(.+)\\.cpp" "void add_\\1(Router&, Services&)" OUTPUT_VARIABLE declarations)
+list(TRANSFORM route_files REPLACE "(.+)\\.cpp" "add_\\1(router, services)" OUTPUT_VARIABLE calls)
+file(CONFIGURE OUTPUT all_routes.cpp @ONLY CONTENT [[
+#include "server/api/services.h"
+namespace convwatch::server {
+@declarations@;
+void add_all_routes(Router& router, Services& services) { @calls@; }
+}  // namespace convwatch::server
+]])
+target_sources(cw_api PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/all_routes.cpp")

@@ -1,0 +1,161 @@
+#include "server/app/serve.h"
+
+#include <malloc.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "protocol/version.h"
+#include "server/api/gateway.h"
+#include "server/app/task_runner.h"
+#include "server/http/log.h"
+#include "server/notify/courier.h"
+#include "server/store/db/migrate.h"
+
+namespace convwatch::server {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Holds SIGTERM and SIGINT back, in this thread and those it starts, until they are asked for.
+class StopSignals {
+ public:
+  StopSignals() {
+    sigemptyset(&signals_);
+    sigaddset(&signals_, SIGTERM);
+    sigaddset(&signals_, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  }
+
+  bool arrive_within_a_second() const {
+    const timespec second{1, 0};
+    return sigtimedwait(&signals_, nullptr, &second) > 0;
+  }
+
+ private:
+  sigset_t signals_{};
+};
+
+// Any thread may handle an upload. With an arena each, every one of them would keep an upload's worth of
+// memory.
+void tune_allocator() {
+  mallopt(M_ARENA_MAX, 2);
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+}
+
+std::string checked_public_url(std::string url) {
+  const bool web = url.starts_with("http://") || url.starts_with("https://");
+  if (!url.empty() && (!web || url.ends_with("//") || url.find_first_of(" ?#|<>\"") != std::string::npos)) {
+    throw InputError("--public-url: " + excerpt(url) +
+                     " is not an address such as https://convwatch.example.org");
+  }
+  if (url.ends_with('/')) url.pop_back();
+  return url;
+}
+
+std::vector<Webhook> webhooks_of(const ServeOptions& options) {
+  std::vector<Webhook> webhooks;
+  webhooks.reserve(options.webhooks.size() + options.slack_webhooks.size());
+  for (const std::string& url : options.webhooks) webhooks.emplace_back(url, WebhookFormat::json);
+  for (const std::string& url : options.slack_webhooks) webhooks.emplace_back(url, WebhookFormat::slack);
+  return webhooks;
+}
+
+// The parts of a running server, in the order in which they need each other.
+class Server {
+ public:
+  Server(const StorageOptions& storage, const ServeOptions& options, Listener& listener)
+      : options_(options),
+        listener_(listener),
+        addresses_{listener.url(), checked_public_url(options.public_url)},
+        webhooks_(webhooks_of(options)),
+        storage_(storage, Storage::Use::serve),
+        pool_(storage_.url()),
+        services_{pool_, metrics_, options.check_period, {}, {!options.no_auth, options.private_reads}},
+        gateway_(services_, addresses_),
+        courier_(webhooks_, addresses_.public_url.empty() ? addresses_.own : addresses_.public_url, pool_,
+                 metrics_) {}
+
+  // Requests must end before what they use is destroyed, also when run() throws.
+  ~Server() {
+    tasks_.request_stop();
+    if (listener_.stop(options_.drain_time)) return;
+    log(LogLevel::warning, "stopping with requests unanswered; each is stored whole or not at all");
+    storage_.stop();
+    _exit(std::uncaught_exceptions() > 0 ? EXIT_FAILURE : EXIT_SUCCESS);
+  }
+
+  void run(const StopSignals& signals) {
+    bool open = try_open();
+    listener_.start(gateway_);
+    log(LogLevel::info, "listening",
+        {{"url", addresses_.own}, {"version", version()}, {"auth", options_.no_auth ? "none" : "tokens"}});
+    while (!signals.arrive_within_a_second()) {
+      try {
+        storage_.keep_running();
+      } catch (const std::exception& error) {
+        log(LogLevel::error, "cannot start PostgreSQL", {{"error", error.what()}});
+      }
+      if (!open) open = try_open();
+    }
+    log(LogLevel::info, "stopping");
+  }
+
+ private:
+  // False while the database is away. One that is there but refuses the server is a mistake to report.
+  bool try_open() {
+    const bool was_there = db::accepts_sessions(storage_.url());
+    try {
+      for (const std::string& name : db::migrate(*pool_.acquire()))
+        log(LogLevel::info, "migrated", {{"file", name}});
+      courier_.announce();
+    } catch (const db::Unavailable& error) {
+      if (was_there && db::accepts_sessions(storage_.url())) throw;
+      log(LogLevel::warning, "waiting for the database", {{"error", error.what()}});
+      return false;
+    }
+    gateway_.open();
+    start_tasks();
+    return true;
+  }
+
+  void start_tasks() {
+    for (const PeriodicTask& task : services_.tasks) {
+      tasks_.start(task.name, task.period, [&task](const std::stop_token&) { task.run(); });
+    }
+    tasks_.start("announce webhooks", 1h, [this](const std::stop_token&) { courier_.announce(); });
+    for (const Webhook& webhook : webhooks_) {
+      tasks_.start(webhook.id(), 500ms,
+                   [this, &webhook](const std::stop_token& stop) { courier_.deliver(webhook, stop); });
+    }
+  }
+
+  const ServeOptions& options_;
+  Listener& listener_;
+  ServerAddresses addresses_;
+  std::vector<Webhook> webhooks_;
+  Storage storage_;
+  db::Pool pool_;
+  Metrics metrics_;
+  Services services_;
+  Gateway gateway_;
+  Courier courier_;
+  TaskRunner tasks_;
+};
+
+}  // namespace
+
+void serve(const StorageOptions& storage, const ServeOptions& options) {
+  const StopSignals signals;
+  tune_allocator();
+  Listener listener(options.listen);
+  if (options.no_auth && !listener.on_loopback()) {
+    throw InputError("--no-auth works only on a loopback address such as 127.0.0.1, not on " +
+                     options.listen.address + "; use tokens there (convwatch-server token create)");
+  }
+  Server(storage, options, listener).run(signals);
+  log(LogLevel::info, "stopped");
+}
+
+}  // namespace convwatch::server
