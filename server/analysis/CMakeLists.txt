@@ -1,1 +1,3 @@
-convwatch_library(analysis cw_protocol)
+find_package(fmt REQUIRED)
+
+convwatch_library(analysis cw_protocol fmt::fmt)

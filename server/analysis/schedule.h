@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "protocol/timestamp.h"
+
+namespace convwatch::server {
+
+struct Schedule {
+  Timestamp last;  // the newest arrival
+  Timestamp due;
+  Timestamp late;  // `due` and some grace
+};
+
+// When a suite's next run should come, from the times at which its recent ones reached the server, in any
+// order. Nothing unless they came regularly over several days, which a backfill or a one-off target does not.
+std::optional<Schedule> infer_schedule(std::vector<Timestamp> arrivals);
+
+}  // namespace convwatch::server
