@@ -31,13 +31,14 @@ void select_and_rank(std::vector<AffectedLayer>& layers) {
     narrow_to(layers, [](const Finding& finding) { return finding.confirmed_at.has_value(); });
   }
   std::ranges::sort(layers, {}, [](const AffectedLayer& layer) {
-    return std::tuple(layer.finding.kind, -cost_ms(layer.finding, layer.count), -layer.finding.ratio.value_or(0),
-                      std::string_view(layer.problem));
+    return std::tuple(layer.finding.kind, -cost_ms(layer.finding, layer.count),
+                      -layer.finding.ratio.value_or(0), std::string_view(layer.problem));
   });
 }
 
 bool is_url_safe(std::string_view revision) {
-  return std::ranges::all_of(revision, [](unsigned char c) { return std::isalnum(c) || c == '.' || c == '-' || c == '_'; });
+  return std::ranges::all_of(
+      revision, [](unsigned char c) { return std::isalnum(c) || c == '.' || c == '-' || c == '_'; });
 }
 
 std::optional<CommitRange> commit_range(const Build& good, const Build& bad) {
@@ -62,7 +63,8 @@ std::vector<SolverTransition> solver_transitions(const std::vector<AffectedLayer
     Solver to = layer.finding.after.solver;
     if (from.id.empty() || to.id.empty() || (from.id == to.id && from.config == to.config)) continue;
     if (from.id != to.id) from.config = to.config = "";
-    ++by_pair.try_emplace({from.id, to.id, from.config, to.config}, SolverTransition{from, to}).first->second.layers;
+    ++by_pair.try_emplace({from.id, to.id, from.config, to.config}, SolverTransition{from, to})
+          .first->second.layers;
   }
   std::vector<SolverTransition> transitions;
   transitions.reserve(by_pair.size());
@@ -90,8 +92,10 @@ std::optional<double> common_shift(const IncidentFacts& facts) {
   }
   const double shift = median(shifts);
   for (const UnaffectedLayer& layer : facts.unaffected) shifts.push_back(std::log(layer.ratio.value_or(1)));
-  const auto alike = std::ranges::count_if(shifts, [&](double each) { return std::abs(each - shift) < shift / 3; });
-  if (shifts.size() < kFewestForMachine || static_cast<double>(alike) < kNearlyAll * static_cast<double>(shifts.size())) {
+  const auto alike =
+      std::ranges::count_if(shifts, [&](double each) { return std::abs(each - shift) < shift / 3; });
+  if (shifts.size() < kFewestForMachine ||
+      static_cast<double>(alike) < kNearlyAll * static_cast<double>(shifts.size())) {
     return std::nullopt;
   }
   return std::exp(shift);
@@ -99,7 +103,8 @@ std::optional<double> common_shift(const IncidentFacts& facts) {
 
 bool was_left(const IncidentFacts& facts, const Explanation& explanation, const std::string& solver) {
   return facts.cause == Cause::solver_change &&
-         std::ranges::any_of(explanation.solver_transitions, [&](const auto& move) { return move.from.id == solver; });
+         std::ranges::any_of(explanation.solver_transitions,
+                             [&](const auto& move) { return move.from.id == solver; });
 }
 
 // Against all unaffected layers or, failing that, against those that kept the solver which the others left.
@@ -114,7 +119,8 @@ void find_traits(const IncidentFacts& facts, Explanation& explanation) {
     if (was_left(facts, explanation, layer.solver)) kept_solver.push_back(layer.problem);
   }
   if (facts.cause == Cause::solver_change && kept_solver.empty() && !rest.empty()) {
-    explanation.notes.emplace_back("No other layer of the suite uses the old solver, so it may have been withdrawn.");
+    explanation.notes.emplace_back(
+        "No other layer of the suite uses the old solver, so it may have been withdrawn.");
   }
   for (const auto* contrast : {&rest, &kept_solver}) {
     explanation.traits = separating_traits(affected, *contrast);
@@ -126,7 +132,9 @@ void find_traits(const IncidentFacts& facts, Explanation& explanation) {
 void add_notes(const IncidentFacts& facts, Explanation& explanation) {
   auto& notes = explanation.notes;
   if (explanation.common_shift) {
-    notes.emplace_back("Nearly every layer shifted alike, with unchanged solvers: check the machine (clocks, cooling, driver, other users) before the library.");
+    notes.emplace_back(
+        "Nearly every layer shifted alike, with unchanged solvers: check the machine (clocks, cooling, "
+        "driver, other users) before the library.");
   }
   if (std::ranges::count(explanation.environment_changes, "device_id", &EnvironmentChange::name) > 0) {
     notes.emplace_back("The first bad build ran on another card than the last good one.");
@@ -138,9 +146,11 @@ void add_notes(const IncidentFacts& facts, Explanation& explanation) {
     notes.emplace_back("The time grew over several builds; the first bad build is where the rise began.");
   }
   if (facts.cause == Cause::correction) {
-    notes.emplace_back("The faster builds in between gave wrong results, so the comparison is with the last correct one.");
+    notes.emplace_back(
+        "The faster builds in between gave wrong results, so the comparison is with the last correct one.");
   }
-  if (!facts.last_good) notes.emplace_back("No earlier build of this target has a correct result to compare with.");
+  if (!facts.last_good)
+    notes.emplace_back("No earlier build of this target has a correct result to compare with.");
 }
 
 }  // namespace
@@ -154,11 +164,13 @@ double cost_ms(const Finding& finding, std::int64_t count) {
 Explanation explain(IncidentFacts facts) {
   select_and_rank(facts.affected);
   Explanation explanation;
-  for (const AffectedLayer& layer : facts.affected) explanation.cost_ms += cost_ms(layer.finding, layer.count);
+  for (const AffectedLayer& layer : facts.affected)
+    explanation.cost_ms += cost_ms(layer.finding, layer.count);
   explanation.solver_transitions = solver_transitions(facts.affected);
   if (facts.last_good) {
     explanation.commit_range = commit_range(facts.last_good->build, facts.first_bad.build);
-    explanation.environment_changes = environment_changes(facts.last_good->environment, facts.first_bad.environment);
+    explanation.environment_changes =
+        environment_changes(facts.last_good->environment, facts.first_bad.environment);
   }
   explanation.common_shift = common_shift(facts);
   if (!explanation.common_shift) find_traits(facts, explanation);

@@ -8,7 +8,8 @@ namespace convwatch::server {
 namespace {
 
 std::string times(const Finding& finding) {
-  return fmt::format("{} to {}", format_ms(finding.before.time_ms.value_or(0)), format_ms(finding.after.time_ms.value_or(0)));
+  return fmt::format("{} to {}", format_ms(finding.before.time_ms.value_or(0)),
+                     format_ms(finding.after.time_ms.value_or(0)));
 }
 
 std::string solver_clause(const Finding& finding) {
@@ -33,28 +34,32 @@ std::string predicate(const Finding& finding) {
   const std::string solver = solver_clause(finding);
   switch (finding.kind) {
     case FindingKind::slowdown:
-      return fmt::format("{} {} slower ({}){}", slowdown_verb(finding.onset), phrase::factor(ratio), times(finding), solver);
+      return fmt::format("{} {} slower ({}){}", slowdown_verb(finding.onset), phrase::factor(ratio),
+                         times(finding), solver);
     case FindingKind::speedup:
       return fmt::format("is {} faster ({}){}", phrase::factor(1 / ratio), times(finding), solver);
     case FindingKind::solver_change:
       return fmt::format("went from {}{}", times(finding), solver);
     case FindingKind::corrected:
-      return fmt::format("is {} slower ({}) because it is now correct{}", phrase::factor(ratio), times(finding), solver);
+      return fmt::format("is {} slower ({}) because it is now correct{}", phrase::factor(ratio),
+                         times(finding), solver);
     case FindingKind::wrong_result:
       return fmt::format("gives a wrong result{}{}", error_clause(finding.after), solver);
     case FindingKind::accuracy_loss:
-      return fmt::format("still passes, but its error grew from {} to {}{}", phrase::error(finding.before.error.value_or(NumericalError{})),
+      return fmt::format("still passes, but its error grew from {} to {}{}",
+                         phrase::error(finding.before.error.value_or(NumericalError{})),
                          phrase::error(finding.after.error.value_or(NumericalError{})), solver);
     case FindingKind::failure:
       return phrase::failure(finding.after.status.value_or(Status::error)) + solver;
     case FindingKind::missing:
       return "is missing from its suite's run";
     case FindingKind::slow_pick:
-      return fmt::format("picks solver {}, which is {} slower than solver {}", phrase::solver(finding.after.solver),
-                         phrase::factor(ratio), phrase::solver(finding.before.solver));
+      return fmt::format("picks solver {}, which is {} slower than solver {}",
+                         phrase::solver(finding.after.solver), phrase::factor(ratio),
+                         phrase::solver(finding.before.solver));
     case FindingKind::wrong_candidate:
-      return fmt::format("could pick solver {}, which gives a wrong result{}", phrase::solver(finding.after.solver),
-                         error_clause(finding.after));
+      return fmt::format("could pick solver {}, which gives a wrong result{}",
+                         phrase::solver(finding.after.solver), error_clause(finding.after));
   }
   return "";
 }
@@ -62,7 +67,10 @@ std::string predicate(const Finding& finding) {
 }  // namespace
 
 std::string finding_sentence(const Finding& finding, std::string_view layer, std::string_view problem) {
-  return fmt::format("{} {}.", phrase::layer(layer, problem), predicate(finding));
+  const std::string_view outcome = !finding.fixed_at      ? ""
+                                   : finding.confirmed_at ? "Fixed: "
+                                                          : "Not confirmed: ";
+  return fmt::format("{}{} {}.", outcome, phrase::layer(layer, problem), predicate(finding));
 }
 
 }  // namespace convwatch::server

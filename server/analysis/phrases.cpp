@@ -18,7 +18,8 @@ std::string name(std::string_view text) {
 std::string layer(std::string_view layer_name, std::string_view problem) {
   if (layer_name.empty()) return name(problem);
   const auto convolution = parse_problem_key(problem);
-  return convolution ? fmt::format("{} {}", name(layer_name), name_of(convolution->direction)) : name(layer_name);
+  return convolution ? fmt::format("{} {}", name(layer_name), name_of(convolution->direction))
+                     : name(layer_name);
 }
 
 std::string solver(const Solver& solver) {

@@ -27,7 +27,8 @@ std::optional<Duration> regular_period(const std::vector<Timestamp>& nights) {
   for (std::size_t i = 1; i < nights.size(); ++i) gaps.push_back(nights[i] - nights[i - 1]);
   std::ranges::sort(gaps);
   const Duration period = gaps[(gaps.size() - 1) / 2];
-  const auto regular = std::ranges::count_if(gaps, [&](Duration gap) { return abs(gap - period) <= period / 4; });
+  const auto regular =
+      std::ranges::count_if(gaps, [&](Duration gap) { return abs(gap - period) <= period / 4; });
   return 2 * static_cast<std::size_t>(regular) > gaps.size() ? std::optional(period) : std::nullopt;
 }
 

@@ -37,8 +37,10 @@ std::vector<Trait> candidate_traits(const ConvProblem& model) {
   using P = ConvProblem;
   constexpr Extent kOnes{1, 1, 1};
   return {
-      {"a tensor above 2^31 elements", [](const P& p) { return p.largest_tensor_bytes() / element_bytes(p.dtype) >= kTwoTo31; }, true},
-      {"a tensor above 2^32 bytes", [](const P& p) { return p.largest_tensor_bytes() >= 2 * kTwoTo31; }, true},
+      {"a tensor above 2^31 elements",
+       [](const P& p) { return p.largest_tensor_bytes() / element_bytes(p.dtype) >= kTwoTo31; }, true},
+      {"a tensor above 2^32 bytes", [](const P& p) { return p.largest_tensor_bytes() >= 2 * kTwoTo31; },
+       true},
       {"a tensor above 2^31 bytes", [](const P& p) { return p.largest_tensor_bytes() >= kTwoTo31; }, true},
       same_as(model, &P::direction, "direction " + std::string(name_of(model.direction))),
       same_as(model, &P::dtype, "type " + std::string(name_of(model.dtype))),
@@ -66,7 +68,8 @@ unsigned smallest_separator(unsigned shared, const std::set<unsigned>& others) {
   for (int size = 1; size <= kMostTraits; ++size) {
     for (unsigned subset = shared & -shared; subset != 0; subset = (subset - shared) & shared) {
       if (std::popcount(subset) != size) continue;
-      if (std::ranges::none_of(others, [&](unsigned other) { return (other & subset) == subset; })) return subset;
+      if (std::ranges::none_of(others, [&](unsigned other) { return (other & subset) == subset; }))
+        return subset;
     }
   }
   return 0;

@@ -64,13 +64,15 @@ Conditions target_conditions(const ListFilter& filter) {
   return where;
 }
 
-std::vector<IncidentRecord> select_incidents(db::Connection& db, const Conditions& where, std::string_view order) {
+std::vector<IncidentRecord> select_incidents(db::Connection& db, const Conditions& where,
+                                             std::string_view order) {
   std::vector<IncidentRecord> incidents;
-  for (const db::Row& row : db.query_with(fmt::format(kIncidentPage, kIncidentRows, where.sql, order), where.parameters)) {
+  for (const db::Row& row :
+       db.query_with(fmt::format(kIncidentPage, kIncidentRows, where.sql, order), where.parameters)) {
     IncidentRecord& i = incidents.emplace_back();
     Columns columns(row);
-    columns.into(i.id, i.target, i.summary, i.cost_ms, i.finding_count, i.last_good, i.first_bad, i.fixed_in, i.date,
-                 i.note, i.ticket, i.withdrawn);
+    columns.into(i.id, i.target, i.summary, i.cost_ms, i.finding_count, i.last_good, i.first_bad, i.fixed_in,
+                 i.date, i.note, i.ticket, i.withdrawn);
     i.suite = columns.text();
     i.cause = parse_enum<Cause>(columns.text(), "cause");
     i.kind = parse_enum<FindingKind>(columns.text(), "kind");
@@ -83,7 +85,8 @@ std::vector<IncidentRecord> select_incidents(db::Connection& db, const Condition
 }  // namespace
 
 IncidentKey key_of(const IncidentRecord& incident, IncidentOrder order) {
-  return {order == IncidentOrder::cost ? std::bit_cast<std::int64_t>(incident.cost_ms) : incident.date.time_since_epoch().count(),
+  return {order == IncidentOrder::cost ? std::bit_cast<std::int64_t>(incident.cost_ms)
+                                       : incident.date.time_since_epoch().count(),
           incident.id};
 }
 
@@ -97,7 +100,8 @@ std::vector<IncidentRecord> list_incidents(db::Connection& db, const ListFilter&
   if (after && by_cost) {
     where.add("(i.cost_ms, i.id) < ({}, {})", std::bit_cast<double>(after->rank), after->id);
   } else if (after) {
-    where.add("(extract(epoch FROM coalesce(b.date, i.opened_at)) * 1000000, i.id) < ({}, {})", after->rank, after->id);
+    where.add("(extract(epoch FROM coalesce(b.date, i.opened_at)) * 1000000, i.id) < ({}, {})", after->rank,
+              after->id);
   }
   const std::string_view column = by_cost ? "cost_ms" : "date";
   where.sql += fmt::format(" ORDER BY {} DESC, i.id DESC LIMIT {}", column, where.placeholder(filter.limit));
@@ -128,22 +132,26 @@ std::vector<FindingRecord> list_findings(db::Connection& db, const FindingFilter
 }
 
 std::vector<FindingRecord> costliest_findings(db::Connection& db, std::int64_t incident, std::int64_t limit) {
-  return select_findings(db,
-                         "WHERE f.incident = $1 ORDER BY f.fixed_at IS NOT NULL, f.kind DESC, "
-                         "CASE WHEN f.kind IN ('slowdown', 'slow_pick') "
-                         "THEN l.count * (f.after_time_ms - f.before_time_ms)::numeric END DESC, s.problem LIMIT $2",
-                         db::Parameters(incident, limit));
+  return select_findings(
+      db,
+      "WHERE f.incident = $1 ORDER BY f.fixed_at IS NOT NULL, f.kind DESC, "
+      "CASE WHEN f.kind IN ('slowdown', 'slow_pick') "
+      "THEN l.count * (f.after_time_ms - f.before_time_ms)::numeric END DESC, s.problem LIMIT $2",
+      db::Parameters(incident, limit));
 }
 
-std::optional<std::vector<BranchFinding>> list_branch_findings(db::Connection& db, const FindingFilter& filter) {
+std::optional<std::vector<BranchFinding>> list_branch_findings(db::Connection& db,
+                                                               const FindingFilter& filter) {
   if (!filter.run || filter.incident) return std::nullopt;
   Conditions where = target_conditions(filter);
   where.add("r.uid = {} AND r.build IS NULL", *filter.run);
-  const db::Rows run = db.query_with("SELECT r.id FROM runs r JOIN targets t ON t.id = r.target " + where.sql, where.parameters);
+  const db::Rows run = db.query_with("SELECT r.id FROM runs r JOIN targets t ON t.id = r.target " + where.sql,
+                                     where.parameters);
   if (run.empty()) return std::nullopt;
   std::vector<BranchFinding> findings;
-  for (const db::Row& row : db.query(kBranchFindings, run.value<std::int32_t>(), filter.after.value_or(0), filter.states,
-                                     filter.confidence, filter.kind, filter.problem, filter.limit)) {
+  for (const db::Row& row :
+       db.query(kBranchFindings, run.value<std::int32_t>(), filter.after.value_or(0), filter.states,
+                filter.confidence, filter.kind, filter.problem, filter.limit)) {
     findings.push_back({row.get<std::int64_t>(0), row.get<std::string>(1)});
   }
   return findings;

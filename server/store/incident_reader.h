@@ -41,7 +41,9 @@ struct ListFilter {
 
 enum class IncidentOrder { cost, date };
 
-constexpr auto names_of(IncidentOrder) { return std::array{"cost", "date"}; }
+constexpr auto names_of(IncidentOrder) {
+  return std::array{"cost", "date"};
+}
 
 // Where an incident stands in a list. Lists descend by `rank`, then by `id`.
 struct IncidentKey {
@@ -76,6 +78,7 @@ struct BranchFinding {
 };
 
 // The findings of `filter.run`, as its POST was answered, if it is a run on a branch: those have no rows.
-std::optional<std::vector<BranchFinding>> list_branch_findings(db::Connection& db, const FindingFilter& filter);
+std::optional<std::vector<BranchFinding>> list_branch_findings(db::Connection& db,
+                                                               const FindingFilter& filter);
 
 }  // namespace convwatch::server

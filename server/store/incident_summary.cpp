@@ -81,7 +81,8 @@ struct StoredRun {
   RunFacts facts;
 };
 
-std::optional<StoredRun> read_run(db::Connection& db, std::optional<std::int32_t> build, std::optional<std::int32_t> suite) {
+std::optional<StoredRun> read_run(db::Connection& db, std::optional<std::int32_t> build,
+                                  std::optional<std::int32_t> suite) {
   if (!build) return std::nullopt;
   const db::Rows rows = db.query(kRun, *build, suite);
   if (rows.empty()) return std::nullopt;
@@ -97,13 +98,17 @@ std::optional<StoredRun> read_run(db::Connection& db, std::optional<std::int32_t
 // `good_run` is needed only for the ratios.
 std::vector<UnaffectedLayer> read_unaffected(db::Connection& db, std::int32_t build, std::int32_t bad_run,
                                              std::optional<std::int32_t> good_run) {
-  auto affected = db.query("SELECT ARRAY(SELECT series FROM findings WHERE first_bad = $1 AND incident IS NOT NULL "
-                           "AND (fixed_at IS NULL OR confirmed_at IS NOT NULL))", build)
-                      .value<std::vector<std::int32_t>>();
+  auto affected =
+      db.query(
+            "SELECT ARRAY(SELECT series FROM findings WHERE first_bad = $1 AND incident IS NOT NULL "
+            "AND (fixed_at IS NULL OR confirmed_at IS NOT NULL))",
+            build)
+          .value<std::vector<std::int32_t>>();
   std::ranges::sort(affected);
   std::unordered_map<std::int32_t, double> good_times;
   if (good_run) {
-    for (const db::Row& row : db.query("SELECT series, time_ms FROM results WHERE run = $1 AND status = 0", *good_run)) {
+    for (const db::Row& row :
+         db.query("SELECT series, time_ms FROM results WHERE run = $1 AND status = 0", *good_run)) {
       good_times.emplace(row.get<std::int32_t>(0), row.get<double>(1));
     }
   }
@@ -113,7 +118,8 @@ std::vector<UnaffectedLayer> read_unaffected(db::Connection& db, std::int32_t bu
     if (std::ranges::binary_search(affected, series)) continue;
     UnaffectedLayer& layer = layers.emplace_back();
     Columns(row, 2).into(layer.problem, layer.solver);
-    if (const auto good = good_times.find(series); good != good_times.end()) layer.ratio = time_ms / good->second;
+    if (const auto good = good_times.find(series); good != good_times.end())
+      layer.ratio = time_ms / good->second;
   }
   return layers;
 }
@@ -133,16 +139,19 @@ void add_numerical_facts(db::Connection& db, std::int64_t incident, const std::v
 std::optional<IncidentFacts> read_incident_facts(db::Connection& db, std::int64_t incident) {
   IncidentFacts facts;
   std::vector<std::int64_t> ids;
-  for (FindingRecord& record : select_findings(db, "WHERE f.incident = $1 ORDER BY f.id", db::Parameters(incident))) {
+  for (FindingRecord& record :
+       select_findings(db, "WHERE f.incident = $1 ORDER BY f.id", db::Parameters(incident))) {
     ids.push_back(record.id);
     facts.first_bad.build.label = record.first_bad;
-    facts.affected.push_back({std::move(record.problem), std::move(record.layer), record.count, std::move(record.finding)});
+    facts.affected.push_back(
+        {std::move(record.problem), std::move(record.layer), record.count, std::move(record.finding)});
   }
   if (ids.empty()) return std::nullopt;
 
   using OptionalId = std::optional<std::int32_t>;
   const auto [cause, bad_build, suite, good_build, fixed_in] =
-      db.query(kIncident, incident)[0].as<std::string, std::int32_t, OptionalId, OptionalId, std::optional<std::string>>();
+      db.query(kIncident, incident)[0]
+          .as<std::string, std::int32_t, OptionalId, OptionalId, std::optional<std::string>>();
   facts.cause = parse_enum<Cause>(cause, "cause");
   facts.fixed_in = fixed_in.value_or("");
   if (facts.cause == Cause::numerics) add_numerical_facts(db, incident, ids, facts.affected);
@@ -151,7 +160,8 @@ std::optional<IncidentFacts> read_incident_facts(db::Connection& db, std::int64_
   if (const auto bad = read_run(db, bad_build, suite)) {
     facts.first_bad = bad->facts;
     const bool wants_ratios = good && facts.cause == Cause::slowdown && ids.size() > 1;
-    facts.unaffected = read_unaffected(db, bad_build, bad->id, wants_ratios ? OptionalId(good->id) : std::nullopt);
+    facts.unaffected =
+        read_unaffected(db, bad_build, bad->id, wants_ratios ? OptionalId(good->id) : std::nullopt);
   }
   return facts;
 }
@@ -161,7 +171,8 @@ void refresh_summaries(db::Connection& db, const std::vector<std::int64_t>& inci
     auto facts = read_incident_facts(db, incident);
     if (!facts) continue;
     const Explanation explanation = explain(std::move(*facts));
-    db.query("UPDATE incidents SET summary = $2, cost_ms = $3 WHERE id = $1", incident, explanation.summary, explanation.cost_ms);
+    db.query("UPDATE incidents SET summary = $2, cost_ms = $3 WHERE id = $1", incident, explanation.summary,
+             explanation.cost_ms);
   }
 }
 
@@ -177,7 +188,8 @@ std::vector<Result> read_first_bad_results(db::Connection& db, const std::vector
   return results;
 }
 
-std::vector<OtherTarget> read_other_targets(db::Connection& db, std::int64_t incident, const std::vector<std::string>& visible) {
+std::vector<OtherTarget> read_other_targets(db::Connection& db, std::int64_t incident,
+                                            const std::vector<std::string>& visible) {
   std::vector<OtherTarget> others;
   for (const db::Row& row : db.query(kOtherTargets, incident, visible)) {
     OtherTarget& other = others.emplace_back();

@@ -20,7 +20,8 @@ void refresh_summaries(db::Connection& db, const std::vector<std::int64_t>& inci
 // Only problem, detail, diagnosis and reproduce are filled in.
 std::vector<Result> read_first_bad_results(db::Connection& db, const std::vector<std::int64_t>& findings);
 
-// The targets, of those that match a LIKE pattern, that ran the incident's problems around its first bad build.
+// The targets, of those that match a LIKE pattern, that ran the incident's problems around its first bad
+// build.
 std::vector<OtherTarget> read_other_targets(db::Connection& db, std::int64_t incident,
                                             const std::vector<std::string>& visible);
 

@@ -34,7 +34,8 @@ struct Suite {
   bool incident_open = false;
 
   bool silent_since_missed() const {
-    return last_missed && std::ranges::all_of(arrivals, [&](Timestamp arrival) { return arrival < *last_missed; });
+    return last_missed &&
+           std::ranges::all_of(arrivals, [&](Timestamp arrival) { return arrival < *last_missed; });
   }
 
   bool needs_closing() const { return incident_open && (retired || !silent_since_missed()); }
@@ -50,16 +51,20 @@ std::vector<Suite> read_suites(db::Connection& db, std::optional<std::int32_t> o
   std::vector<Suite> suites;
   for (const db::Row& row : db.query(kSuites, only)) {
     Suite& s = suites.emplace_back();
-    Columns(row).into(s.id, s.target, s.name, s.target_name, s.retired, s.arrivals, s.last_missed, s.incident_open);
+    Columns(row).into(s.id, s.target, s.name, s.target_name, s.retired, s.arrivals, s.last_missed,
+                      s.incident_open);
   }
   return suites;
 }
 
-std::string to_the_minute(Timestamp time) { return format_timestamp(std::chrono::floor<std::chrono::minutes>(time)); }
+std::string to_the_minute(Timestamp time) {
+  return format_timestamp(std::chrono::floor<std::chrono::minutes>(time));
+}
 
 void open_incident(db::Connection& db, const Suite& suite, const Schedule& schedule) {
-  const std::string summary = fmt::format("The nightly run of {} that was due at {} did not arrive; the last one came at {}.",
-                                          phrase::name(suite.name), to_the_minute(schedule.due), to_the_minute(schedule.last));
+  const std::string summary =
+      fmt::format("The nightly run of {} that was due at {} did not arrive; the last one came at {}.",
+                  phrase::name(suite.name), to_the_minute(schedule.due), to_the_minute(schedule.last));
   const db::Rows added = db.query(
       "INSERT INTO incidents (target, suite, cause, state, confidence, summary, opened_at) "
       "VALUES ($1, $2, 'late', 'open', 'confirmed', $3, $4) RETURNING id",
@@ -68,9 +73,12 @@ void open_incident(db::Connection& db, const Suite& suite, const Schedule& sched
 }
 
 void close_incidents(db::Connection& db, const Suite& suite) {
-  for (const db::Row& row : db.query("UPDATE incidents SET state = 'fixed' WHERE suite = $1 AND cause = 'late' "
-                                     "AND state IN ('open', 'acknowledged') RETURNING id, summary", suite.id)) {
-    enqueue_notification(db, {IncidentEvent::fixed, row.get<std::int64_t>(0), suite.target_name, row.get<std::string>(1)});
+  for (const db::Row& row :
+       db.query("UPDATE incidents SET state = 'fixed' WHERE suite = $1 AND cause = 'late' "
+                "AND state IN ('open', 'acknowledged') RETURNING id, summary",
+                suite.id)) {
+    enqueue_notification(
+        db, {IncidentEvent::fixed, row.get<std::int64_t>(0), suite.target_name, row.get<std::string>(1)});
   }
 }
 

@@ -5,8 +5,8 @@
 
 namespace convwatch::server {
 
-// Opens an incident for each suite whose nightly is overdue, and closes those whose suite has run again or was
-// retired. Call it outside a transaction; several servers may do so at once.
+// Opens an incident for each suite whose nightly is overdue, and closes those whose suite has run again or
+// was retired. Call it outside a transaction; several servers may do so at once.
 void sweep_late_nightlies(db::Connection& db, Timestamp time);
 
 }  // namespace convwatch::server

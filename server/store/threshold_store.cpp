@@ -23,10 +23,11 @@ void reanalyse_targets(db::Connection& db, std::string_view pattern) {
 
 std::vector<StoredOverride> list_overrides(db::Connection& db) {
   std::vector<StoredOverride> entries;
-  for (const db::Row& row :
-       db.query("SELECT id, target, layer, min_change, sigmas, accuracy_factor FROM threshold_overrides ORDER BY id")) {
+  for (const db::Row& row : db.query("SELECT id, target, layer, min_change, sigmas, accuracy_factor FROM "
+                                     "threshold_overrides ORDER BY id")) {
     StoredOverride& entry = entries.emplace_back();
-    Columns(row).into(entry.id, entry.target, entry.layer, entry.min_change, entry.sigmas, entry.accuracy_factor);
+    Columns(row).into(entry.id, entry.target, entry.layer, entry.min_change, entry.sigmas,
+                      entry.accuracy_factor);
   }
   return entries;
 }

@@ -1,0 +1,40 @@
+#include "server/api/finding_json.h"
+
+#include "server/analysis/sentences.h"
+#include "server/api/run_json.h"
+
+namespace convwatch::server {
+namespace {
+
+void write_snapshot(JsonWriter& json, const Snapshot& snapshot) {
+  if (!snapshot.status) {
+    json.value(nullptr);
+    return;
+  }
+  write_reading_fields(json.begin_object(), *snapshot.status, snapshot.time_ms, snapshot.solver,
+                       snapshot.error);
+  json.end_object();
+}
+
+}  // namespace
+
+void write_finding_fields(JsonWriter& json, const FindingRecord& record) {
+  const Finding& finding = record.finding;
+  json.field("id", record.id).field("incident", record.incident).field("target", record.target);
+  json.field("kind", finding.kind).field("problem", record.problem).field("layer", record.layer);
+  json.field("count", record.count).field("state", record.state).field("confidence", finding.confidence());
+  if (finding.kind == FindingKind::slowdown) json.field("onset", finding.onset);
+  json.field("summary", finding_sentence(finding, record.layer, record.problem));
+  json.field("ratio", finding.ratio).field("cost_ms", cost_ms(finding, record.count));
+  json.field("last_good", record.last_good).field("first_bad", record.first_bad);
+  json.field("first_bad_date", record.first_bad_date);
+  write_snapshot(json.key("before"), finding.before);
+  write_snapshot(json.key("after"), finding.after);
+}
+
+void write_finding(JsonWriter& json, const FindingRecord& record) {
+  write_finding_fields(json.begin_object(), record);
+  json.end_object();
+}
+
+}  // namespace convwatch::server

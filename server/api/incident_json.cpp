@@ -1,0 +1,134 @@
+#include "server/api/incident_json.h"
+
+#include "server/analysis/reproduce.h"
+#include "server/analysis/sentences.h"
+#include "server/api/finding_json.h"
+#include "server/store/incident_summary.h"
+#include "server/store/triage_store.h"
+
+namespace convwatch::server {
+namespace {
+
+constexpr std::int64_t kDetailedFindings = 200;
+
+bool names_other_targets(const IncidentRecord& incident) {
+  return incident.kind == FindingKind::wrong_result && incident.state != FindingState::fixed;
+}
+
+void write_fields(JsonWriter& json, const IncidentRecord& incident, std::span<const OtherTarget> others) {
+  json.field("id", incident.id).field("target", incident.target).field("suite", incident.suite);
+  json.field("kind", incident.kind).field("cause", incident.cause);
+  json.field("state", incident.state).field("confidence", incident.confidence);
+  json.field("summary",
+             names_other_targets(incident) ? with_other_targets(incident.summary, others) : incident.summary);
+  json.field("cost_ms", incident.cost_ms).field("finding_count", incident.finding_count);
+  json.field("last_good", incident.last_good)
+      .field("first_bad", incident.first_bad)
+      .field("date", incident.date);
+  if (incident.fixed_in) json.field("fixed_in", incident.fixed_in);
+  if (!incident.note.empty()) json.field("note", incident.note);
+  if (!incident.ticket.empty()) json.field("ticket", incident.ticket);
+  if (incident.withdrawn) json.field("withdrawn", true);
+}
+
+void write_solver(JsonWriter& json, const Solver& solver) {
+  json.begin_object().field("id", solver.id);
+  if (!solver.name.empty()) json.field("name", solver.name);
+  if (!solver.config.empty()) json.field("config", solver.config);
+  json.end_object();
+}
+
+void write_changes(JsonWriter& json, const Explanation& explanation) {
+  if (const auto& range = explanation.commit_range) {
+    json.key("commit_range").begin_object().field("from", range->from).field("to", range->to);
+    if (!range->url.empty()) json.field("url", range->url);
+    json.end_object();
+  }
+  json.key("solver_transitions").begin_array();
+  for (const SolverTransition& transition : explanation.solver_transitions) {
+    write_solver(json.begin_object().key("from"), transition.from);
+    write_solver(json.key("to"), transition.to);
+    json.field("layers", transition.layers).end_object();
+  }
+  json.end_array().key("environment_changes").begin_array();
+  for (const EnvironmentChange& change : explanation.environment_changes) {
+    json.begin_object()
+        .field("name", change.name)
+        .field("before", change.before)
+        .field("after", change.after)
+        .end_object();
+  }
+  json.end_array();
+}
+
+void write_explanation(JsonWriter& json, std::optional<IncidentFacts> facts,
+                       std::span<const OtherTarget> others) {
+  using RunId = std::optional<std::string>;
+  json.begin_object();
+  json.field("last_good_run", facts && facts->last_good ? RunId(facts->last_good->id) : RunId());
+  json.field("first_bad_run", facts ? RunId(facts->first_bad.id) : RunId());
+  const Explanation explanation = facts ? explain(std::move(*facts)) : Explanation{};
+  write_changes(json, explanation);
+  json.field("traits", explanation.traits)
+      .field("notes", explanation.notes)
+      .key("other_targets")
+      .begin_array();
+  for (const OtherTarget& other : others) {
+    json.begin_object().field("target", other.name).field("affected", other.affected);
+    if (other.incident) json.field("incident", other.incident);
+    json.end_object();
+  }
+  json.end_array().end_object();
+}
+
+void write_findings(JsonWriter& json, db::Connection& db, std::int64_t incident) {
+  const std::vector<FindingRecord> records = costliest_findings(db, incident, kDetailedFindings);
+  std::vector<std::int64_t> ids;
+  ids.reserve(records.size());
+  for (const FindingRecord& record : records) ids.push_back(record.id);
+  const std::vector<Result> results = read_first_bad_results(db, ids);
+  json.begin_array();
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    write_finding_fields(json.begin_object(), records[i]);
+    const Commands commands = commands_for(records[i].finding, records[i].target, results[i]);
+    if (!commands.reproduce.empty()) json.field("reproduce", commands.reproduce);
+    if (!commands.driver.empty()) json.field("driver_command", commands.driver);
+    if (!results[i].detail.empty()) json.field("detail", results[i].detail);
+    json.end_object();
+  }
+  json.end_array();
+}
+
+void write_log(JsonWriter& json, const std::vector<TriageEntry>& log) {
+  json.begin_array();
+  for (const auto& [at, author, triage] : log) {
+    json.begin_object().field("at", at).field("by", author);
+    if (triage.state) json.field("state", triage.state);
+    if (triage.note) json.field("note", triage.note);
+    if (triage.ticket) json.field("ticket", triage.ticket);
+    json.end_object();
+  }
+  json.end_array();
+}
+
+}  // namespace
+
+void write_incident(JsonWriter& json, db::Connection& db, const Caller& caller,
+                    const IncidentRecord& incident) {
+  std::vector<OtherTarget> others;
+  if (names_other_targets(incident)) others = read_other_targets(db, incident.id, caller.like_patterns());
+  write_fields(json.begin_object(), incident, others);
+  json.end_object();
+}
+
+void write_incident_detail(JsonWriter& json, db::Connection& db, const Caller& caller,
+                           const IncidentRecord& incident) {
+  const std::vector<OtherTarget> others = read_other_targets(db, incident.id, caller.like_patterns());
+  write_fields(json.begin_object(), incident, others);
+  write_explanation(json.key("explanation"), read_incident_facts(db, incident.id), others);
+  write_findings(json.key("findings"), db, incident.id);
+  write_log(json.key("log"), read_triage_log(db, incident.id));
+  json.end_object();
+}
+
+}  // namespace convwatch::server
