@@ -1,0 +1,222 @@
+#include "test/doubles/faulty/faulty_library.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <ranges>
+#include <thread>
+#include <utility>
+
+#include "test/doubles/faulty/products.h"
+
+namespace convwatch::test {
+namespace {
+
+using namespace agent;
+
+enum class Fault {
+  healthy,
+  // Wrong numbers
+  padding_adds_data,
+  drops_terms,
+  one_wrong_element,
+  unwritten_tile,
+  writes_past_end,
+  writes_past_workspace,
+  stale_workspace,
+  bf16_partial_sums,
+  tf32_products,
+  wraps_offsets,
+  drops_ninth_channel,
+  spoils_inputs,
+  // Bad manners
+  crashes,
+  exits,
+  hangs,
+  sticky,
+  noisy,
+  slow,
+  greedy,
+  inapplicable,
+  only_1x1,
+};
+
+constexpr auto names_of(Fault) {
+  return std::array{"healthy",
+                    "padding_adds_data",
+                    "drops_terms",
+                    "one_wrong_element",
+                    "unwritten_tile",
+                    "writes_past_end",
+                    "writes_past_workspace",
+                    "stale_workspace",
+                    "bf16_partial_sums",
+                    "tf32_products",
+                    "wraps_offsets",
+                    "drops_ninth_channel",
+                    "spoils_inputs",
+                    "crashes",
+                    "exits",
+                    "hangs",
+                    "sticky",
+                    "noisy",
+                    "slow",
+                    "greedy",
+                    "inapplicable",
+                    "only_1x1"};
+}
+
+constexpr std::int64_t kSplits = 64;
+
+// Once set, every solver of this process fails, as after an illegal address on a GPU.
+bool context_poisoned = false;
+
+// Leaves the worker's id where the test can wait for it.
+[[noreturn]] void hang() {
+  if (const char* path = std::getenv("FAULTY_HANG_FILE")) std::ofstream(path) << getpid() << '\n';
+  while (true) pause();
+}
+
+void misbehave(Fault fault) {
+  if (fault == Fault::sticky) context_poisoned = true;
+  if (context_poisoned) throw std::runtime_error("an illegal memory access was encountered");
+  if (fault == Fault::hangs) hang();
+  if (fault == Fault::exits) _exit(0);
+  if (fault == Fault::slow) std::this_thread::sleep_for(std::chrono::milliseconds(400));
+  if (fault == Fault::noisy) {
+    for (int line = 0; line < 5000; ++line) std::printf("{\"status\": \"crashed\"} \xff line %d\n", line);
+  }
+  if (fault == Fault::crashes) {
+    std::printf("tile size is \xff\n");
+    std::fprintf(stderr, "assertion failed: tile < 64\n");
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    std::abort();
+  }
+}
+
+// Accumulates in fp32, in the workspace.
+class FaultyPlan : public Plan {
+ public:
+  FaultyPlan(const ConvProblem& problem, Fault fault)
+      : problem_(problem), fault_(fault), format_(format_of(problem.dtype)) {
+    const Direction direction = problem.direction;
+    outputs_ = direction == Direction::fwd     ? problem.y_elements()
+               : direction == Direction::dgrad ? problem.x_elements()
+                                               : problem.w_elements();
+  }
+
+  std::size_t workspace_bytes() const override {
+    return fault_ == Fault::greedy ? std::size_t{1} << 50 : outputs_ * sizeof(float);
+  }
+
+  void launch(const Tensors& tensors, void* workspace) override {
+    misbehave(fault_);
+    auto* sums = static_cast<float*>(workspace);
+    if (fault_ != Fault::stale_workspace) std::fill_n(sums, outputs_, 0);
+    if (fault_ == Fault::writes_past_workspace) sums[outputs_] = 0;
+    accumulate(tensors, sums);
+
+    const Direction direction = problem_.direction;
+    void* output = direction == Direction::fwd     ? tensors.y
+                   : direction == Direction::dgrad ? tensors.x
+                                                   : tensors.w;
+    for (std::int64_t i = 0; i < outputs_; ++i) {
+      if (fault_ != Fault::unwritten_tile || i / 64 != 3) store(output, format_, i, sums[i]);
+    }
+    if (fault_ == Fault::writes_past_end) store(output, format_, outputs_, 0);
+    if (fault_ == Fault::spoils_inputs)
+      store(direction == Direction::fwd ? tensors.x : tensors.y, format_, 0, NAN);
+  }
+
+ private:
+  void accumulate(const Tensors& tensors, float* sums) const {
+    const std::int64_t split_length =
+        std::max<std::int64_t>(std::llround(problem_.flops() / 2) / outputs_ / kSplits, 1);
+    std::vector<std::int64_t> terms(outputs_);
+    std::vector<float> partial(outputs_);
+    const auto add_partial = [&](std::int64_t i) {
+      const auto rounded = [](float value) { return from_bf16(to_bf16(value)); };
+      const float part = std::exchange(partial[i], 0);
+      sums[i] = fault_ == Fault::bf16_partial_sums ? rounded(sums[i] + rounded(part)) : sums[i] + part;
+    };
+    for_each_product(problem_, [&](const Product& product) {
+      if (product.in_padding_row && fault_ != Fault::padding_adds_data) return;
+      const auto [i, value] = multiply(tensors, product);
+      if (!drops(i, terms[i])) partial[i] += value;
+      if (++terms[i] % split_length == 0) add_partial(i);
+    });
+    for (std::int64_t i = 0; i < outputs_; ++i) add_partial(i);
+  }
+
+  // The output element that a product belongs to, and its value.
+  std::pair<std::int64_t, float> multiply(const Tensors& tensors, const Product& p) const {
+    const auto get = [&](const void* tensor, std::int64_t offset) {
+      const float value = load(tensor, format_, fault_ == Fault::wraps_offsets ? offset & 0xffff : offset);
+      return fault_ == Fault::tf32_products ? float_of(round_bits(bits_of(value), 13)) : value;
+    };
+    if (problem_.direction == Direction::fwd) return {p.y, get(tensors.x, p.x) * get(tensors.w, p.w)};
+    if (problem_.direction == Direction::dgrad) return {p.x, get(tensors.y, p.y) * get(tensors.w, p.w)};
+    return {p.w, get(tensors.x, p.x) * get(tensors.y, p.y)};
+  }
+
+  bool drops(std::int64_t output, std::int64_t term) const {
+    if (fault_ == Fault::drops_terms) return term % 10 < 3;
+    if (fault_ == Fault::one_wrong_element) return output == 1234 && term % 2 == 0;
+    return fault_ == Fault::drops_ninth_channel && term % (problem_.c / problem_.groups) == 8;
+  }
+
+  ConvProblem problem_;
+  Fault fault_;
+  Format format_;
+  std::int64_t outputs_;
+};
+
+class FaultySolvers : public Solvers {
+ public:
+  explicit FaultySolvers(const ConvProblem& problem) : problem_(problem) {}
+
+  std::vector<Solver> ranked(const Tensors& /*tensors*/) override {
+    const char* names = std::getenv("FAULTY_SOLVERS");
+    std::vector<Solver> solvers;
+    for (const auto name : std::views::split(std::string_view(names != nullptr ? names : "healthy"), ',')) {
+      solvers.push_back({.id = std::string(name.begin(), name.end())});
+    }
+    return solvers;
+  }
+
+  std::vector<Solver> all(const Tensors& tensors) override { return ranked(tensors); }
+
+  std::unique_ptr<Plan> plan(const Solver& solver) override {
+    const auto fault = parse_enum<Fault>(solver.id, "FAULTY_SOLVERS");
+    if (fault == Fault::inapplicable || (fault == Fault::only_1x1 && problem_.filter != Extent{1, 1, 1})) {
+      throw Failure(Status::unsupported, "not for this shape");
+    }
+    return std::make_unique<FaultyPlan>(problem_, fault);
+  }
+
+ private:
+  ConvProblem problem_;
+};
+
+class FaultyLibrary : public Library {
+ public:
+  StringMap environment() const override { return {{"library", "faulty"}, {"library_version", "1"}}; }
+
+  std::unique_ptr<Solvers> solvers(const ConvProblem& problem) override {
+    return std::make_unique<FaultySolvers>(problem);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Library> load_faulty(Device& /*device*/, const Setup& /*setup*/) {
+  return std::make_unique<FaultyLibrary>();
+}
+
+}  // namespace convwatch::test

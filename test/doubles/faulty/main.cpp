@@ -1,0 +1,8 @@
+#include "agent/device/host/host_device.h"
+#include "agent/worker/worker_main.h"
+#include "test/doubles/faulty/faulty_library.h"
+
+int main(int argc, char** argv) {
+  using namespace convwatch::agent;
+  return worker_main(argc, argv, open_host_device, {{Backend::onednn, convwatch::test::load_faulty}});
+}

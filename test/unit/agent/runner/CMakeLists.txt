@@ -1,0 +1,1 @@
+convwatch_unit_test(runner cw_runner)

@@ -1,0 +1,1 @@
+convwatch_unit_test(verify cw_verify cw_fuzz)
