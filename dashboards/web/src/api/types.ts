@@ -6,7 +6,26 @@
 
 export type Status = "ok" | "wrong" | "unsupported" | "out_of_memory" | "crashed" | "timeout" | "error";
 export type Verdict = "pass" | "suspect" | "fail";
-export type Kind = "slowdown" | "wrong_result" | "accuracy_loss" | "failure" | "missing" | "speedup" | "solver_change";
+export type Kind =
+  | "slowdown"
+  | "wrong_result"
+  | "accuracy_loss"
+  | "failure"
+  | "missing"
+  | "speedup"
+  | "solver_change"
+  | "slow_pick"
+  | "wrong_candidate";
+export type Cause =
+  | "solver_change"
+  | "slowdown"
+  | "correction"
+  | "numerics"
+  | "failure"
+  | "missing"
+  | "slow_pick"
+  | "wrong_candidate"
+  | "late";
 export type Confidence = "suspected" | "confirmed";
 export type State = "open" | "acknowledged" | "accepted" | "false_alarm" | "fixed";
 export type Role = "read" | "submit" | "triage" | "admin";
@@ -235,6 +254,7 @@ export interface Finding {
   count: number;
   state: State;
   confidence: Confidence;
+  onset?: "step" | "creep" | "correction";
   summary: string; // one sentence
   ratio: number | null; // after over before: of the error for accuracy_loss, otherwise of the time
   cost_ms: number; // count x (after - before), or 0
@@ -257,6 +277,7 @@ export interface Incident {
   target: string;
   suite: string;
   kind: Kind; // the gravest of its findings; `missing` with no findings for a nightly that did not arrive
+  cause: Cause;
   state: State;
   confidence: Confidence;
   summary: string; // one sentence
@@ -314,8 +335,9 @@ export interface Threshold {
   id: number;
   target: string; // globs; the newest override that matches wins
   layer: string; // matched against the layer's name and the problem key
-  min_slowdown?: number; // 0.1 ignores changes under 10%
-  min_error_growth?: number; // 100 ignores an error that grew less than 100 times
+  min_change?: number; // 0.1 ignores changes under 10%
+  sigmas?: number;
+  accuracy_factor?: number; // 100 ignores an error that grew less than 100 times
 }
 
 export interface ThresholdList extends Paged {

@@ -1,0 +1,92 @@
+import type { NumericalError, Solver } from "../api/types";
+
+export const ABSENT = "–";
+
+/** A change of time below this share is drawn as no change. The server's findings have thresholds of their own. */
+export const NOTABLE_CHANGE = 0.05;
+
+const integers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+
+export function formatCount(count: number): string {
+  return integers.format(count);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Three significant digits, without an exponent for large numbers. */
+export function formatNumber(value: number): string {
+  return Math.abs(value) >= 99.95 ? formatCount(value) : value.toPrecision(3);
+}
+
+/** Milliseconds wherever they read well, so that a column seldom mixes units. */
+export function timeUnit(ms: number): { name: string; ms: number } {
+  const size = Math.abs(ms);
+  if (size >= 1000) return { name: "s", ms: 1000 };
+  if (size >= 0.01 || size === 0) return { name: "ms", ms: 1 };
+  return size >= 0.001 ? { name: "µs", ms: 1e-3 } : { name: "ns", ms: 1e-6 };
+}
+
+export function formatTime(ms: number | null | undefined): string {
+  if (ms == null) return ABSENT;
+  const unit = timeUnit(ms);
+  return `${ms === 0 ? 0 : formatNumber(ms / unit.ms)} ${unit.name}`;
+}
+
+function sign(value: number): string {
+  return value < 0 ? "−" : value > 0 ? "+" : "";
+}
+
+export function formatDelta(ms: number | null | undefined): string {
+  return ms == null ? ABSENT : sign(ms) + formatTime(Math.abs(ms));
+}
+
+export function formatPercent(share: number): string {
+  const percent = Math.abs(share) * 100;
+  return `${percent.toFixed(percent >= 9.95 ? 0 : 1)}%`;
+}
+
+/** "+12%" for a small change, "504×" for a large one. */
+export function formatRatio(ratio: number): string {
+  if (ratio >= 2) return `${ratio >= 99.95 ? formatCount(ratio) : ratio.toFixed(1)}×`;
+  if (ratio > 0 && ratio <= 0.1) return `1/${formatCount(1 / ratio)}`;
+  return Math.abs(ratio - 1) < 0.0005 ? "0.0%" : sign(ratio - 1) + formatPercent(ratio - 1);
+}
+
+export function formatError(error: NumericalError | null | undefined): string {
+  if (!error) return ABSENT;
+  if (error.value === null) return "NaN or ∞";
+  return error.value === 0 ? "0" : error.value.toExponential(1);
+}
+
+export function formatSolver(solver: Solver | null | undefined): string {
+  if (!solver) return ABSENT;
+  return solver.name && solver.name !== solver.id ? `${solver.id} ${solver.name}` : solver.id;
+}
+
+export function formatDay(date: string): string {
+  return date.slice(0, 10);
+}
+
+export function formatMoment(date: string): string {
+  return `${formatDay(date)} ${date.slice(11, 16)} UTC`;
+}
+
+export function formatAge(date: string): string {
+  const minutes = Math.floor((Date.now() - Date.parse(date)) / 60_000);
+  if (minutes < -5 || minutes > 60 * 24 * 60) return formatDay(date);
+  if (minutes < 2) return "just now";
+  if (minutes < 120) return `${minutes} minutes ago`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} hours ago` : `${Math.floor(minutes / 1440)} days ago`;
+}
+
+/** An identifier of the API, such as out_of_memory, as words. */
+export function words(identifier: string): string {
+  return identifier.replaceAll("_", " ");
+}
+
+/** The address if it is safe as a link. */
+export function webAddress(text: string | undefined): string | undefined {
+  return text && /^https?:\/\//i.test(text) ? text : undefined;
+}

@@ -1,0 +1,61 @@
+// The address bar holds the state of every view, so each has a link and the back button works.
+import { Observable, useObserved } from "./observable";
+
+export type Query = Record<string, string | number | readonly string[] | null | undefined>;
+
+const address = new Observable(new URL(location.href));
+
+/** The path with these parameters set. Empty ones are removed. */
+export function withQuery(path: string, query: Query): string {
+  const url = new URL(path, location.origin);
+  for (const [name, value] of Object.entries(query)) {
+    url.searchParams.delete(name);
+    for (const item of [value ?? ""].flat()) if (item !== "") url.searchParams.append(name, String(item));
+  }
+  return url.pathname + url.search;
+}
+
+export function navigate(to: string, how: "push" | "replace" = "push"): void {
+  const leaving = new URL(to, location.href).pathname !== location.pathname;
+  if (how === "replace" || to === location.pathname + location.search) history.replaceState(null, "", to);
+  else history.pushState(null, "", to);
+  address.set(new URL(location.href));
+  if (leaving) {
+    scrollTo(0, 0);
+    document.querySelector("main")?.focus({ preventScroll: true });
+  }
+}
+
+export function setQuery(query: Query, how: "push" | "replace" = "push"): void {
+  navigate(withQuery(location.pathname + location.search, query), how);
+}
+
+export function useAddress(): URL {
+  return useObserved(address);
+}
+
+export function useParam(name: string, fallback = ""): string {
+  return useAddress().searchParams.get(name) ?? fallback;
+}
+
+function followLink(event: MouseEvent): void {
+  const link = (event.target as Element).closest("a");
+  const modified = event.button !== 0 || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey;
+  if (!link || modified || link.target || link.hash || !link.getAttribute("href")?.startsWith("/")) return;
+  event.preventDefault();
+  navigate(link.pathname + link.search);
+}
+
+export function startRouter(): void {
+  addEventListener("popstate", () => address.set(new URL(location.href)));
+  document.addEventListener("click", followLink);
+}
+
+export const links = {
+  incident: (id: number) => `/incidents/${id}`,
+  run: (id: string, query: Query = {}) => withQuery(`/runs/${encodeURIComponent(id)}`, query),
+  runs: (target: string, suite?: string) => withQuery("/runs", { target, suite }),
+  history: (target: string, problem: string) => withQuery("/history", { target, problem }),
+  heatmap: (target: string, suite: string) => withQuery("/heatmap", { target, suite }),
+  compare: (base: string | null, head: string) => withQuery("/compare", { base, head }),
+};

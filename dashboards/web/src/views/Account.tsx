@@ -1,0 +1,25 @@
+import { useCaller } from "../session";
+import { useTitle } from "../ui/layout";
+import { SignIn } from "../ui/SignIn";
+import { Notice } from "../ui/states";
+
+export function AccountView() {
+  useTitle("Sign in");
+  const caller = useCaller();
+  if (!caller?.name) {
+    return (
+      <Notice title="Sign in">
+        <p>A token with the triage role lets you triage incidents, exclude runs and retire suites.</p>
+        <SignIn />
+      </Notice>
+    );
+  }
+  return (
+    <Notice title={`Signed in as ${caller.name}`}>
+      <p>
+        Roles: {caller.roles.join(", ")}. Targets: {caller.targets.join(", ") || "all"}.
+      </p>
+      <a href="/">Go to the overview</a>
+    </Notice>
+  );
+}

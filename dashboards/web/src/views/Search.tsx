@@ -1,0 +1,37 @@
+import { usePages } from "../api/resource";
+import type { SearchAnswer, Series } from "../api/types";
+import { formatError } from "../model/format";
+import { useParam, withQuery } from "../router";
+import { TargetFilter } from "../ui/controls";
+import { PageHead } from "../ui/layout";
+import { Loaded, LoadMore } from "../ui/states";
+import { Table, type Column } from "../ui/Table";
+import { LayerLink, SolverName, TimeOrStatus } from "../ui/values";
+
+const COLUMNS: Column<Series>[] = [
+  { name: "layer", label: "Layer", cell: (row) => <LayerLink target={row.target} of={row} /> },
+  { name: "target", label: "Target", cell: (row) => <span class="breakable">{row.target}</span> },
+  { name: "time", label: "Latest time", numeric: true, cell: (row) => <TimeOrStatus reading={row.latest} /> },
+  { name: "solver", label: "Solver", wide: true, cell: (row) => <SolverName solver={row.latest?.solver} /> },
+  { name: "error", label: "Error", numeric: true, wide: true, cell: (row) => formatError(row.latest?.error) },
+];
+
+const NOTHING = "Nothing matches. Try a layer's name, a part of a problem key, a solver, or a MIOpenDriver command.";
+
+export function SearchView() {
+  const q = useParam("q");
+  const found = usePages<SearchAnswer>(withQuery("/search", { q, target: useParam("target") }), "series");
+  return (
+    <>
+      <PageHead title="Search" actions={<TargetFilter />}>
+        {q && <code>{q}</code>}
+      </PageHead>
+      <Loaded from={found}>
+        {({ series }) => (
+          <Table columns={COLUMNS} rows={series} rowKey={(row) => `${row.target}\n${row.problem}`} empty={NOTHING} />
+        )}
+      </Loaded>
+      <LoadMore from={found} />
+    </>
+  );
+}

@@ -1,0 +1,159 @@
+import { useMemo } from "preact/hooks";
+import { hasStatus } from "../../api/client";
+import { useApi, usePages, usePatch } from "../../api/resource";
+import type { Comparison, FindingList, Run } from "../../api/types";
+import { formatCount, formatMoment, formatTime, plural } from "../../model/format";
+import { resultCount } from "../../model/results";
+import { links, setQuery, useParam, withQuery } from "../../router";
+import { useMayTriage } from "../../session";
+import { RunBadges, StatusCounts } from "../../ui/badges";
+import { FindingLines, isInformation } from "../../ui/FindingLines";
+import { Fact, PageHead, Section, Stat } from "../../ui/layout";
+import { InlineError, Loaded } from "../../ui/states";
+import { Change } from "../../ui/values";
+import { ResultsTable } from "./ResultsTable";
+
+const FINDINGS_SHOWN = 5;
+
+function ExcludeButton({ run }: { run: Run }) {
+  const { patch, busy, error } = usePatch();
+  if (!useMayTriage()) return null;
+  return (
+    <>
+      <button
+        disabled={busy}
+        title="An excluded run is left out of every history and finding. It can be restored."
+        onClick={() => void patch(`/runs/${encodeURIComponent(run.id)}`, { excluded: !run.excluded })}
+      >
+        {run.excluded ? "Restore run" : "Exclude run"}
+      </button>
+      <InlineError error={error} />
+    </>
+  );
+}
+
+function Head({ run, previous }: { run: Run; previous?: Comparison }) {
+  const above = (
+    <>
+      <RunBadges run={run} />
+      <span class="dotted">
+        <a href={links.runs(run.target)}>{run.target}</a>
+        <a href={links.runs(run.target, run.suite)}>{run.suite}</a>
+        <span>{formatMoment(run.build.date)}</span>
+        {run.build.commit && <code>{run.build.commit}</code>}
+      </span>
+    </>
+  );
+  const actions = (
+    <>
+      {previous && (
+        <a class="button" href={links.compare(previous.base.id, run.id)}>
+          Compare
+        </a>
+      )}
+      <a class="button" href={links.heatmap(run.target, run.suite)}>
+        Heat map
+      </a>
+      <ExcludeButton run={run} />
+    </>
+  );
+  return <PageHead title={`Build ${run.build.label}`} above={above} actions={actions} />;
+}
+
+function Totals({ run, previous }: { run: Run; previous?: Comparison }) {
+  const against = previous && <a href={links.run(previous.base.id)}>against {previous.base.build.label}</a>;
+  return (
+    <dl class="card stats">
+      <Stat label="Total time" note="per training step">
+        {formatTime(run.total_ms)}
+      </Stat>
+      <Stat label="Change" note={against}>
+        <Change ratio={previous?.base_ms ? previous.head_ms / previous.base_ms : null} />
+      </Stat>
+      <Stat label="Results" note={<StatusCounts run={run} />}>
+        {formatCount(resultCount(run))}
+      </Stat>
+      {run.pick && (
+        <Stat label="Picked over best" note={`geometric mean of ${plural(run.pick.problems, "layer")}`}>
+          {run.pick.ratio.toFixed(3)}
+        </Stat>
+      )}
+      {run.pick && run.pick.wrong_candidates > 0 && (
+        <Stat label="Wrong candidates" note={<a href={links.run(run.id, { status: "wrong_candidate" })}>Show them</a>}>
+          <span class="change bad">{formatCount(run.pick.wrong_candidates)}</span>
+        </Stat>
+      )}
+    </dl>
+  );
+}
+
+function Findings({ run }: { run: Run }) {
+  const list = useApi<FindingList>(withQuery("/findings", { run: run.id }));
+  const findings = useMemo(
+    () =>
+      [...(list.data?.findings ?? [])].sort(
+        (a, b) => Number(isInformation(a)) - Number(isInformation(b)) || b.cost_ms - a.cost_ms,
+      ),
+    [list.data],
+  );
+  const rest = findings.slice(FINDINGS_SHOWN);
+  if (findings.length === 0) return <InlineError error={list.error} />;
+  return (
+    <Section title="Findings">
+      <FindingLines findings={findings.slice(0, FINDINGS_SHOWN)} />
+      {rest.length > 0 && (
+        <details>
+          <summary>{list.data?.next ? `The next ${rest.length}` : `${rest.length} more`}</summary>
+          <FindingLines findings={rest} />
+        </details>
+      )}
+    </Section>
+  );
+}
+
+function Environment({ run }: { run: Run }) {
+  return (
+    <details>
+      <summary>Environment</summary>
+      <dl class="card facts">
+        {[["run", run.id], ["received", formatMoment(run.received)], ...Object.entries(run.environment)].map(
+          ([name = "", value], i) => (
+            <Fact key={i} label={name}>
+              <code>{value}</code>
+            </Fact>
+          ),
+        )}
+      </dl>
+    </details>
+  );
+}
+
+export function RunView({ id }: { id: string }) {
+  const pages = useParam("all") ? Infinity : 1;
+  const run = usePages<Run>(`/runs/${id}`, "results", pages);
+  const previous = usePages<Comparison>(`/compare?head=${id}`, "layers", pages);
+  return (
+    <Loaded from={run}>
+      {(data) => (
+        <>
+          <Head run={data} previous={previous.data} />
+          <Totals run={data} previous={previous.data} />
+          {!hasStatus(previous.error, 404) && <InlineError error={previous.error} />}
+          <Environment run={data} />
+          <Findings run={data} />
+          <Section title="Results">
+            {data.next !== null && (
+              <p class="cluster">
+                Sorting and filters cover the first {formatCount(data.results.length)} results.
+                <button disabled={run.loading} onClick={() => setQuery({ all: 1 })}>
+                  Load all {formatCount(resultCount(data))}
+                </button>
+              </p>
+            )}
+            <ResultsTable run={data} previous={previous.data} />
+          </Section>
+        </>
+      )}
+    </Loaded>
+  );
+}
