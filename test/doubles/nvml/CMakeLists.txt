@@ -1,0 +1,1 @@
+add_library(nvml_double MODULE nvml.cpp)

@@ -1,0 +1,199 @@
+#!/usr/bin/env python3
+"""Repeats the checks of docs/gpu.md on this machine's GPU, and exits with 1 if one falls short.
+
+    test/gpu/check_gpu.py [--build DIR] [--out DIR] [--baseline SCRIPT] [STEP...]
+
+It needs only Python's standard library. Every run document is kept in the --out folder.
+"""
+
+import argparse
+import json
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+MODELS = ["resnet18", "resnet34", "resnet50", "resnet101", "resnet152", "resnext50", "mobilenetv2", "resnet18-3d",
+          "transposed-dilated", "smoke"]  # fmt: skip
+FAULTS = {"wrong", "crashed", "timeout", "error"}
+HALF = ("--dtype", "fp16", "--layout", "nhwc")
+SINGLE = ("--dtype", "fp32", "--layout", "nchw")
+
+
+def timed(command):
+    start = time.monotonic()
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True)
+    return done, time.monotonic() - start
+
+
+def median_ms(measurement):
+    return statistics.median(measurement["time_ms"])
+
+
+def total_ms(results):
+    return sum(median_ms(result) for result in results if result["status"] == "ok")
+
+
+def peak_gb(action):
+    """The most memory in use on the first NVIDIA card while `action` runs, the CUDA context included."""
+    query = ["nvidia-smi", "--id=0", "--query-gpu=memory.used", "--format=csv,noheader,nounits", "--loop-ms=20"]
+    with subprocess.Popen(query, stdout=subprocess.PIPE, text=True) as watcher:
+        try:
+            action()
+        finally:
+            watcher.terminate()
+        return max(map(int, watcher.stdout.read().split())) * 2**20 / 1e9
+
+
+class Checks:
+    def __init__(self, options):
+        self.options = options
+        self.passed = True
+
+    def say(self, text, good=True):
+        self.passed &= good
+        print(("ok    " if good else "SHORT ") + text, flush=True)
+
+    def agent(self, name, *arguments):
+        """The results of one agent process, and its seconds."""
+        out = self.options.out / f"{name}.json"
+        agent = self.options.build / "bin" / "convwatch-agent"
+        done, seconds = timed([agent, *arguments, "--backend", self.options.backend, "--out", out])
+        out.with_suffix(".log").write_text(done.stdout + done.stderr)
+        if done.returncode not in (0, 1):
+            raise RuntimeError(f"{name}: exit code {done.returncode}: {done.stderr[-1000:]}")
+        return json.loads(out.read_text())["results"], seconds
+
+    def expect_no_fault(self, name, *arguments):
+        results, seconds = self.agent(name, *arguments)
+        tried = [(result, each) for result in results for each in [result, *result.get("candidates", [])]]
+        faults = [(result, each) for result, each in tried if each["status"] in FAULTS]
+        checks = [result["check"] for result in results if result["status"] == "ok"]
+        self.say(
+            f"{name}: {dict(Counter(each['status'] for _, each in tried))} in {seconds:.1f} s, "
+            f"{sum(check['method'] == 'full' for check in checks)} checked in full, "
+            f"worst error {max((check['worst'] for check in checks), default=0):.2f} of its tolerance",
+            bool(checks) and not faults,
+        )
+        for result, each in faults[:3]:
+            print(f"        {result['problem']} {each.get('solver', {}).get('id')}: {each['detail'][:200]}")
+        return results
+
+    def speed(self):
+        """Kernel time, wall time and memory against the PyTorch script."""
+        if not self.options.baseline:
+            print("skip  speed: no --baseline")
+            return
+        for batch, kind, most_wall in [(256, HALF, 0.5), (1024, SINGLE, 1.0)]:
+            name, arguments = f"speed-{batch}", ("run", "resnet50", "--batch", batch, *kind)
+            # The first run of each warms the file cache, and is watched for memory.
+            command = [sys.executable, self.options.baseline, batch, kind[1]]
+            their_gb = peak_gb(lambda: timed(command))
+            our_gb = peak_gb(lambda: self.agent(name, *arguments))
+            done, their_seconds = timed(command)
+            results, seconds = self.agent(name, *arguments)
+            their_ms, allocated_gb = map(float, re.search(r"medians (\S+) ms, peak (\S+) GB", done.stdout).groups())
+            full = sum(result["status"] == "ok" and result["check"]["method"] == "full" for result in results)
+            ms = total_ms(results)
+            self.say(f"{name}: {full} results right in every element", full == 69)
+            self.say(f"{name}: kernels {ms:.2f} ms against {their_ms:.2f}", abs(ms / their_ms - 1) <= 0.03)
+            self.say(f"{name}: {seconds:.2f} s against {their_seconds:.2f}", seconds <= most_wall * their_seconds)
+            self.say(
+                f"{name}: {our_gb:.1f} GB against {their_gb:.1f}, of which {allocated_gb} in tensors",
+                our_gb <= allocated_gb / 2,
+            )
+
+    def repeat(self):
+        """Each layer's spread over fresh processes."""
+        for batch in (256, 32):
+            runs = [
+                self.agent(f"repeat-{batch}-{i}", "run", "resnet50", "--batch", batch, *HALF)[0]
+                for i in range(self.options.processes)
+            ]
+            layers = [[median_ms(result) for result in layer] for layer in zip(*runs)]
+            spreads = [statistics.stdev(times) / statistics.mean(times) for times in layers]
+            deciles = statistics.quantiles(spreads, n=10, method="inclusive")
+            self.say(
+                f"repeat-{batch}: over {len(runs)} processes the median layer varies by {deciles[4]:.2%}, "
+                f"the 90th percentile by {deciles[8]:.2%}, the worst by {max(spreads):.2%}",
+                deciles[8] <= 0.01,
+            )
+
+    def nights(self):
+        """Five nights, then one without the commonest wgrad solver, ready for `convwatch-agent submit`."""
+
+        def night(number, *more):
+            build = ("--build", f"night-{number}", "--build-date", time.strftime(
+                "%Y-%m-%d", time.gmtime(time.time() - (6 - number) * 86400)))  # fmt: skip
+            return self.agent(f"night-{number}", "run", "resnet50", "--batch", 256, *HALF, *build, *more)[0]
+
+        good = [night(number) for number in range(1, 6)][-1]
+        solver, uses = Counter(each["solver"]["id"] for each in good if "-wgrad-" in each["problem"]).most_common(1)[0]
+        bad = night(6, "--deny-solver", f"wgrad/{solver}")
+        moved = sum(old["solver"]["id"] != new["solver"]["id"] for old, new in zip(good, bad))
+        self.say(
+            f"nights: without wgrad solver {solver}, {moved} layers move: {total_ms(good):.2f} to {total_ms(bad):.2f} ms",
+            moved == uses,
+        )
+
+    def models(self):
+        """No fault in any model, type or layout."""
+        for suite in MODELS:
+            for dtype in ("fp32", "tf32", "fp16", "bf16", "int8"):
+                for layout in ("nhwc",) if dtype == "int8" else ("nchw", "nhwc"):
+                    self.expect_no_fault(f"{suite}-{dtype}-{layout}", "run", suite, "--dtype", dtype,
+                                         "--layout", layout, "--sample-budget", 0)  # fmt: skip
+
+    def limits(self):
+        """No fault in the largest tensors and the deepest sums."""
+        for suite in ("deep-reduction", "large-tensor"):
+            self.expect_no_fault(suite, "run", suite, "--sample-budget", 0)
+
+    def solvers(self):
+        """Every solver of ResNet-50, and how good the picks are."""
+        for kind in (HALF, SINGLE):
+            name = f"solvers-{kind[1]}"
+            results = self.expect_no_fault(name, "run", "resnet50", *kind, "--all-solvers", "--sample-budget", 0.02)
+            ratios = [
+                median_ms(result) / min(median_ms(each) for each in [result, *result.get("candidates", [])]
+                                        if each["status"] == "ok")
+                for result in results if result["status"] == "ok"
+            ]  # fmt: skip
+            self.say(f"{name}: picked over best {statistics.geometric_mean(ratios):.3f}, at most {max(ratios):.2f}")
+
+    def fuzz(self):
+        """No fault in random shapes."""
+        self.expect_no_fault("fuzz", "fuzz", "--cases", self.options.cases, "--failures",
+                             self.options.out / "fuzz-failures.jsonl")  # fmt: skip
+
+
+def main():
+    steps = ["speed", "repeat", "nights", "models", "limits", "solvers", "fuzz"]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("steps", nargs="*", metavar="STEP", help=f"default: {' '.join(steps)}")
+    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build")
+    parser.add_argument("--out", type=Path, help="default: BUILD/gpu-checks")
+    parser.add_argument("--backend", choices=["cudnn", "miopen"], default="cudnn")
+    parser.add_argument("--baseline", type=Path, help="a script that takes BATCH and DTYPE; see docs/gpu.md")
+    parser.add_argument("--processes", type=int, default=20, help="of the repeat step")
+    parser.add_argument("--cases", type=int, default=600, help="of the fuzz step")
+    options = parser.parse_args()
+    if unknown := set(options.steps) - set(steps):
+        parser.error(f"no such step: {', '.join(sorted(unknown))}")
+    options.out = options.out or options.build / "gpu-checks"
+    options.out.mkdir(parents=True, exist_ok=True)
+
+    checks = Checks(options)
+    for step in options.steps or steps:
+        try:
+            getattr(checks, step)()
+        except RuntimeError as error:
+            checks.say(str(error), good=False)
+    return 0 if checks.passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

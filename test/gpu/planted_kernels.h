@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+#include "agent/device/gpu/runtime.h"
+
+namespace convwatch::agent::gpu {
+
+enum class Fault { none, overrun, wild_write, wrapped_read, stall, wrapped_write };
+
+// A forward 1x1 convolution in fp16 and NHWC.
+struct Pointwise {
+  std::int64_t pixels;
+  std::int64_t channels;
+  std::int64_t filters;
+  const void* x;
+  const void* w;
+  void* y;
+};
+
+Error run_pointwise(Stream stream, const Pointwise& convolution, Fault fault);
+
+}  // namespace convwatch::agent::gpu

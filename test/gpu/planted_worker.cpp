@@ -1,0 +1,89 @@
+// A worker with the real GPU device and a library of faulty kernels, for test/integration/test_gpu.py.
+#include <algorithm>
+#include <array>
+
+#include "agent/device/gpu/gpu_device.h"
+#include "agent/device/gpu/handles.h"
+#include "agent/worker/worker_main.h"
+#include "test/gpu/planted_kernels.h"
+
+namespace convwatch::agent::gpu {
+namespace {
+
+// The solvers' ids, in the order of Fault.
+constexpr std::array<std::string_view, 6> kIds{"healthy",      "overrun", "wild_write",
+                                               "wrapped_read", "stall",   "wrapped_write"};
+
+class PlantedPlan final : public Plan {
+ public:
+  PlantedPlan(Stream stream, const ConvProblem& problem, Fault fault)
+      : stream_(stream), problem_(problem), fault_(fault) {}
+
+  std::size_t workspace_bytes() const override { return 0; }
+
+  void launch(const Tensors& tensors, void*) override {
+    const Pointwise convolution{
+        problem_.x_elements() / problem_.c, problem_.c, problem_.k, tensors.x, tensors.w, tensors.y};
+    require(run_pointwise(stream_, convolution, fault_), "run the planted kernel");
+  }
+
+ private:
+  Stream stream_;
+  ConvProblem problem_;
+  Fault fault_;
+};
+
+class PlantedSolvers final : public Solvers {
+ public:
+  PlantedSolvers(Stream stream, const ConvProblem& problem) : stream_(stream), problem_(problem) {}
+
+  std::vector<Solver> ranked(const Tensors& tensors) override { return all(tensors); }
+
+  std::vector<Solver> all(const Tensors&) override {
+    std::vector<Solver> solvers(kIds.size());
+    std::ranges::transform(kIds, solvers.begin(),
+                           [](std::string_view id) { return Solver{std::string(id)}; });
+    return solvers;
+  }
+
+  std::unique_ptr<Plan> plan(const Solver& solver) override {
+    const auto fault = static_cast<Fault>(std::ranges::find(kIds, solver.id) - kIds.begin());
+    return std::make_unique<PlantedPlan>(stream_, problem_, fault);
+  }
+
+ private:
+  Stream stream_;
+  ConvProblem problem_;
+};
+
+class PlantedLibrary final : public Library {
+ public:
+  explicit PlantedLibrary(Device& device) : stream_(static_cast<Stream>(device.stream())) {}
+
+  StringMap environment() const override { return {{"library", "planted"}, {"library_version", "1"}}; }
+
+  std::unique_ptr<Solvers> solvers(const ConvProblem& problem) override {
+    const ConvProblem pointwise{.dtype = DataType::fp16,
+                                .layout = Layout::nhwc,
+                                .n = problem.n,
+                                .c = problem.c,
+                                .k = problem.k,
+                                .input = problem.input};
+    if (problem != pointwise) throw Failure(Status::unsupported, "only forward 1x1 in fp16 NHWC is planted");
+    return std::make_unique<PlantedSolvers>(stream_, problem);
+  }
+
+ private:
+  Stream stream_;
+};
+
+}  // namespace
+}  // namespace convwatch::agent::gpu
+
+int main(int argc, char** argv) {
+  using namespace convwatch::agent;
+  const auto planted = [](Device& device, const Setup&) {
+    return std::make_unique<gpu::PlantedLibrary>(device);
+  };
+  return worker_main(argc, argv, open_gpu_device, {{Backend::cudnn, planted}, {Backend::miopen, planted}});
+}

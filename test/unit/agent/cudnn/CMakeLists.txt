@@ -1,0 +1,6 @@
+convwatch_unit_test(cudnn cw_library_cudnn)
+if(TARGET cw_runtime_cuda)
+  target_link_libraries(cudnn_test PRIVATE cw_runtime_cuda)
+endif()
+target_compile_definitions(cudnn_test PRIVATE OTHER_LIBRARY="$<TARGET_FILE:nvml_double>")
+add_dependencies(cudnn_test nvml_double)
