@@ -1,0 +1,60 @@
+# One GPU pool; copy this file for each. The secret convwatch-agent holds a `token` with the submit role.
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: convwatch-h100
+spec:
+  schedule: "0 2 * * *"
+  timeZone: Etc/UTC
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      activeDeadlineSeconds: 21600
+      backoffLimit: 2
+      # A regression (1) or bad usage (2) would only repeat. Anything else is tried again.
+      podFailurePolicy:
+        rules:
+          - action: FailJob
+            onExitCodes: {operator: In, values: [1, 2]}
+      template:
+        spec:
+          restartPolicy: Never
+          automountServiceAccountToken: false
+          enableServiceLinks: false
+          nodeSelector: {convwatch/pool: h100}
+          tolerations:
+            - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+          securityContext:
+            runAsNonRoot: true
+            fsGroup: 10001
+            seccompProfile: {type: RuntimeDefault}
+          containers:
+            - name: agent
+              image: convwatch-agent-cuda
+              args: [run, resnet50, --backend, cudnn, --batch, "256", --server, "http://convwatch"]
+              env:
+                - name: CONVWATCH_TOKEN
+                  valueFrom:
+                    secretKeyRef: {name: convwatch-agent, key: token}
+                - {name: CONVWATCH_SPOOL, value: /spool}
+              # Equal requests and limits: a starved host thread would show in the times.
+              resources:
+                limits: {cpu: "4", memory: 16Gi, nvidia.com/gpu: "1"}
+              securityContext:
+                allowPrivilegeEscalation: false
+                capabilities: {drop: [ALL]}
+              volumeMounts:
+                - {name: spool, mountPath: /spool}
+          volumes:
+            - name: spool
+              persistentVolumeClaim: {claimName: convwatch-h100-spool}
+---
+# Runs that could not be delivered wait here for the next night.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: convwatch-h100-spool
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: {storage: 1Gi}
