@@ -4,6 +4,7 @@ option(CONVWATCH_LIBFUZZER "Link the fuzz targets with libFuzzer (needs Clang)" 
 
 if(NOT CONVWATCH_LIBFUZZER)
   add_library(cw_replay OBJECT replay.cpp)
+  target_link_libraries(cw_replay PRIVATE cw_protocol)
 endif()
 
 function(convwatch_fuzzer name)
