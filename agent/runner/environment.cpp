@@ -20,18 +20,47 @@ constexpr std::array kRecordedPrefixes{
     "ONEDNN_", "OMP_",   "GOMP_",   "KMP_",        "LD_LIBRARY_PATH", "LD_PRELOAD"};
 constexpr std::array kSecretWords{"TOKEN", "SECRET", "KEY",     "PASS",    "PWD",     "CRED",
                                   "AUTH",  "COOKIE", "PRIVATE", "SESSION", "LICENSE", "WEBHOOK"};
+// As in OMP_WAIT_POLICY=PASSIVE and MIOPEN_DEBUG_AMD_WINOGRAD_MPASS_F3X2.
+constexpr std::array<std::string_view, 4> kHarmlessWords{"=PASSIVE", "_MPASS_", "MULTIPASS", "BYPASS"};
 constexpr std::size_t kMostVariables = 500;
+// A GPU's UUID has up to 16 letters and digits in a row, and generated tokens have 20 or more.
+constexpr std::size_t kShortestToken = 20;
+
+bool has_secret_word(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::toupper(c); });
+  for (const std::string_view word : kHarmlessWords) {
+    for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word)) {
+      text.replace(at, word.size(), " ");
+    }
+  }
+  return std::ranges::any_of(kSecretWords,
+                             [&](const char* word) { return text.find(word) != std::string::npos; });
+}
+
+bool looks_generated(std::string_view value) {
+  std::size_t length = 0;
+  bool digit = false;
+  for (const unsigned char c : value) {
+    length = std::isalnum(c) != 0 ? length + 1 : 0;
+    digit = length > 0 && (digit || std::isdigit(c) != 0);
+    if (digit && length >= kShortestToken) return true;
+  }
+  return false;
+}
 
 }  // namespace
 
 bool is_recorded_variable(std::string_view name, std::string_view value) {
-  std::string text = fmt::format("{}={}", name, value);
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::toupper(c); });
-  const auto holds = [&](const char* word) { return text.find(word) != std::string::npos; };
+  if (std::ranges::none_of(kRecordedPrefixes, [&](const char* prefix) { return name.starts_with(prefix); }))
+    return false;
   // An address may carry a password or a signature anywhere.
-  return std::ranges::any_of(kRecordedPrefixes,
-                             [&](const char* prefix) { return name.starts_with(prefix); }) &&
-         std::ranges::none_of(kSecretWords, holds) && !name.ends_with("_PAT") && !holds("://");
+  const bool address = value.find("://") != value.npos || value.find('@') != value.npos;
+  // Spack and Nix put a hash in every path, and MIOpen's solver names are as long as tokens.
+  const bool path =
+      value.starts_with('/') && (name.ends_with("_PATH") || name.ends_with("_DIR") || name == "LD_PRELOAD");
+  const bool solver = name.ends_with("_SOLVER");
+  return !address && !name.ends_with("_PAT") && !has_secret_word(fmt::format("{}={}", name, value)) &&
+         (path || solver || !looks_generated(value));
 }
 
 StringMap machine_environment() {

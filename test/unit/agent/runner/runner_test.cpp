@@ -41,6 +41,21 @@ TEST(Environment, RecordsWhatSteersALibraryAndNothingLikeASecret) {
   EXPECT_FALSE(is_recorded_variable("MIOPEN_CI_Token", "x"));
   EXPECT_FALSE(is_recorded_variable("MIOPEN_DB", "postgres://ci:hunter2@db"));
   EXPECT_FALSE(is_recorded_variable("MIOPEN_DB", "host=db password=hunter2"));
+  EXPECT_FALSE(is_recorded_variable("MIOPEN_DB", "ci:hunter2@db"));
+  EXPECT_FALSE(is_recorded_variable("MIOPEN_DBPASS", "hunter2"));
+  EXPECT_FALSE(is_recorded_variable("MIOPEN_BYPASS_PASSWORD", "hunter2"));
+  EXPECT_FALSE(is_recorded_variable("HIP_CI", "xyz_0a1B2c3D4e5F6g7H8i9J0k"));
+}
+
+TEST(Environment, KeepsSettingsThatOnlyResembleASecret) {
+  EXPECT_TRUE(is_recorded_variable("OMP_WAIT_POLICY", "passive"));
+  EXPECT_TRUE(is_recorded_variable("MIOPEN_DEBUG_AMD_WINOGRAD_MPASS_F3X2", "0"));
+  EXPECT_TRUE(
+      is_recorded_variable("MIOPEN_DEBUG_FIND_ONLY_SOLVER", "ConvAsmImplicitGemmGTCDynamicWrwXdlopsNHWC"));
+  EXPECT_TRUE(is_recorded_variable("MIOPEN_DEBUG_FIND_ONLY_SOLVER", "ConvHipImplicitGemm3DGroupWrwXdlops"));
+  EXPECT_TRUE(is_recorded_variable("ROCR_VISIBLE_DEVICES", "GPU-85a1c3e5f7092b4d"));
+  EXPECT_TRUE(
+      is_recorded_variable("LD_LIBRARY_PATH", "/spack/miopen-3.5-q7kx2m4p9zr8w3n6v5t1y0u2i4o6a8sd/lib"));
 }
 
 // Answers as a worker would whose solvers take the milliseconds in their config.
