@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 #include <set>
 
 #include "agent/fuzz/generator.h"
@@ -16,6 +17,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr int kMostRedraws = 100;
+// A solver that has refused this many draws of a direction, and taken none, does not do that direction.
+constexpr int kDrawsToGiveUp = 300;
 constexpr int kMostShrinkTrials = 500;
 // One failure may take this share of the time budget to shrink.
 constexpr double kShrinkShare = 0.1;
@@ -71,6 +74,11 @@ class Fuzzer {
   }
 
  private:
+  struct Draws {
+    std::int64_t taken = 0;
+    std::int64_t refused = 0;
+  };
+
   bool out_of_time() const { return Clock::now() - start_ > options_.time_budget; }
 
   std::optional<Result> measure(const FuzzCase& fuzz_case, bool all_solvers) {
@@ -88,7 +96,10 @@ class Fuzzer {
       const std::optional<Result> result = measure(fuzz_case, options_.job.all_solvers);
       if (!result) return;
       const bool rejected = result->status == Status::unsupported && !fuzz_case.solver.empty();
-      if (rejected && redraw < kMostRedraws && !out_of_time()) {
+      Draws& draws = draws_[fuzz_case.problem.direction];
+      ++(rejected ? draws.refused : draws.taken);
+      const bool hopeless = draws.taken == 0 && draws.refused > kDrawsToGiveUp;
+      if (rejected && !hopeless && redraw < kMostRedraws && !out_of_time()) {
         ++report_.redrawn;
         continue;
       }
@@ -140,6 +151,7 @@ class Fuzzer {
   Clock::time_point start_ = Clock::now();
   FuzzReport report_;
   std::set<std::string> problems_;
+  std::map<Direction, Draws> draws_;
 };
 
 }  // namespace

@@ -69,6 +69,13 @@ std::vector<Move> all_moves() {
     moves.push_back(reduce_axes(extent, least, 0, 2));
     for (int axis = 0; axis < 3; ++axis) moves.push_back(reduce_axes(extent, least, axis, axis));
   }
+  // Real data in place of the padding, which then stays only if the failure needs it.
+  for (int axis = 0; axis < 3; ++axis) {
+    moves.emplace_back([axis](ConvProblem p) {
+      p.input[axis] += 2 * std::exchange(p.padding[axis], 0);
+      return std::vector{p};
+    });
+  }
   // Valid only once nothing is left of the depth.
   moves.emplace_back([](ConvProblem p) {
     p.layout = make_layout(2, is_channels_last(p.layout));

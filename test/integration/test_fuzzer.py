@@ -1,4 +1,5 @@
 import json
+import re
 
 from support.agent import agent
 from support.solvers import faulty
@@ -40,6 +41,21 @@ def test_cases_that_the_chosen_solver_refuses_are_drawn_again(tmp_path):
     done = fuzz("--cases", 10, "--solver", "only_1x1", "--out", out, env=faulty("healthy", "only_1x1"))
     assert "10 passed" in done.stdout and "drawn again" in done.stdout
     assert all("-f1x1" in problem for problem in problems(out))
+
+
+def test_a_solver_that_takes_nothing_is_given_up_on():
+    done = fuzz("--cases", 50, "--direction", "fwd", "--solver", "no-such", env=faulty("healthy"), expect=3)
+    assert "50 unsupported" in done.stdout
+    assert int(re.search(r"(\d+) drawn again", done.stdout)[1]) <= 300
+
+
+def test_a_crash_is_shrunk_too_and_the_run_goes_on(tmp_path):
+    failures = tmp_path / "failures.jsonl"
+    done = fuzz("--cases", 3, "--failures", failures, env=faulty("crashes"), expect=1)
+    assert "3 cases: 0 passed, 3 failed" in done.stdout
+    for reproducer in map(json.loads, failures.read_text().splitlines()):
+        assert reproducer["status"] == "crashed"
+        assert reproducer["problem"].endswith("-n1-c1-i1x1-k1-f1x1-p0x0-s1x1-d1x1-g1")
 
 
 def test_the_two_kinds_of_skip_are_counted_apart():
