@@ -65,7 +65,7 @@ def test_the_environment_names_the_library_that_was_loaded_and_no_secret(tmp_pat
     environment = measure(LAYER, "--library", tmp_path, env=variables)["environment"]
     assert environment["library_path"] == str(copy.resolve())
     assert environment["library_sha256"] == hashlib.sha256(copy.read_bytes()).hexdigest()
-    assert environment["env.OMP_NUM_THREADS"] == "1"
+    assert environment["env.OMP_NUM_THREADS"] == environment["library_threads"] == "1"
     assert environment["device_id"] == system["device_id"]
     assert "hunter2" not in str(environment)
 

@@ -13,11 +13,13 @@
 namespace convwatch::agent {
 namespace {
 
+constexpr std::size_t kPageBytes = 4096;
+
 class HostDevice : public Device {
  public:
   StringMap environment() const override {
     StringMap environment = describe_machine("/");
-    environment["threads"] = fmt::to_string(threads_);
+    environment["cpus"] = fmt::to_string(threads_);
     return environment;
   }
 
@@ -35,11 +37,13 @@ class HostDevice : public Device {
   std::size_t free_bytes() override { return available_memory("/") / 10 * 9; }
 
   Buffer allocate(std::size_t bytes) override {
-    // Populated, so that it no longer counts as free.
-    void* data =
-        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (data == MAP_FAILED)
       throw Failure(Status::out_of_memory, fmt::format("cannot allocate {} bytes", bytes));
+    // Huge pages, where the system grants them, come sooner and map to the caches alike in every process.
+    static_cast<void>(madvise(data, bytes, MADV_HUGEPAGE));
+    // Touched, so that it no longer counts as free.
+    for (std::size_t page = 0; page < bytes; page += kPageBytes) static_cast<volatile char*>(data)[page] = 0;
     return {static_cast<std::byte*>(data), [bytes](std::byte* mapped) { munmap(mapped, bytes); }};
   }
 

@@ -1,14 +1,18 @@
 #include "agent/device/host/machine.h"
 
 #include <fmt/format.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <ctime>
 #include <fstream>
 #include <limits>
 #include <optional>
+#include <sstream>
+#include <vector>
 
 #include "agent/verify/element.h"
 
@@ -32,6 +36,15 @@ std::optional<std::size_t> number_in(const fs::path& file, std::string_view name
   std::size_t number = 0;
   if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc{}) return std::nullopt;
   return number;
+}
+
+// Version 2: every group from the top down to ours may have a limit.
+std::vector<fs::path> unified_groups(const fs::path& root) {
+  std::vector<fs::path> groups{root / "sys/fs/cgroup"};
+  for (const fs::path& part : fs::path(field_in(root / "proc/self/cgroup", "0::")).relative_path()) {
+    groups.push_back(groups.back() / part);
+  }
+  return groups;
 }
 
 struct Memory {
@@ -61,12 +74,8 @@ Memory read_memory(const fs::path& root) {
                 number_in(root / "proc/meminfo", "MemAvailable").value_or(kUnknownKib) << 10};
   apply_limit(root / "sys/fs/cgroup/memory",
               {"memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"}, memory);
-  // Version 2: every group from the top down to ours may have a limit.
-  constexpr GroupFiles kUnified{"memory.max", "memory.current", "inactive_file"};
-  fs::path group = root / "sys/fs/cgroup";
-  apply_limit(group, kUnified, memory);
-  for (const fs::path& part : fs::path(field_in(root / "proc/self/cgroup", "0::")).relative_path()) {
-    apply_limit(group /= part, kUnified, memory);
+  for (const fs::path& group : unified_groups(root)) {
+    apply_limit(group, {"memory.max", "memory.current", "inactive_file"}, memory);
   }
   return memory;
 }
@@ -99,6 +108,20 @@ StringMap describe_machine(const fs::path& root) {
 
 std::size_t available_memory(const fs::path& root) {
   return read_memory(root).available;
+}
+
+std::optional<int> cpu_quota(const fs::path& root) {
+  std::optional<int> least;
+  // No quota is "max", or -1 in version 1.
+  const auto apply = [&](const std::string& quota_and_period) {
+    double quota = 0, period = 0;
+    if (!(std::istringstream(quota_and_period) >> quota >> period) || quota <= 0 || period <= 0) return;
+    least = static_cast<int>(std::min<double>(std::ceil(quota / period), least.value_or(CPU_SETSIZE)));
+  };
+  const fs::path legacy = root / "sys/fs/cgroup/cpu";
+  apply(field_in(legacy / "cpu.cfs_quota_us") + " " + field_in(legacy / "cpu.cfs_period_us"));
+  for (const fs::path& group : unified_groups(root)) apply(field_in(group / "cpu.max"));
+  return least;
 }
 
 OtherLoad::Reading OtherLoad::read() {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 
 #include "protocol/run.h"
 
@@ -14,6 +15,9 @@ StringMap describe_machine(const std::filesystem::path& root);
 
 // What can be allocated without swapping, or passing the limit of this process's control group.
 std::size_t available_memory(const std::filesystem::path& root);
+
+// The CPUs' worth of time that this process's control group may use, rounded up; nothing without a quota.
+std::optional<int> cpu_quota(const std::filesystem::path& root);
 
 // Watches how much CPU time other processes use.
 class OtherLoad {

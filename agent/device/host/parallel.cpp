@@ -7,6 +7,8 @@
 #include <thread>
 #include <vector>
 
+#include "agent/device/host/machine.h"
+
 namespace convwatch::agent {
 namespace {
 
@@ -22,7 +24,8 @@ const cpu_set_t& allowed_cpus() {
 }  // namespace
 
 int host_threads() {
-  return std::max(CPU_COUNT(&allowed_cpus()), 1);
+  static const int threads = std::clamp(CPU_COUNT(&allowed_cpus()), 1, cpu_quota("/").value_or(CPU_SETSIZE));
+  return threads;
 }
 
 void parallel_for(std::int64_t tasks, const std::function<void(std::int64_t task, int thread)>& work) {

@@ -5,7 +5,8 @@
 
 namespace convwatch::agent {
 
-// The CPUs that this process may run on. The first call decides: an OpenMP runtime may pin the thread later.
+// The CPUs that this process may run on, or its quota of them if that is less. The first call decides: an
+// OpenMP runtime may pin the thread later.
 int host_threads();
 
 // Calls work(task, thread) for each task below `tasks`, with `thread` below host_threads(), and waits.

@@ -77,6 +77,11 @@ std::string Api::commit() const {
   return version_.hash == nullptr || std::string_view(version_.hash) == "N/A" ? "" : version_.hash;
 }
 
+std::optional<int> Api::threads() const {
+  auto* const max_threads = library_.find<int()>("omp_get_max_threads");
+  return max_threads != nullptr ? std::optional(max_threads()) : std::nullopt;
+}
+
 Handle Api::describe(int rank, const Dims& dims, Type type, const Dims* strides) const {
   if (version_.major >= 3) {
     constexpr const char* kDestroy = "dnnl_memory_desc_destroy";

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -64,6 +65,8 @@ class Api {
   const std::string& path() const { return library_.path(); }
   std::string version() const;
   std::string commit() const;
+  // Nothing unless the library was built with OpenMP.
+  std::optional<int> threads() const;
 
   // A memory descriptor. Without strides, each implementation chooses the layout.
   Handle describe(int rank, const Dims& dims, Type type, const Dims* strides) const;

@@ -232,6 +232,7 @@ class OnednnLibrary : public Library {
     StringMap environment{
         {"library", "oneDNN"}, {"library_version", api_.version()}, {"library_path", api_.path()}};
     if (const std::string commit = api_.commit(); !commit.empty()) environment["library_commit"] = commit;
+    if (const auto threads = api_.threads()) environment["library_threads"] = fmt::to_string(*threads);
     return environment;
   }
 

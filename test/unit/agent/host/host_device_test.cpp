@@ -93,13 +93,20 @@ TEST(HostReference, TheSampledCheckScansTheElementsThatItDoesNotCompare) {
   EXPECT_EQ(tally.first_bad(), 77);
 }
 
-TEST(Machine, AControlGroupLimitsTheAvailableMemory) {
-  const auto root =
-      std::filesystem::temp_directory_path() / ("convwatch-machine-" + std::to_string(getpid()));
-  const auto write = [&](const char* name, const char* text) {
+class Machine : public testing::Test {
+ protected:
+  void TearDown() override { std::filesystem::remove_all(root); }
+
+  void write(const char* name, const char* text) const {
     std::filesystem::create_directories((root / name).parent_path());
     std::ofstream(root / name) << text;
-  };
+  }
+
+  std::filesystem::path root =
+      std::filesystem::temp_directory_path() / ("convwatch-machine-" + std::to_string(getpid()));
+};
+
+TEST_F(Machine, AControlGroupLimitsTheAvailableMemory) {
   write("proc/meminfo", "MemTotal:  4000 kB\nMemFree: 1 kB\nMemAvailable:   3000 kB\n");
   write("proc/self/cgroup", "0::/jobs/ours\n");
   write("sys/fs/cgroup/jobs/ours/memory.max", "max\n");
@@ -108,7 +115,18 @@ TEST(Machine, AControlGroupLimitsTheAvailableMemory) {
   write("sys/fs/cgroup/jobs/memory.current", "700000\n");
   write("sys/fs/cgroup/jobs/memory.stat", "anon 500000\ninactive_file 200000\n");
   EXPECT_EQ(available_memory(root), 500000);
-  std::filesystem::remove_all(root);
+}
+
+TEST_F(Machine, TheTightestCpuQuotaCountsRoundedUp) {
+  write("proc/self/cgroup", "0::/jobs/ours\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  write("sys/fs/cgroup/jobs/ours/cpu.max", "max 100000\n");
+  EXPECT_EQ(cpu_quota(root), std::nullopt);
+  write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "800000\n");
+  EXPECT_EQ(cpu_quota(root), 8);
+  write("sys/fs/cgroup/jobs/cpu.max", "250000 100000\n");
+  EXPECT_EQ(cpu_quota(root), 3);
 }
 
 }  // namespace
