@@ -115,9 +115,12 @@ std::string describe(const Geometry& geometry, const Evidence& evidence, const D
   if (tally.non_finite > diagnosis.unwritten) {
     parts.push_back(fmt::format("{} NaN or infinite", tally.non_finite - diagnosis.unwritten));
   }
-  if (evidence.passes_with_zeroed_workspace) {
+  if (evidence.recurrence == Recurrence::with_poisoned_workspace) {
     parts.emplace_back("the solver reads stale workspace, since it passes when that is zeroed");
+  } else if (evidence.recurrence == Recurrence::sometimes) {
+    parts.emplace_back("a later launch on the same inputs passed, which suggests a race");
   }
+  if (evidence.overwrote_input) parts.emplace_back("the solver overwrote an input tensor");
   if (evidence.guard_bytes > 0) {
     parts.push_back(
         fmt::format("{} bytes were written outside the output and workspace", evidence.guard_bytes));
@@ -138,7 +141,7 @@ void judge(const Geometry& geometry, const Evidence& evidence, Result& result) {
   result.status = Status::wrong;
   result.diagnosis = diagnose(geometry, evidence);
   // Arithmetic on the poisoned workspace can yield the very NaN that outputs are prefilled with.
-  if (evidence.passes_with_zeroed_workspace) result.diagnosis->unwritten = 0;
+  if (evidence.recurrence == Recurrence::with_poisoned_workspace) result.diagnosis->unwritten = 0;
   result.detail = describe(geometry, evidence, *result.diagnosis);
 }
 

@@ -39,6 +39,7 @@ void Bench::load(const Request& request) {
   if (loaded_->filled_with != std::pair(request.options.seed, request.options.inputs)) {
     on_stage_(Stage::preparing);
     fill_inputs(request.options);
+    loaded_->filled_with = {request.options.seed, request.options.inputs};
   }
 }
 
@@ -70,7 +71,6 @@ void Bench::fill_inputs(const JobOptions& options) {
   if (g.pass != Pass::dgrad) device_.fill_random(tensors.x, g.x.elements(), inputs.x);
   if (g.pass != Pass::wgrad) device_.fill_random(tensors.w, g.w.elements(), inputs.w);
   if (g.pass != Pass::fwd) device_.fill_random(tensors.y, g.y.elements(), inputs.y);
-  loaded_->filled_with = {options.seed, options.inputs};
 }
 
 std::vector<Solver> Bench::ask_library(Action action) {
@@ -148,6 +148,58 @@ std::vector<double> Bench::sample(const Attempt& attempt, const JobOptions& opti
       device_, [&] { attempt.plan->launch(loaded_->tensors, attempt.workspace); }, options.sample_budget);
 }
 
+std::vector<InputWitness> Bench::witness_inputs() {
+  const Geometry& g = loaded_->geometry;
+  const Tensors& tensors = loaded_->untransposed;
+  std::vector<InputWitness> witnesses;
+  const auto witness = [&](const void* data, const Shape& shape) {
+    if (&shape == &g.output()) return;
+    witnesses.emplace_back(
+        device_, std::span(static_cast<const std::byte*>(data), bytes_of(shape.elements(), g.format)));
+  };
+  witness(tensors.x, g.x);
+  witness(tensors.w, g.w);
+  witness(tensors.y, g.y);
+  return witnesses;
+}
+
+Recurrence Bench::recurrence(const Attempt& attempt, const JobOptions& options) {
+  const auto passes_with = [&](std::uint8_t workspace_byte) {
+    first_launch(attempt, workspace_byte);
+    return check(attempt, options).elements_pass();
+  };
+  if (!passes_with(0)) return Recurrence::always;
+  const bool has_workspace = attempt.plan->workspace_bytes() > 0;
+  return has_workspace && !passes_with(kPoisonByte) ? Recurrence::with_poisoned_workspace
+                                                    : Recurrence::sometimes;
+}
+
+std::int64_t Bench::overwritten_guard_bytes() {
+  return tensor_memory_.overwritten_guard_bytes() + workspace_memory_.overwritten_guard_bytes();
+}
+
+Measured Bench::time(const Attempt& attempt, Result result, const JobOptions& options) {
+  result.time_ms = sample(attempt, options, first_launch(attempt, kPoisonByte));
+  return {std::move(result), overwritten_guard_bytes() > 0};
+}
+
+Measured Bench::verify_and_time(const Attempt& attempt, Result result, const JobOptions& options) {
+  const std::vector<InputWitness> witnesses = witness_inputs();
+  const double first_ms = first_launch(attempt, kPoisonByte);
+  const bool overwrote_input = !std::ranges::all_of(witnesses, &InputWitness::intact);
+  if (overwrote_input) fill_inputs(options);
+  Evidence evidence = check(attempt, options);
+  evidence.overwrote_input = overwrote_input;
+
+  result.time_ms = sample(attempt, options, first_ms);
+  result.conditions = device_.conditions();
+  evidence.guard_bytes = overwritten_guard_bytes();
+  if (!evidence.elements_pass() && !overwrote_input) evidence.recurrence = recurrence(attempt, options);
+  judge(loaded_->geometry, evidence, result);
+  // A solver that overran a guard zone may have gone further.
+  return {std::move(result), evidence.guard_bytes > 0};
+}
+
 Measured Bench::measure(const Request& request) {
   load(request);
   Result result;
@@ -157,22 +209,10 @@ Measured Bench::measure(const Request& request) {
 
   // Only a solver that passes is trusted to have left the inputs alone.
   const auto filled_with = std::exchange(loaded_->filled_with, std::nullopt);
-  const double first_ms = first_launch(attempt, kPoisonByte);
-  const bool checked = request.action == Action::measure;
-  Evidence evidence = checked ? check(attempt, request.options) : Evidence{};
-  result.time_ms = sample(attempt, request.options, first_ms);
-  result.conditions = device_.conditions();
-  evidence.guard_bytes =
-      tensor_memory_.overwritten_guard_bytes() + workspace_memory_.overwritten_guard_bytes();
-
-  if (!evidence.elements_pass() && attempt.plan->workspace_bytes() > 0) {
-    first_launch(attempt, 0);
-    evidence.passes_with_zeroed_workspace = check(attempt, request.options).elements_pass();
-  }
-  if (checked) judge(loaded_->geometry, evidence, result);
-  if (checked && evidence.passes()) loaded_->filled_with = filled_with;
-  // A solver that overran a guard zone may have gone further.
-  return {result, evidence.guard_bytes > 0};
+  if (request.action == Action::time) return time(attempt, std::move(result), request.options);
+  Measured measured = verify_and_time(attempt, std::move(result), request.options);
+  if (measured.result.status == Status::ok) loaded_->filled_with = filled_with;
+  return measured;
 }
 
 }  // namespace convwatch::agent

@@ -9,6 +9,7 @@
 #include "agent/verify/diagnosis.h"
 #include "agent/verify/tolerance.h"
 #include "agent/wire/messages.h"
+#include "agent/worker/input_witness.h"
 #include "agent/worker/memory.h"
 
 namespace convwatch::agent {
@@ -49,7 +50,12 @@ class Bench {
   Solver find_listed(const Solver& solver);
   Attempt plan(const Solver& solver);
   double first_launch(const Attempt& attempt, std::uint8_t workspace_byte);
+  std::vector<InputWitness> witness_inputs();
   Evidence check(const Attempt& attempt, const JobOptions& options);
+  Recurrence recurrence(const Attempt& attempt, const JobOptions& options);
+  Measured time(const Attempt& attempt, Result result, const JobOptions& options);
+  Measured verify_and_time(const Attempt& attempt, Result result, const JobOptions& options);
+  std::int64_t overwritten_guard_bytes();
   std::vector<double> sample(const Attempt& attempt, const JobOptions& options, double first_ms);
 
   Device& device_;

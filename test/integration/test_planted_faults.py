@@ -66,6 +66,30 @@ def test_a_read_of_stale_workspace():
     assert "unwritten" not in result["detail"]
 
 
+def test_a_solver_that_is_wrong_only_sometimes_is_not_blamed_on_the_workspace():
+    detail = caught("races", small())["detail"]
+    assert "suggests a race" in detail
+    assert "workspace" not in detail
+
+
+def test_a_solver_that_clears_its_input_does_not_fool_the_reference():
+    result = caught("clears_input", small("dgrad"))
+    assert "the output is 0.00 of the reference" in result["detail"]
+    assert "overwrote an input" in result["detail"]
+
+
+def test_a_right_output_does_not_excuse_a_spoilt_input():
+    result = caught("spoils_inputs", key("fwd", c=16, size=64, k=1, n=1))
+    assert result["detail"] == "the solver overwrote an input tensor"
+
+
+@pytest.mark.parametrize("dtype, passes, fails", [("fp32", 1e-6, 1e-4), ("fp16", 5e-3, 0.03), ("bf16", 0.01, 0.06)])
+def test_the_smallest_scale_error_that_is_caught(dtype, passes, fails):
+    problem = key("wgrad", c=8, size=64, k=8, n=1, dtype=dtype)
+    assert measure_one(problem, env=faulty(f"scales:{passes}"))["status"] == "ok"
+    caught(f"scales:{fails}", problem)
+
+
 def test_wrapped_offsets_are_wrong_from_the_wrap_on():
     # This solver's offsets have 16 bits; the GPU tests wrap at 2^31 elements.
     result = caught("wraps_offsets", key("fwd", c=4, size=64, k=4, n=5))
@@ -83,6 +107,27 @@ def test_partial_sums_kept_in_bf16_multiply_the_error():
     split = measure_one(DEEP_BF16, env=faulty("bf16_partial_sums"), expect=None)
     assert healthy["status"] == "ok"
     assert split["error"]["value"] > 4 * healthy["error"]["value"]
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_partial_sums_kept_in_bf16_raise_a_finding(server, target, seed):
+    def night(day, solver, expect):
+        naming = ["--target", target, "--build", day, "--build-date", f"2026-09-0{day}T02:00:00Z"]
+        flags = ["--seed", seed, "--server", server.url, "--reruns", 0]
+        return measure_one(DEEP_BF16, *naming, *flags, env=faulty(solver), expect=expect)
+
+    for day in (1, 2, 3):
+        night(day, "healthy", expect=None)
+    night(4, "bf16_partial_sums", expect=1)
+    findings = server.get("findings", target=target)["findings"]
+    assert [f["first_bad"] for f in findings if f["kind"] in ("accuracy_loss", "wrong_result")] == ["4"]
+
+
+def test_a_few_roundings_of_a_deep_bf16_sum_are_legitimate():
+    # Errors such as 1.09 for 0.69, which a fixed 0.2 + 0.2|reference| refuses.
+    result = measure_one(DEEP_BF16, env=faulty("shifts_one_element:0.4"))
+    assert result["status"] == "ok"
+    assert measure_one(DEEP_BF16, env=faulty("bf16_partial_sums:4"))["status"] == "ok"
 
 
 def test_sparse_inputs_show_one_term_in_a_thousand_that_uniform_ones_drown():

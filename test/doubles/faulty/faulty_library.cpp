@@ -7,8 +7,11 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
+#include <optional>
 #include <ranges>
+#include <span>
 #include <thread>
 #include <utility>
 
@@ -34,6 +37,11 @@ enum class Fault {
   wraps_offsets,
   drops_ninth_channel,
   spoils_inputs,
+  clears_input,
+  races,
+  scales,
+  shifts_one_element,
+  drops_one_term,
   // Bad manners
   crashes,
   exits,
@@ -60,6 +68,11 @@ constexpr auto names_of(Fault) {
                     "wraps_offsets",
                     "drops_ninth_channel",
                     "spoils_inputs",
+                    "clears_input",
+                    "races",
+                    "scales",
+                    "shifts_one_element",
+                    "drops_one_term",
                     "crashes",
                     "exits",
                     "hangs",
@@ -71,7 +84,8 @@ constexpr auto names_of(Fault) {
                     "only_1x1"};
 }
 
-constexpr std::int64_t kSplits = 64;
+constexpr double kSplits = 64;
+constexpr std::int64_t kSpoiltElement = 1234;
 
 // Once set, every solver of this process fails, as after an illegal address on a GPU.
 bool context_poisoned = false;
@@ -103,8 +117,8 @@ void misbehave(Fault fault) {
 // Accumulates in fp32, in the workspace.
 class FaultyPlan : public Plan {
  public:
-  FaultyPlan(const ConvProblem& problem, Fault fault)
-      : problem_(problem), fault_(fault), format_(format_of(problem.dtype)) {
+  FaultyPlan(const ConvProblem& problem, Fault fault, std::optional<double> size)
+      : problem_(problem), fault_(fault), size_(size), format_(format_of(problem.dtype)) {
     const Direction direction = problem.direction;
     outputs_ = direction == Direction::fwd     ? problem.y_elements()
                : direction == Direction::dgrad ? problem.x_elements()
@@ -119,10 +133,19 @@ class FaultyPlan : public Plan {
     misbehave(fault_);
     auto* sums = static_cast<float*>(workspace);
     if (fault_ != Fault::stale_workspace) std::fill_n(sums, outputs_, 0);
+    if (fault_ == Fault::one_wrong_element && outputs_ > kSpoiltElement) sums[kSpoiltElement] = 1;
     if (fault_ == Fault::writes_past_workspace) sums[outputs_] = 0;
-    accumulate(tensors, sums);
-
     const Direction direction = problem_.direction;
+    // As when a kernel that adds to its output is given the wrong buffer to clear.
+    if (fault_ == Fault::clears_input && direction == Direction::dgrad)
+      std::memset(tensors.y, 0, problem_.y_elements() * element_bytes(problem_.dtype));
+    accumulate(tensors, sums);
+    if (fault_ == Fault::scales) {
+      for (float& sum : std::span(sums, outputs_)) sum *= static_cast<float>(1 + size_.value());
+    }
+    if (fault_ == Fault::shifts_one_element) sums[outputs_ / 2] += static_cast<float>(size_.value());
+    ++launches_;
+
     void* output = direction == Direction::fwd     ? tensors.y
                    : direction == Direction::dgrad ? tensors.x
                                                    : tensors.w;
@@ -136,8 +159,9 @@ class FaultyPlan : public Plan {
 
  private:
   void accumulate(const Tensors& tensors, float* sums) const {
+    const double splits = fault_ == Fault::bf16_partial_sums ? size_.value_or(kSplits) : kSplits;
     const std::int64_t split_length =
-        std::max<std::int64_t>(std::llround(problem_.flops() / 2) / outputs_ / kSplits, 1);
+        std::max<std::int64_t>(std::llround(problem_.flops() / 2 / splits) / outputs_, 1);
     std::vector<std::int64_t> terms(outputs_);
     std::vector<float> partial(outputs_);
     const auto add_partial = [&](std::int64_t i) {
@@ -167,14 +191,17 @@ class FaultyPlan : public Plan {
 
   bool drops(std::int64_t output, std::int64_t term) const {
     if (fault_ == Fault::drops_terms) return term % 10 < 3;
-    if (fault_ == Fault::one_wrong_element) return output == 1234 && term % 2 == 0;
+    if (fault_ == Fault::drops_one_term) return term == 0;
+    if (fault_ == Fault::races) return launches_ == 0 && output / 64 == 3 && term % 2 == 0;
     return fault_ == Fault::drops_ninth_channel && term % (problem_.c / problem_.groups) == 8;
   }
 
   ConvProblem problem_;
   Fault fault_;
+  std::optional<double> size_;
   Format format_;
   std::int64_t outputs_;
+  int launches_ = 0;
 };
 
 class FaultySolvers : public Solvers {
@@ -193,11 +220,14 @@ class FaultySolvers : public Solvers {
   std::vector<Solver> all(const Tensors& tensors) override { return ranked(tensors); }
 
   std::unique_ptr<Plan> plan(const Solver& solver) override {
-    const auto fault = parse_enum<Fault>(solver.id, "FAULTY_SOLVERS");
+    const std::size_t colon = solver.id.find(':');
+    const auto fault = parse_enum<Fault>(solver.id.substr(0, colon), "FAULTY_SOLVERS");
+    std::optional<double> size;
+    if (colon != std::string::npos) size = std::stod(solver.id.substr(colon + 1));
     if (fault == Fault::inapplicable || (fault == Fault::only_1x1 && problem_.filter != Extent{1, 1, 1})) {
       throw Failure(Status::unsupported, "not for this shape");
     }
-    return std::make_unique<FaultyPlan>(problem_, fault);
+    return std::make_unique<FaultyPlan>(problem_, fault, size);
   }
 
  private:
