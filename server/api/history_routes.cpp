@@ -1,6 +1,7 @@
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
 #include "server/http/csv_writer.h"
+#include "server/store/baseline_store.h"
 #include "server/store/history_store.h"
 
 namespace convwatch::server {
@@ -38,7 +39,16 @@ HistoryQuery read_query(const Query& query, const Page& page) {
   return history;
 }
 
-Response as_json(const std::vector<HistoryPoint>& points, const std::optional<std::string>& next) {
+bool wants_baselines(const Query& query, const HistoryQuery& history, bool csv) {
+  if (!query.boolean("baseline").value_or(false)) return false;
+  if (!history.problem) throw InputError("baseline: needs problem");
+  if (history.branch != kMainBranch) throw InputError("baseline: only the main branch has one");
+  if (csv) throw InputError("baseline: cannot be combined with format=csv");
+  return true;
+}
+
+Response as_json(const std::vector<HistoryPoint>& points, const Baselines& baselines,
+                 const std::optional<std::string>& next) {
   JsonWriter json;
   json.reserve(320 * points.size());
   json.begin_object().key("points").begin_array();
@@ -48,9 +58,14 @@ Response as_json(const std::vector<HistoryPoint>& points, const std::optional<st
     json.field("min_ms", point.min_ms).field("max_ms", point.max_ms);
     if (!point.version.empty()) json.field("version", point.version);
     if (!point.problem.empty()) json.field("problem", point.problem);
+    if (const auto baseline = baselines.by_run.find(point.key.run); baseline != baselines.by_run.end()) {
+      json.field("baseline_ms", baseline->second);
+    }
     json.end_object();
   }
-  return json_response(json.end_array().field("next", next).end_object().take());
+  json.end_array();
+  if (baselines.next) json.field("baseline_ms", baselines.next);
+  return json_response(json.field("next", next).end_object().take());
 }
 
 Response as_csv(const HistoryQuery& query, const std::vector<HistoryPoint>& points) {
@@ -80,17 +95,20 @@ std::string next_link(const Request& request, const std::string& cursor) {
 
 Response get_history(const Request& request, db::Connection& db) {
   request.query.allow_only({"target", "problem", "suite", "layer", "direction", "branch", "since", "until",
-                            "last", "format", "limit", "cursor"});
+                            "last", "baseline", "format", "limit", "cursor"});
   const bool csv = request.query.choice<Format>("format") == Format::csv;
   const Page page = read_page(request, 2, csv ? kMostPoints : kPointsPerPage, kMostPoints);
   const HistoryQuery query = read_query(request.query, page);
   request.caller.require_target(query.target);
+  const Baselines baselines = wants_baselines(request.query, query, csv)
+                                  ? read_baselines(db, query.target, *query.problem)
+                                  : Baselines{};
   std::vector<HistoryPoint> points = read_history(db, query);
   const auto cursor = [](const HistoryPoint& point) {
     return cursor_of({point.key.run, point.key.position});
   };
   const auto next = query.newest ? std::nullopt : close_page(points, page.limit, cursor);
-  if (!csv) return as_json(points, next);
+  if (!csv) return as_json(points, baselines, next);
   Response response = as_csv(query, points);
   if (next) response.headers.emplace_back("Link", next_link(request, *next));
   return response;

@@ -1,5 +1,6 @@
 #include "server/store/evidence.h"
 
+#include "protocol/run_json.h"
 #include "server/store/columns.h"
 
 namespace convwatch::server {
@@ -26,6 +27,11 @@ std::string_view device_id_of(const Run& run) {
   return found == run.environment.end() ? std::string_view() : found->second;
 }
 
+StringMap read_conditions(Columns& columns) {
+  auto rest = columns.next<std::optional<std::string>>();
+  return rest ? parse_result(std::move(*rest)).conditions : StringMap{};
+}
+
 RunEvidence evidence_of(Id run_id, Id suite, const Run& run, const InternedResults& interned) {
   RunEvidence evidence{.run = run_id, .suite = suite, .partial = run.partial};
   const std::uint32_t device = device_tag(device_id_of(run));
@@ -39,7 +45,7 @@ RunEvidence evidence_of(Id run_id, Id suite, const Run& run, const InternedResul
 
 RunEvidence read_evidence(db::Connection& db, const Dictionary& dictionary, const StoredRun& run) {
   const db::Rows results = db.query(
-      "SELECT position, series, layer, status, solver, metric, error, samples FROM results"
+      "SELECT position, series, layer, status, solver, metric, error, samples, rest FROM results"
       " WHERE run = $1 ORDER BY position",
       run.id);
   std::optional<db::Rows> candidates;
@@ -57,6 +63,7 @@ RunEvidence read_evidence(db::Connection& db, const Dictionary& dictionary, cons
     const auto [position, series, layer] = row.as<std::int32_t, Id, Id>();
     Columns columns(row, 3);
     read_measurement(columns, dictionary, result);
+    result.conditions = read_conditions(columns);
     result.candidates.clear();
     while (candidates && next < candidates->size() && (*candidates)[next].get<std::int32_t>(0) == position) {
       Columns candidate((*candidates)[next++], 1);

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "server/store/columns.h"
 #include "server/store/fold.h"
 
 // Turns runs, submitted or stored, into what a Fold takes. Both ways give the same.
@@ -23,6 +24,9 @@ struct StoredBuild {
 };
 
 std::string_view device_id_of(const Run& run);
+
+// One column: results.rest.
+StringMap read_conditions(Columns& columns);
 
 RunEvidence evidence_of(Id run_id, Id suite, const Run& run, const InternedResults& interned);
 

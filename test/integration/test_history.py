@@ -68,6 +68,21 @@ def test_branches_and_excluded_runs_stay_out(server, target, history):
     assert times(history(problem=WGRAD, branch="topic")) == [99]
 
 
+def test_the_baseline_ignores_a_wrong_result_and_moves_when_a_slowdown_is_accepted(server, target):
+    nights = [result(WGRAD, 2)] * 3 + [result(WGRAD, 0.1, status="wrong")] + [result(WGRAD, 2)]
+    for night, entry in enumerate(nights + [result(WGRAD, 16, solver="102")] * 2):
+        server.submit(run(target, night, [entry]))
+    [incident] = server.get("incidents", target=target, state="open")["incidents"]
+    assert server.request("PATCH", f"/api/v1/incidents/{incident['id']}", {"state": "accepted"}).status == 200
+    answer = server.get("history", target=target, problem=WGRAD, baseline="true")
+    first, *later = answer["points"]
+    assert "baseline_ms" not in first
+    assert [point["baseline_ms"] for point in later] == pytest.approx([2] * 5 + [16])
+    assert answer["baseline_ms"] == pytest.approx(16)
+    assert server.get("history", target=target, problem=WGRAD, baseline="true", last=2)["points"] == later[-2:]
+    assert server.get("history", target=target, problem=OTHER, baseline="true") == {"points": [], "next": None}
+
+
 def test_a_failure_is_a_point_without_a_time(server, target):
     server.submit(run(target, 0, [{"problem": WGRAD, "status": "crashed"}]))
     [point] = server.get("history", target=target, problem=WGRAD)["points"]
@@ -97,6 +112,9 @@ def test_csv_is_paged_and_holds_no_formula(server, target, history):
         ("target=t&problem=x&last=3&limit=3", "last"),
         ("target=t&problem=x&cursor=nonsense", "cursor"),
         ("target=t&problem=x&format=xml", "format"),
+        ("target=t&layer=x&baseline=true", "baseline"),
+        ("target=t&problem=a%00b", "problem"),
+        ("target=%ff&problem=x", "target"),
     ],
 )
 def test_a_bad_query_names_its_parameter(server, query, named):
