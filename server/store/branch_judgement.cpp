@@ -75,6 +75,13 @@ std::vector<FindingUpdate> of_branch(std::vector<FindingUpdate> updates) {
   return updates;
 }
 
+// The finding before the branch fixed it; nothing for one that began on the branch.
+std::optional<Finding> as_on_main(Finding finding) {
+  if (finding.first_bad == kBranchBuild) return std::nullopt;
+  finding.fixed_at.reset();
+  return finding;
+}
+
 }  // namespace
 
 Judgement judge_branch(db::Connection& db, Id target, TargetAnalysis& analysis, const Run& run,
@@ -97,9 +104,9 @@ Judgement judge_branch(db::Connection& db, Id target, TargetAnalysis& analysis, 
   for (FindingUpdate& update : of_branch(analysis.preview(db, base, kBranchBuild, runs))) {
     const auto before = earlier.extract({update.series, update.finding.kind, update.finding.first_bad});
     // A CI job that is started again must fail again, so a complete run answers for the whole build.
-    const bool news_only = before && run.partial;
-    judgement.consider(news_only ? std::optional(before.mapped().finding) : std::nullopt,
-                       recorder.record(std::move(update)), kBranchBuild);
+    const std::optional<Finding> known =
+        before && run.partial ? before.mapped().finding : as_on_main(update.finding);
+    judgement.consider(known, recorder.record(std::move(update)), kBranchBuild);
   }
   for (auto& [key, update] : earlier) judgement.consider_withdrawn(recorder.record(std::move(update)));
   return judgement;

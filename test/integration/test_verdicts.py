@@ -37,7 +37,8 @@ def test_a_rerun_confirms_or_clears_a_suspicion(server, target, night):
     assert night(10, [result(A, 1.1), result(B, 1.1)]) == ("suspect", suspects)
     assert night(10, [result(B, 1)], partial=True) == ("pass", [("slowdown", B, "fixed", "suspected")])
     assert night(10, [result(A, 1.1)], partial=True) == ("fail", [("slowdown", A, "open", "confirmed")])
-    assert [finding["problem"] for finding in server.get("findings", target=target)["findings"]] == [A]
+    findings = server.get("findings", target=target, state="open")["findings"]
+    assert [finding["problem"] for finding in findings] == [A]
 
 
 def test_only_a_complete_run_of_the_same_suite_can_miss_a_result(night):
