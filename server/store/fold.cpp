@@ -108,7 +108,8 @@ void Fold::advance(Track& track, const Visit& visit, BuildId build, const Rules&
   if (const auto found = rules.decisions.find(series.id); found != rules.decisions.end())
     decisions = found->second;
   for (Finding& finding : track.detector.step(build, visit.observations, thresholds, decisions)) {
-    updates.push_back({series.id, track.layer, std::move(finding)});
+    const bool raised = finding.raised_at == build;
+    updates.push_back({series.id, track.layer, std::move(finding), raised});
   }
 }
 

@@ -50,6 +50,7 @@ struct FindingUpdate {
   Id series = 0;
   Id layer = 0;
   Finding finding;
+  bool raised = false;  // by this step
 };
 
 // The detectors of all of a target's series, stepped through its builds in order. It decides which series a

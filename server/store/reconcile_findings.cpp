@@ -11,11 +11,30 @@ auto identity(const FindingUpdate& update) {
   return std::tuple(update.series, update.finding.kind, update.finding.first_bad);
 }
 
+// Also sorts them by identity.
 void keep_last_of_each(std::vector<FindingUpdate>& updates) {
-  std::ranges::reverse(updates);
   std::ranges::stable_sort(updates, {}, identity);
-  const auto repeats = std::ranges::unique(updates, {}, identity);
-  updates.erase(repeats.begin(), repeats.end());
+  std::vector<FindingUpdate> kept;
+  for (FindingUpdate& update : updates) {
+    if (kept.empty() || identity(kept.back()) != identity(update)) {
+      kept.push_back(std::move(update));
+    } else if (update.raised) {
+      kept.back() = std::move(update);
+    } else {
+      kept.back().finding = std::move(update.finding);
+    }
+  }
+  updates = std::move(kept);
+}
+
+// A finding keeps the layer, and so the suite, under which it was raised, whichever suite sees it later.
+void keep_layers(std::vector<FindingUpdate>& updates, const std::vector<FindingRow>& rows) {
+  for (const FindingRow& row : rows) {
+    if (row.withdrawn) continue;
+    const auto key = std::tuple(row.series, row.finding.kind, row.finding.first_bad);
+    const auto update = std::ranges::lower_bound(updates, key, {}, identity);
+    if (update != updates.end() && identity(*update) == key && !update->raised) update->layer = row.layer;
+  }
 }
 
 // Adds the rows, stored or withdrawn, that the updates may continue.
@@ -67,7 +86,8 @@ class Writer {
   Writer(db::Connection& db, Id target, Ledger& ledger) : db_(db), target_(target), ledger_(ledger) {}
 
   void store(FindingUpdate update, const FindingRow* old) {
-    if (old != nullptr && !old->withdrawn && old->finding == update.finding) return;
+    if (old != nullptr && !old->withdrawn && old->finding == update.finding && old->layer == update.layer)
+      return;
     FindingRow row = old != nullptr ? *old : FindingRow{.id = ids_.next(), .series = update.series};
     if (old != nullptr) (old->withdrawn ? revived_ : replaced_).push_back(row.id);
     if (dismisses(row.triage) && (row.withdrawn || row.finding.first_bad != update.finding.first_bad)) {
@@ -136,6 +156,7 @@ void reconcile_findings(db::Connection& db, Id target, std::vector<FindingRow> s
   keep_last_of_each(updates);
   std::vector<FindingRow> rows = std::move(stale);
   add_related_rows(db, updates, rows);
+  keep_layers(updates, rows);
   const std::vector<const FindingRow*> matches =
       match_findings(updates, rows, rank_builds(db, updates, rows));
 

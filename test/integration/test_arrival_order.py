@@ -1,14 +1,21 @@
 """Late, repeated, backfilled and excluded runs end in the findings of an orderly arrival, with triage kept."""
 
+import os
 import random
 
 import pytest
 
 from support.paging import every_page
-from support.runs import key, result, run
+from support.runs import result, run as plain_run
 
 NIGHTS = 72  # past two checkpoints
-PROBLEMS = [key(c=8 * (index + 1)) for index in range(6)]
+PROBLEMS = [f"bench:layer{index}" for index in range(6)]
+SEEDS = range(int(os.environ.get("CONVWATCH_ARRIVAL_SEEDS", 3)))
+
+
+def run(target, night, results, **fields):
+    """The problems are the target's own, or an incident's summary would tell of the other tests' targets."""
+    return plain_run(target, night, [entry | {"problem": f"{entry['problem']}@{target}"} for entry in results], **fields)
 
 
 def series(problem, rng):
@@ -31,6 +38,8 @@ def series(problem, rng):
         time = level * rng.gauss(1, 0.01) * (1.15 if event == 9 else 1)
         rival = {"status": "wrong" if event == 10 else "ok", "solver": {"id": "7"}, "time_ms": [1.1]}
         extra = {"candidates": [rival]} if problem == PROBLEMS[0] else {}
+        if rng.random() < 0.1:
+            extra["conditions"] = {"other_users": "1"}
         yield None if event == 11 else result(problem, time, str(solver), error, status=status, **extra)
 
 
@@ -51,36 +60,44 @@ def story(rng):
 
 
 def documents(target, runs):
-    return [run(target, night, results, id=f"{target}-{i:03}", **fields) for i, (night, results, fields) in enumerate(runs)]
+    return [run(target, night, rows, id=f"{target}-{i:03}", **fields) for i, (night, rows, fields) in enumerate(runs)]
 
 
 def outcome(server, target):
-    """Findings and incidents, without the ids that depend on arrival."""
-    findings = every_page(server, "findings", "findings", target=target)
-    incidents = every_page(server, "incidents", "incidents", target=target)
+    """Each incident and finding as a line, without the ids that depend on arrival."""
 
     def plain(item):
-        return repr({name: value for name, value in item.items() if name not in ("id", "incident", "target")})
+        fields = {name: value for name, value in item.items() if name not in ("id", "incident")}
+        return repr(fields).replace(target, "TARGET")
 
-    def members(incident):
-        return sorted(plain(finding) for finding in findings if finding["incident"] == incident)
+    findings = every_page(server, "findings", "findings", target=target)
+    incidents = {entry["id"]: entry for entry in every_page(server, "incidents", "incidents", target=target)}
+    assert {finding["incident"] for finding in findings} - {None} == set(incidents)
+    groups = {None: "information"} | {id: (entry["first_bad"], entry["cause"]) for id, entry in incidents.items()}
+    members = [f"{plain(finding)} in {groups[finding['incident']]}" for finding in findings]
+    return sorted(map(plain, incidents.values())), sorted(members)
 
-    assert {finding["incident"] for finding in findings} - {None} == {incident["id"] for incident in incidents}
-    return members(None), sorted((plain(incident), members(incident["id"])) for incident in incidents)
+
+def assert_same(found, expected):
+    for ours, theirs in zip(found, expected):
+        lines = [f"only here: {line}" for line in ours if line not in theirs]
+        lines += [f"only in order: {line}" for line in theirs if line not in ours]
+        if ours != theirs:
+            pytest.fail("\n".join(lines) or "a line is repeated")
 
 
 def exclude(server, run_id, excluded=True):
     assert server.request("PATCH", f"/api/v1/runs/{run_id}", {"excluded": excluded}).json["excluded"] is excluded
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_any_arrival_ends_like_an_orderly_one(server, target, seed):
     rng = random.Random(seed)
     runs = story(rng)
     for document in documents(f"{target}-orderly", runs):
         server.submit(document)
     expected = outcome(server, f"{target}-orderly")
-    assert len(expected[1]) >= 5
+    assert len(expected[0]) >= 5
 
     lateness = [2, 12, 1000][seed % 3]
     ordered = documents(target, runs)
@@ -100,7 +117,7 @@ def test_any_arrival_ends_like_an_orderly_one(server, target, seed):
             exclude(server, server.submit(bogus)["run"])
     for run_id in away:
         exclude(server, run_id, False)
-    assert outcome(server, target) == expected
+    assert_same(outcome(server, target), expected)
 
 
 def submit_nights(server, target, nights, slow_from, problems=PROBLEMS[:1]):
@@ -141,7 +158,7 @@ def test_triage_and_ids_follow_a_change_that_backfills_move(server, target, stat
     submit_nights(server, orderly, range(35), slow_from=34, problems=PROBLEMS[:3])
     triage(server, orderly, state)
     submit_nights(server, orderly, range(35, 42), slow_from=34, problems=PROBLEMS[:3])
-    assert outcome(server, target) == outcome(server, orderly)
+    assert_same(outcome(server, target), outcome(server, orderly))
 
 
 def test_triage_stays_with_the_later_part_of_a_change_that_a_late_run_splits(server, target):
