@@ -79,7 +79,9 @@ choose_workload() {
   "$agent" run resnet50 --batch 1 --layer conv1 --direction fwd --quiet --out "$work/probe.json" >/dev/null
   target=$(jq -r .target "$work/probe.json")
   if [[ $target == *.onednn.* ]]; then
-    workload=(resnet50 --batch 1 --sample-budget 0.03)
+    workload=(resnet50 --batch 1 --sample-budget 0.04)
+    # Threads that wait for each other turn any other load on the machine into a slowdown.
+    export OMP_NUM_THREADS=1
   else
     workload=(resnet50 --batch 256 --dtype fp16 --layout nhwc)
   fi
@@ -98,14 +100,14 @@ night() {
   return "$code"
 }
 
-# Prints the wgrad solvers to withdraw: conv1's pick, and any that would stand in for it at under 3x its time.
+# Prints the wgrad solvers to withdraw: conv1's pick, and any that would stand in for it at under 2x its time.
 fast_wgrad_solvers() {
   "$agent" run "${workload[@]}" --layer conv1 --direction wgrad --all-solvers --quiet --fail-on never \
     --out "$work/solvers.json" >/dev/null
   jq -r '.results[0] | (.time_ms | min) as $pick
     | [., (.candidates // [])[] | select(.status == "ok") | {id: .solver.id, ms: (.time_ms | min)}]
     | (map(.ms) | max) as $slowest
-    | .[0], (.[1:][] | select(.ms < 3 * $pick and .ms < $slowest)) | .id' "$work/solvers.json"
+    | .[0], (.[1:][] | select(.ms < 2 * $pick and .ms < $slowest)) | .id' "$work/solvers.json"
 }
 
 nights=4

@@ -184,7 +184,7 @@ void describe(const Flags& flags, BisectCommand& bisect) {
   flags.texts("libraries", "", bisect.libraries,
               "Library files, oldest first. For `git bisect run`, give --library instead");
   flags.number("--good-ms", "MS", bisect.good_ms, 1e-9,
-               "With --library: a good build's time (default: only correctness counts)");
+               "With --library: judge by time, against this (default: by correctness)");
   flags.number("--min-ratio", "RATIO", bisect.min_ratio, 1.001,
                "The least slowdown that is bad (default 1.2)");
   add(flags, bisect.layers);

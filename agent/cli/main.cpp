@@ -3,6 +3,7 @@
 
 #include "agent/cli/commands.h"
 #include "agent/cli/console.h"
+#include "agent/client/http.h"
 
 namespace convwatch::agent {
 namespace {
@@ -20,6 +21,9 @@ Exit run(int argc, const char* const* argv) {
   } catch (const InputError& error) {
     say(error.what());
     failure = Exit::bad_input;
+  } catch (const ServerError& error) {
+    say(error.what());
+    if (error.kind() == ServerError::Kind::refused) failure = Exit::bad_input;
   } catch (const std::exception& error) {
     say(error.what());
   }

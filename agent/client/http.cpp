@@ -91,7 +91,7 @@ struct Patience {
 }
 
 [[noreturn]] void throw_http_error(const Handle& handle, const std::string& url, long status,
-                                   const std::string& body) {
+                                   const std::string& body, bool posted) {
   const auto problem = nlohmann::json::parse(body, nullptr, false);
   const bool has_detail = problem.contains("detail") && problem["detail"].is_string();
   std::string cause =
@@ -104,7 +104,9 @@ struct Patience {
     throw ServerError(Kind::passing, cause, std::chrono::seconds(wait));
   }
   // Only convwatch's own word sets a run aside; a proxy's 400 or 413 is a matter of its settings.
-  const bool refused = has_detail && (status == 400 || status == 409 || status == 413 || status == 422);
+  // A 404 refuses a question, but says of a run only that it went to the wrong address.
+  const bool refused = has_detail && (status == 400 || status == 409 || status == 413 || status == 422 ||
+                                      (status == 404 && !posted));
   throw ServerError(refused ? Kind::refused : Kind::setup, cause);
 }
 
@@ -197,7 +199,7 @@ std::string Http::send(const std::string& target, const std::string_view* json) 
   }
   long status = 0;
   curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &status);
-  if (status / 100 != 2) throw_http_error(handle, address_.url, status, answer);
+  if (status / 100 != 2) throw_http_error(handle, address_.url, status, answer, json != nullptr);
   return answer;
 }
 

@@ -15,3 +15,11 @@ def server():
 @pytest.fixture
 def target():
     return f"t-{uuid4().hex[:8]}"
+
+
+@pytest.fixture(autouse=True)
+def spool(tmp_path, monkeypatch):
+    """Keeps each test's agents away from the user's own spool and token."""
+    monkeypatch.setenv("CONVWATCH_SPOOL", str(tmp_path / "spool"))
+    monkeypatch.delenv("CONVWATCH_TOKEN", raising=False)
+    return tmp_path / "spool"

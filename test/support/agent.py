@@ -1,5 +1,6 @@
 """Runs the real convwatch-agent."""
 
+import json
 import os
 import subprocess
 
@@ -18,3 +19,10 @@ def agent(*arguments, expect=0, env=None, **options):
     )
     assert expect in (None, done.returncode), f"exit code {done.returncode}\n{done.stdout}\n{done.stderr}"
     return done
+
+
+def saved(folder, document):
+    """The path of a file that holds this run document."""
+    path = folder / f"{document['id']}.json"
+    path.write_text(json.dumps(document))
+    return path
