@@ -139,8 +139,8 @@ void Publisher::explain(Judgement& judgement) const {
   try {
     for (const auto* findings : {&judgement.findings, &judgement.still_open}) {
       for (const Finding& finding : *findings) {
-        if (!finding.incident || seen.size() == kMaxIncidents || !seen.insert(*finding.incident).second)
-          continue;
+        if (!finding.incident || (!finding.confirmed && !finding.open)) continue;
+        if (seen.size() == kMaxIncidents || !seen.insert(*finding.incident).second) continue;
         judgement.incidents.emplace_back(*finding.incident, api::incident(*server_, *finding.incident));
       }
     }

@@ -190,7 +190,9 @@ void report_judgement(Page& page, const Judgement& judgement) {
   for (const auto& [id, incident] : judgement.incidents) {
     page.item(fmt::format("Incident {} ({}): {}", id, incident.state, incident.summary), incident.url);
   }
+  // A suspicion that came to nothing is no news, and neither is a speedup that may be noise.
   std::vector<Finding> findings = judgement.findings;
+  std::erase_if(findings, [](const Finding& f) { return !f.confirmed && !f.is_suspect(); });
   std::ranges::stable_sort(findings, std::greater(), [](const Finding& f) {
     return std::tuple(f.is_alarm(), f.is_suspect(), f.regression);
   });
@@ -202,6 +204,10 @@ void report_judgement(Page& page, const Judgement& judgement) {
     list.add(fmt::format("still open {}: {}", finding.kind, finding.summary));
   }
   list.finish();
+  const auto is_cleared = [](const Finding& f) { return f.regression && !f.confirmed && !f.open; };
+  if (const auto cleared = std::ranges::count_if(judgement.findings, is_cleared); cleared > 0) {
+    page.item(counted(static_cast<std::size_t>(cleared), "suspicion") + " cleared.");
+  }
   if (!judgement.url.empty()) page.item("The run:", judgement.url);
 }
 

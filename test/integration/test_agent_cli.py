@@ -47,7 +47,8 @@ def test_bad_usage_exits_2_with_its_cause(arguments, cause, tmp_path):
 
 def test_flags_name_the_run(tmp_path):
     names = ["--target", "t", "--suite-name", "s", "--branch", "fix", "--base", "n1", "--commit", "545bfd3"]
-    done = agent("run", SMALL, *QUICK, *names, "--build-date", "2026-09-10", "--env", "rack=a=1", "--out", "-")
+    names += ["--build-date", "2026-09-10", "--env", "rack=a=1"]
+    done = agent("run", SMALL, *QUICK, *names, "--out", "-")
     document = json.loads(done.stdout)
     assert [document[field] for field in ("target", "suite", "branch")] == ["t", "s", "fix"]
     build = {"label": "545bfd3", "commit": "545bfd3", "date": "2026-09-10T00:00:00Z", "base": "n1"}

@@ -47,6 +47,13 @@ def test_a_known_wrong_result_fails_unless_only_new_ones_count(night):
     night(7, "--fail-on", "new", conv1=wrong, expect=0)
 
 
+def test_a_spike_passes_the_gate_and_clears_in_one_line(night):
+    assert "suspected slowdown" in night(5, ms=6, expect=0)
+    cleared = night(6, expect=0)
+    assert "1 suspicion cleared" in cleared
+    assert "slowdown" not in cleared and "Incident" not in cleared
+
+
 def test_a_branch_is_judged_against_main_and_leaves_it_alone(server, target, night):
     assert "confirmed slowdown" in night(5, ms=40, branch="try-gate", expect=1)
     night(5, branch="harmless", expect=0)

@@ -12,7 +12,8 @@ CONV1, OTHER = key(c=3, size=224, f=7, stride=2), key()
 
 
 def nightly(target, night, ms, solver="110"):
-    return run(target, night, [result(CONV1, ms, solver, layer="conv1"), result(OTHER, 2, layer="b", count=3)])
+    results = [result(CONV1, ms, solver, layer="conv1"), result(OTHER, 2, layer="b", count=3)]
+    return run(target, night, results)
 
 
 @pytest.fixture
