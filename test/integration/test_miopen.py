@@ -60,9 +60,11 @@ def test_every_kind_of_problem_is_computed_right(miopen, tmp_path, release, data
     assert outcome.events[-1] == "released all"
 
 
-@pytest.mark.parametrize("dtype, arithmetic", [("fp32", "strict"), ("tf32", "tf32")])
-def test_fp32_is_strict_although_the_library_defaults_to_tf32(miopen, dtype, arithmetic):
-    assert f"run 107 {arithmetic}" in miopen().run(FWD.replace("fp32", dtype)).events
+@pytest.mark.parametrize("types", [["fp32", "tf32"], ["tf32", "fp32"]])
+def test_fp32_is_strict_and_never_shares_a_kernel_with_tf32(miopen, tmp_path, types):
+    events = miopen().run(suite_of(tmp_path, [FWD.replace("fp32", dtype) for dtype in types])).events
+    runs = dict.fromkeys(event for event in events if event.startswith("run "))
+    assert list(runs) == [f"run 107 {dtype.replace('fp32', 'strict')}" for dtype in types]
 
 
 def test_strides_above_32_bits_reach_the_library_whole(miopen):

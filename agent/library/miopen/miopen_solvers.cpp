@@ -65,7 +65,7 @@ class MiopenSolvers : public Solvers {
   }
 
  private:
-  Query query() const { return {session_.api, session_.handle.get(), descriptors_}; }
+  Query query() const { return {session_.api, session_.handle_for(problem_.dtype), descriptors_}; }
 
   std::vector<Solver> offer(const Choices& choices) {
     merge(offered_, choices);
@@ -126,6 +126,12 @@ Session::Session(const SharedLibrary& library, Device& device, Selection selecti
 
 Owned<Handle> Session::new_handle() const {
   return api.create(api.create_handle, api.destroy_handle, device.stream());
+}
+
+Handle* Session::handle_for(DataType type) {
+  if (type != DataType::tf32) return handle.get();
+  if (!tf32_handle) tf32_handle = new_handle();
+  return tf32_handle->get();
 }
 
 std::unique_ptr<Solvers> make_solvers(Session& session, const ConvProblem& problem) {

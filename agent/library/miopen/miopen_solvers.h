@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "agent/library/library.h"
@@ -15,10 +16,15 @@ struct Session {
 
   Owned<Handle> new_handle() const;
 
+  // A handle keeps compiled kernels under a key that lacks the math type, so fp32 and TF32 must not share
+  // one.
+  Handle* handle_for(DataType type);
+
   Api api;
   Device& device;
   Selection selection;
   Owned<Handle> handle;
+  std::optional<Owned<Handle>> tf32_handle;
   // By problem key. A full search rewrites the problem's record, so asking again would give another pick than
   // an application gets.
   std::map<std::string, Choices> rankings;

@@ -1,6 +1,7 @@
 #include "test/doubles/miopen/objects.h"
 
 #include <algorithm>
+#include <set>
 
 namespace miopen_double {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
-#include <set>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -107,7 +107,8 @@ struct Buffers {
 };
 
 struct Handle : Object {
-  std::set<std::pair<std::string, std::uint64_t>> compiled;  // problem keys and solver ids
+  // Whether the kernel of a problem key and solver id uses TF32. As in MIOpen, the key lacks the math type.
+  std::map<std::pair<std::string, std::uint64_t>, bool> compiled;
 };
 struct Tensor : Object {
   Shape shape;

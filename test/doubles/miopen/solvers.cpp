@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -216,14 +217,14 @@ std::size_t solution_workspace_bytes(const Problem& problem, std::uint64_t id) {
 
 void compile(Handle& handle, const Problem& problem, std::uint64_t id) {
   require(applies(solver_with_id(id), problem), "a solver was used on a problem that it does not support");
-  handle.compiled.emplace(problem.key(), id);
+  handle.compiled.try_emplace({problem.key(), id}, problem.geometry.tf32);
 }
 
 void run(Handle& handle, const Problem& problem, const Buffers& buffers, Workspace workspace,
          std::uint64_t id) {
   require_consistent(workspace);
   compile(handle, problem, id);
-  log_event("run " + std::to_string(id) + (problem.geometry.tf32 ? " tf32" : " strict"));
+  log_event("run " + std::to_string(id) + (handle.compiled.at({problem.key(), id}) ? " tf32" : " strict"));
   if (id == settings().fail) throw Error{kUnknownError, "the kernel's launch was refused"};
   if (id == settings().crash) {
     std::fputs("Memory access fault by GPU node-0\n", stderr);
