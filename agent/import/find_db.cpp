@@ -27,14 +27,18 @@ struct Entry {
   double ms = 0;
 };
 
-// New: SOLVER:MS,WORKSPACE,ALGORITHM. Old: ALGORITHM:SOLVER,MS,WORKSPACE,ALGORITHM,CACHE_KEY.
+// New: SOLVER:MS,WORKSPACE,ALGORITHM. Old: ALGORITHM:SOLVER,MS,WORKSPACE,CACHE_NAME,CACHE_KEY,
+// where the cache's name is mostly the algorithm's, but may be rocBlas.
 // A tuning database has the same keys; the algorithm's name tells its values from times.
 Entry parse_entry(std::string_view text) {
   std::string_view solver = trim(take_until(text, ':'));
-  if (solver.starts_with(kAlgorithmPrefix)) solver = trim(take_until(text, ','));
+  const bool is_old = solver.starts_with(kAlgorithmPrefix);
+  if (is_old) solver = trim(take_until(text, ','));
   const std::optional<double> ms = input::to_real(trim(take_until(text, ',')));
   const bool has_workspace = input::fits(trim(take_until(text, ',')), "9");
-  if (solver.empty() || !ms || !has_workspace || !trim(text).starts_with(kAlgorithmPrefix)) {
+  const bool is_one_word = !solver.empty() && !input::contains(solver, " ") && !input::contains(solver, "\t");
+  const bool is_whole = is_old ? !trim(text).empty() : trim(text).starts_with(kAlgorithmPrefix);
+  if (!is_one_word || !ms || !has_workspace || !is_whole) {
     throw InputError("an entry is not SOLVER:MS,WORKSPACE,ALGORITHM");
   }
   return {solver, *ms};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "workloads/input/lines.h"
 #include "workloads/input/scan.h"
 
 namespace convwatch::agent {
@@ -23,7 +24,7 @@ std::string as_name(std::string_view text) {
 }
 
 std::string as_text(std::string_view text) {
-  return one_line(clean_text(text, run_limits::kTextBytes));
+  return one_line(clean_text(input::visible_text(text), run_limits::kTextBytes));
 }
 
 void record(StringMap& environment, std::string_view name, std::string_view value) {

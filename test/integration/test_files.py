@@ -34,7 +34,7 @@ DISGUISES = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "no-last-newline": lambda text: text.rstrip().encode(),
-    "comments": each_line(lambda line: line if line.endswith("\\") else f"{line}\n\n  # MIOpenDriver conv -n 9"),
+    "comments": each_line(lambda line: line if line.endswith("\\") else f"{line}\n\n  # MIOpenDriver conv"),
     "prompts": lambda text: f"me@gpu:~$ cat file\n{text}me@gpu:~$ \n".encode(),
     "github": each_line(lambda line: f"2026-09-10T02:00:00.1234567Z {line}"),
     "jenkins": each_line(lambda line: f"[2026-09-10T02:00:00.123Z] {line}"),
@@ -114,10 +114,10 @@ def test_an_imported_wrong_result_reaches_the_server(server, target):
 
 
 def test_every_command_of_miopens_model_lists_loads():
-    lists = sorted(outside_data("miopen/models").iterdir())
-    keys = [key for path in lists for key in keys_of(path)]
-    assert len(keys) == 4897
-    assert sum("-nhwc-" in key for key in keys) == 93
+    tables = "".join(agent("list", path).stdout for path in outside_data("miopen/models").iterdir())
+    rows = re.findall(r"^ *(\d+) .* (conv-\S+)$", tables, re.M)
+    assert sum(int(count) for count, _ in rows) == 4897
+    assert sum(int(count) for count, key in rows if "-nhwc-" in key) == 93
 
 
 def test_driver_logs_of_every_version():
@@ -155,14 +155,18 @@ def test_driver_logs_of_every_version():
     "base, head, keys, winners_changed, over_2x",
     [
         ("2020-07-17", "2020-07-24", 1160, 15, 1),
+        ("2023-07-04", "2023-07-26", 195336, pytest.approx(44700, abs=100), 186),  # ties blur the winners
         ("2024-01-04", "2024-01-27", 9092, 675, 0),
         ("2024-01-27", "2024-01-31", 9092, 93, 0),
         ("2024-01-31", "2024-02-15", 9600, 4, 10),
         ("2024-02-15", "2024-03-02", 9600, 2852, 0),
     ],
 )
-def test_the_history_of_miopens_find_dbs(base, head, keys, winners_changed, over_2x, tmp_path):
+def test_the_history_of_miopens_find_dbs(base, head, keys, winners_changed, over_2x):
     folder = outside_data("miopen/find-db")
-    comparison = compared(*(next(folder.glob(f"{date}_*/*.bz2")) for date in (base, head)), tmp_path)
+    files = [next(folder.glob(f"{date}_*/*.bz2")) for date in (base, head)]
+    done = agent("compare", *files, "--format", "json")
+    assert "skipped" not in done.stderr
+    comparison = json.loads(done.stdout)
     assert len(comparison["layers"]) - comparison["removed"] == keys
     assert (comparison["solver_changed"], comparison["over_2x_slower"]) == (winners_changed, over_2x)

@@ -40,7 +40,7 @@ void copy_visible(std::string_view text, std::string& out) {
     } else if (consume(text, "\xC2\xA0")) {  // no-break space, from a web page
       out += ' ';
     } else if (!consume(text, "\xEF\xBB\xBF") && !consume(text, "\xE2\x80\x8B")) {  // BOM, zero-width space
-      if (static_cast<unsigned char>(text[0]) >= ' ' || text[0] == '\t') out += text[0];
+      if (static_cast<unsigned char>(text[0]) >= ' ' || text[0] == '\t' || text[0] == '\n') out += text[0];
       text.remove_prefix(1);
     }
   }
@@ -112,6 +112,12 @@ bool is_continued(std::string_view text) {
 }
 
 }  // namespace
+
+std::string visible_text(std::string_view text) {
+  std::string visible;
+  copy_visible(text, visible);
+  return visible;
+}
 
 LineReader::LineReader(std::string_view text) : rest_(text) {
   if (!contains(text, "\n")) line_end_ = '\r';

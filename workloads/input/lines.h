@@ -7,6 +7,9 @@
 
 namespace convwatch::input {
 
+// Without colour codes and other characters that a terminal does not show. Tabs and line feeds stay.
+std::string visible_text(std::string_view text);
+
 struct Line {
   std::size_t number = 0;       // from 1; of the first part of a continued line
   std::string_view text;        // trimmed and never empty; valid until the reader's next call

@@ -74,6 +74,19 @@ TEST(FindDb, ReportsEachLineThatItSkips) {
                           HasSubstr("f:5: skipped a line, as an entry is not")));
 }
 
+TEST(FindDb, AnOldEntryMayNameRocblasInPlaceOfItsAlgorithm) {
+  const Imported imported =
+      import_checked(kForward + "=miopenConvolutionFwdAlgoGEMM:gemm,8.5,64,rocBlas,<unused>");
+  EXPECT_THAT(imported.warnings, IsEmpty());
+  EXPECT_TRUE(imported.results.at(0).solver == (Solver{"33", "gemm"}));
+  EXPECT_THAT(imported.results.at(0).time_ms, ElementsAre(8.5));
+}
+
+TEST(FindDb, ASolversNameIsOneWord) {
+  EXPECT_THAT([] { import_content(kForward + "=Gemm FwdRest:1,0,miopenConvolutionFwdAlgoGEMM", "f"); },
+              refuses("f:1: skipped a line, as an entry is not"));
+}
+
 TEST(FindDb, ItsNameGivesTheDevice) {
   const auto target = [](const char* path) { return import_checked(kForward + kValue, path).target; };
   EXPECT_EQ(target("db/gfx942130.HIP.fdb.txt"), "gfx942-304cu.miopen.find-db");
@@ -112,7 +125,7 @@ TEST(GoogleBenchmark, ErrorsAndSkipsAreResultsAndBadEntriesWarnings) {
   const Imported imported = import_checked(
       "Running ./bench\n" +
       benchmarks(
-          R"({"name": "a", "error_occurred": true, "error_message": "NaN found", "real_time": 0},
+          R"({"name": "a", "error_occurred": true, "error_message": "\u001b[31mNaN\nfound", "real_time": 0},
 {"name": "b", "skipped": true, "skip_message": "no GPU"},
 {"name": "c", "real_time": 0},
 {"name": "d", "real_time": 1, "time_unit": "min"})") +
