@@ -205,6 +205,10 @@ std::optional<DriverCommand> parse_driver_command(std::string_view line) {
   if (!driver_operation(flags.rest()).empty()) {
     throw InputError("the line holds a second command; give each its own line");
   }
+  // MIOpen logs these two after the shape. Without them the driver's defaults would complete a torn line.
+  const bool is_logged = command_source(line) != CommandSource::person;
+  if (is_logged && !flags.has("forw") && !flags.has("time"))
+    throw InputError("the logged command is cut short");
   refuse_special_tensors(flags);
 
   DriverCommand command{.notes = flags.notes(), .unknown_flags = flags.unknown()};
@@ -215,7 +219,7 @@ std::optional<DriverCommand> parse_driver_command(std::string_view line) {
   ConvProblem problem = read_shape(flags);
   problem.dtype = type == DataType::fp32 && flags.number("math_type", -1) == 0 ? DataType::tf32 : *type;
   apply_pad_mode(flags, problem);
-  if (command_source(line) != CommandSource::person) undo_logging_losses(problem, command.notes);
+  if (is_logged) undo_logging_losses(problem, command.notes);
   validate(problem);
   read_layout(flags, problem, command.notes);
 

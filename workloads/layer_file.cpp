@@ -9,70 +9,23 @@
 #include "workloads/input/lines.h"
 #include "workloads/input/scan.h"
 #include "workloads/layer_row.h"
+#include "workloads/layer_table.h"
 
 namespace convwatch {
 namespace {
 
 using input::trim;
-using Cells = std::vector<std::string>;
 
 constexpr std::size_t kMaxSuiteNameBytes = 200;
-
-// A separator of ' ' stands for any run of white space. Quotes and parentheses keep a cell together.
-Cells split_cells(std::string_view line, char separator) {
-  Cells cells(1);
-  bool quoted = false;
-  bool in_tuple = false;
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    const char c = line[i];
-    const bool separates = c == separator || (separator == ' ' && c == '\t');
-    if (c == '"' && quoted && line.substr(i, 2) == "\"\"") {
-      cells.back() += line[i++];
-    } else if (c == '"' && (quoted || trim(cells.back()).empty())) {
-      quoted = !quoted;
-    } else if (separates && !quoted && !in_tuple) {
-      if (separator != ' ' || !cells.back().empty()) cells.emplace_back();
-    } else if (c == '#' && !quoted && i > 0 && (line[i - 1] == ' ' || line[i - 1] == '\t')) {
-      break;
-    } else {
-      in_tuple = c == '(' ? trim(cells.back()).empty() : in_tuple && c != ')';
-      cells.back() += c;
-    }
-  }
-  if (quoted) throw InputError("a quote is not closed");
-  for (std::string& cell : cells) cell = std::string(trim(cell));
-  if (separator == ' ' && cells.back().empty()) cells.pop_back();
-  return cells;
-}
-
-struct Header {
-  char separator = ' ';
-  Cells headings;  // an empty one is a spreadsheet's margin or row number
-};
-
-std::size_t known_columns(const Cells& cells) {
-  return std::ranges::count_if(cells, [](const std::string& cell) { return find_column(cell).has_value(); });
-}
-
-// A row may hold one column's name, as a layer's. A header holds two, or is the single column of keys.
-std::optional<Header> find_header(std::string_view line) {
-  if (std::ranges::count(line, '"') % 2 != 0) return std::nullopt;
-  if (find_column(trim(line, "\"")) == Column::problem) return Header{' ', {"problem"}};
-  std::optional<Header> best;
-  for (const char separator : {',', ';', '|', '\t', ' '}) {
-    // Headings that several tabs align are not a spreadsheet's.
-    if (separator == '\t' && input::contains(line, "\t\t")) continue;
-    if (separator != ' ' && line.find(separator) == std::string_view::npos) continue;
-    Cells cells = split_cells(line, separator);
-    if (known_columns(cells) > (best ? known_columns(best->headings) : 1))
-      best = {separator, std::move(cells)};
-  }
-  const auto is_value = [](const std::string& cell) { return input::fits(cell, "9"); };
-  return best && std::ranges::none_of(best->headings, is_value) ? best : std::nullopt;
-}
+constexpr int kMaxLinesInCell = 100;
 
 bool is_key(std::string_view line) {
   return line.starts_with("conv-fwd-") || line.starts_with("conv-dgrad-") || line.starts_with("conv-wgrad-");
+}
+
+bool is_total(std::string_view row) {
+  row = trim(row, " \t,;|\"");
+  return input::lower_case(row.substr(0, row.find_first_of(" \t,;|\":"))) == "total";
 }
 
 std::string column_list() {
@@ -91,13 +44,27 @@ class LayerFileReader {
       LayerRow row;
       row.set(Column::problem, bare);
       add(row, line.number);
-    } else if (std::optional<Header> header = find_header(line.text)) {
+    } else if (std::optional<TableHeader> header = find_header(line.text)) {
       read_header(std::move(*header), line);
+    } else if (header_ && is_total(line.text)) {
+      diagnostics_.warn(line.number, "skipped a row of totals");
     } else if (header_) {
       add(read_row(line), line.number);
     } else if (!line.typed) {
       diagnostics_.warn(line.number, "skipped a line that comes before the table's header", line.text);
     }
+  }
+
+  // A spreadsheet's cell may hold line breaks, so its row goes on until the quote is closed.
+  std::string whole_row(std::string row, input::LineReader& lines) const {
+    if (!header_ || header_->separator == ' ' || split_cells(row, header_->separator)) return row;
+    for (int i = 0; i < kMaxLinesInCell; ++i) {
+      const std::optional<input::Line> more = lines.next();
+      if (!more) break;
+      row.append(" ").append(more->text);
+      if (std::ranges::count(row, '"') % 2 == 0) return row;
+    }
+    throw InputError("a quote is not closed");
   }
 
   LayerFile finish() {
@@ -129,14 +96,18 @@ class LayerFileReader {
     return true;
   }
 
-  void read_header(Header header, const input::Line& line) {
+  void read_header(TableHeader header, const input::Line& line) {
     if (header.separator == '\t') header.headings.insert(header.headings.begin(), line.indent_tabs, "");
     std::vector<Column> seen;
     for (const std::string& heading : header.headings) {
       if (heading.empty()) continue;
       const std::optional<Column> column = find_column(heading);
-      if (!column)
+      if (!column && resembles_a_column(heading))
         throw InputError(fmt::format("column {} is not one of {}", excerpt(heading), column_list()));
+      if (!column) {
+        diagnostics_.warn(line.number, "ignored the unknown column " + excerpt(heading));
+        continue;
+      }
       if (std::ranges::count(seen, *column) > 0) {
         throw InputError(fmt::format("column {} appears twice", name_of(*column)));
       }
@@ -149,7 +120,8 @@ class LayerFileReader {
     const Cells& headings = header_->headings;
     const bool aligned_by_hand = header_->separator == '\t' && !input::contains(line.text, "\t");
     const char separator = aligned_by_hand ? ' ' : header_->separator;
-    Cells cells = split_cells(line.text, separator);
+    Cells cells = split_cells(line.text, separator).value_or(Cells());
+    if (cells.empty()) throw InputError("a quote is not closed");
     if (separator == '\t') cells.insert(cells.begin(), line.indent_tabs, "");
     while (cells.size() > headings.size() && cells.back().empty()) cells.pop_back();
     // Where spaces separate, a cell that is left out would shift the others into the wrong columns.
@@ -178,7 +150,7 @@ class LayerFileReader {
   input::Diagnostics& diagnostics_;
   LayerFile file_;
   LayerRow defaults_;
-  std::optional<Header> header_;
+  std::optional<TableHeader> header_;
   std::map<std::pair<std::string, Direction>, ConvProblem> by_name_;
 };
 
@@ -187,8 +159,10 @@ class LayerFileReader {
 LayerFile read_layer_file(std::string_view text, input::Diagnostics& diagnostics) {
   LayerFileReader reader(diagnostics);
   input::LineReader lines(text);
-  while (const std::optional<input::Line> line = lines.next()) {
+  while (std::optional<input::Line> line = lines.next()) {
     try {
+      const std::string row = reader.whole_row(std::string(line->text), lines);
+      line->text = row;
       reader.read(*line);
     } catch (const InputError& error) {
       throw diagnostics.error(line->number, error.what());
@@ -198,14 +172,10 @@ LayerFile read_layer_file(std::string_view text, input::Diagnostics& diagnostics
 }
 
 bool begins_layers(std::string_view line) {
-  try {
-    if (is_key(line)) return true;
-    // A program's own output can hold a few of the columns' names, but is not made of them.
-    const std::optional<Header> header = find_header(line);
-    return header && known_columns(header->headings) >= std::min<std::size_t>(header->headings.size(), 4);
-  } catch (const InputError&) {
-    return false;
-  }
+  if (is_key(line)) return true;
+  // A program's own output can hold a few of the columns' names, but is not made of them.
+  const std::optional<TableHeader> header = find_header(line);
+  return header && header->known_columns() >= std::min<std::size_t>(header->headings.size(), 4);
 }
 
 }  // namespace convwatch

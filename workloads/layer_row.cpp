@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "protocol/run.h"
 #include "workloads/input/scan.h"
@@ -17,8 +18,18 @@ constexpr std::int64_t kDefaultBatch = 32;
 constexpr std::array kExtentColumns{Column::input,   Column::filter,   Column::stride,
                                     Column::padding, Column::dilation, Column::output_padding};
 
+// 6.4E+01, as from NumPy or a narrow spreadsheet column. 1.2E+05 is refused: it may have lost digits.
+std::optional<std::int64_t> from_scientific(std::string_view text, std::size_t e) {
+  const std::optional<double> value = input::to_real(text);
+  if (!value || *value < 0 || *value > 1e15 || *value != std::floor(*value)) return std::nullopt;
+  const auto whole = static_cast<std::int64_t>(*value);
+  const auto digits = std::ranges::count_if(text.substr(0, e), [](char c) { return c >= '0' && c <= '9'; });
+  return digits >= std::ssize(std::to_string(whole)) ? std::optional(whole) : std::nullopt;
+}
+
 // Spreadsheets and pandas write a whole number as 64.0.
 std::optional<std::int64_t> to_whole(std::string_view text) {
+  if (const auto e = text.find_first_of("eE"); e != std::string_view::npos) return from_scientific(text, e);
   const std::size_t point = text.find('.');
   if (point != std::string_view::npos && text.find_first_not_of('0', point + 1) == std::string_view::npos) {
     if (text.size() - point > 3) return std::nullopt;  // 1.000 may mean a thousand

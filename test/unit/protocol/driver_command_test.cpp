@@ -67,7 +67,7 @@ TEST(DriverCommand, IsFoundAmongOtherWords) {
   for (const std::string before :
        {"conv", "MIOpenDriver: conv", "cd /x/MIOpenDriver && MIOPEN_FIND_MODE=1 ./bin/MIOpenDriver conv",
         R"("C:\rocm bin\MIOpenDriver.exe" conv)", "\"${DRIVER}\" conv",
-        "17 MIOpen(HIP) 12.5: Command [LogCmdConvolution] ./bin/MIOpenDriver conv"}) {
+        "17 MIOpen(HIP) 12.5: Command [LogCmdConvolution] ./bin/MIOpenDriver conv -t 1"}) {
     for (const char* behind : {"", " # conv1", " 2>&1 | tee -a log", "; echo done", " > out", " -t '1' &"}) {
       EXPECT_EQ(to_key(parse(before + kShape + behind).problems[0]), kKey) << before << behind;
     }
@@ -99,9 +99,10 @@ TEST(DriverCommand, OneChannelsLastTensorMakesTheProblemChannelsLast) {
 
 TEST(DriverCommand, UndoesWhatLoggingLoses) {
   const std::string logged = "MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver conv" + kShape;
-  EXPECT_EQ(parse(logged + " -m trans -g 2").problems[0].k, 8);
+  EXPECT_EQ(parse(logged + " -m trans -g 2 -F 1 -t 1").problems[0].k, 8);
   EXPECT_EQ(with_flags("-m trans -g 2").problems[0].k, 4);
-  const DriverCommand old = parse("miopenConvolutionBackwardData: ./bin/MIOpenDriver conv" + kShape);
+  const DriverCommand old =
+      parse("miopenConvolutionBackwardData: ./bin/MIOpenDriver conv" + kShape + " -t 1");
   ASSERT_THAT(old.problems, SizeIs(1));
   EXPECT_EQ(old.problems[0].direction, Direction::dgrad);
 }

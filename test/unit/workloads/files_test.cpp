@@ -113,9 +113,25 @@ TEST(LayerFile, MayComeFromASpreadsheet) {
         "name\tc\tinput\tk\tfilter\tstride\na b\t8\t9\t4\t3\t\n\t8\t9\t4\t1\t2",
         "name\t\tc\tinput\tk\tfilter\tstride\n\"a b\"\t\t8\t9\t4\t3\t-\n-\t\t8\t9\t4\t1\t2",
         ",name,c,input,k,filter,stride\n0,a b,8,\"(9, 9)\",4,3×3,\n1,,8,9X9,4,1,2",
+        "name,c,input,k,filter,stride,note\na b,8e0,9,4.000E+00,3,,\"one\nc,8,9,4,1,2\"\n,8,9,4,1,2,\" x, y "
+        "\"",
+        "name,c,input,k,filter,stride,note\na b,8,9,4,3,,its stride and padding\n,8,9,4,1,2,",
         "| name | c | input | k | filter | stride |\n|---|--:|\n| a b | 8|9|4|3| |\n| |8|9|4|1|2|"}) {
     EXPECT_EQ(described(parse_suite(text, "f")), expected) << text;
   }
+}
+
+TEST(LayerFile, WarnsOfASpreadsheetsOwnColumnsAndTotals) {
+  const Suite suite =
+      parse_suite("name,GFLOP,c,input,k,filter,direction\na,1.5,8,9,4,3,fwd\nTotal,1.5,8,,4", "f");
+  EXPECT_THAT(described(suite), ElementsAre("a 1 conv-fwd-fp32-nchw-n32-c8-i9x9-k4-f3x3-p0x0-s1x1-d1x1-g1"));
+  EXPECT_THAT(suite.warnings,
+              ElementsAre("f:1: ignored the unknown column 'GFLOP'", "f:3: skipped a row of totals"));
+}
+
+TEST(LayerFile, AnOpenQuoteSwallowsNoRow) {
+  EXPECT_THAT([] { parse_suite("c,input,k,filter,note\n8,9,4,3,\"a\n8,9,4,1,\"b\"\n", "f"); },
+              ThrowsMessage<InputError>(HasSubstr("f:2: a quote is not closed")));
 }
 
 TEST(LayerFile, AFaultHasItsLineAndCause) {
@@ -124,6 +140,7 @@ TEST(LayerFile, AFaultHasItsLineAndCause) {
       {"a 8 9 4 3 1", "the row has 6 cells"},
       {"a eight 9 4 3", "c: 'eight' is not a whole number"},
       {"a 1.000 9 4 3", "c: '1.000' is not a whole number"},
+      {"a 1.2E+05 9 4 3", "c: '1.2E+05' is not a whole number"},
       {"a 0 9 4 3", "c is 0, but must be at least 1"},
       {"a 8 9x 4 3", "input: '9x' is not a size"},
       {"a 8 9x9x9 4 3x3", "input has 3 numbers, but filter has 2"},
@@ -133,6 +150,8 @@ TEST(LayerFile, AFaultHasItsLineAndCause) {
       {"dtype = half", "dtype: 'half' is not one of fp32"},
       {"bacth = 4", "setting 'bacth' is not"},
       {"name c input k filter strdie", "column 'strdie' is not one of"},
+      {"name c input k filter pad_h", "column 'pad_h' is not one of"},
+      {"name c input k filter g", "column 'g' is not one of"},
       {"name c input k filter c", "column c appears twice"},
       {"conv-fwd-fp32", "'conv-fwd-fp32' is not a problem key"}};
   for (const auto& fault : faults) {
@@ -158,6 +177,13 @@ TEST(CommandList, ALogsRepeatsBecomeCounts) {
               ElementsAre("train.log:1: skipped a line with no MIOpenDriver command: 'epoch 1' (also line 4)",
                           HasSubstr("train.log:6: skipped a command: operation 'bnorm'"),
                           "train.log:7: skipped a command: '-F' has no value"));
+}
+
+TEST(CommandList, ATornLogLineIsNotCompletedWithDefaults) {
+  const std::string call = "MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver conv -n 2 -c 8 -H 9";
+  const Suite suite = parse_suite(call + " -W 9 -k 4 -F 1 -t 1\n" + call, "f");
+  EXPECT_THAT(suite.layers, SizeIs(1));
+  EXPECT_THAT(suite.warnings, ElementsAre("f:2: skipped a command: the logged command is cut short"));
 }
 
 TEST(CommandList, AFaultThatAPersonCanMendStopsIt) {
