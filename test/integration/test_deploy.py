@@ -41,18 +41,14 @@ def unit_command(name, **overrides):
     return command
 
 
-def serving(arguments):
+def serving(arguments, **variables):
     """A server started with these arguments, but on a free port."""
     at = arguments.index("--listen")
-    server = Server(auth=True)
+    server = Server(auth=True, env=variables)
     server.storage = [
         word.replace("/var/lib/convwatch", str(server.folder)) for word in arguments[:at] + arguments[at + 2:]
     ]
     return server
-
-
-def database_of(server):
-    return f"host={server.data_dir / 'postgres'} user=convwatch dbname=postgres"
 
 
 @pytest.fixture(scope="module")
@@ -141,22 +137,20 @@ def test_the_kubernetes_nightlies(service, nightly, tmp_path, name):
     assert (tmp_path / "spool").is_dir()
 
 
-def test_the_kubernetes_server(service, monkeypatch):
+def test_the_kubernetes_server(service):
     (container,) = documents("kubernetes/server.yaml")[0]["spec"]["template"]["spec"]["containers"]
     (variable,) = container["env"]
-    monkeypatch.setenv(variable["name"], database_of(service))
-    with serving(container["args"]) as replica:
+    with serving(container["args"], **{variable["name"]: service.database_url}) as replica:
         for probe in ("startupProbe", "livenessProbe", "readinessProbe"):
             reply = replica.request("GET", container[probe]["httpGet"]["path"])
             # Any unknown path gives the dashboard.
             assert reply.status == 200 and "html" not in reply.headers["Content-Type"]
 
 
-def test_the_compose_server(service, monkeypatch):
+def test_the_compose_server(service):
     definition = documents("container/compose.yaml")[0]["services"]["server"]
     assert "CONVWATCH_DATABASE" in definition["environment"]
-    monkeypatch.setenv("CONVWATCH_DATABASE", database_of(service))
-    with serving(definition["command"]) as server:
+    with serving(definition["command"], CONVWATCH_DATABASE=service.database_url) as server:
         _, *check = definition["healthcheck"]["test"]
         check = [word.replace("http://127.0.0.1:8080", server.url) for word in check]
         assert "<html" not in subprocess.run(check, capture_output=True, text=True, check=True).stdout

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-import support.server
 from support.paths import BIN, BUILD, ROOT
 from support.runs import key
 from support.server import Server
@@ -65,11 +64,12 @@ def programs(package):
 def test_the_main_job_runs_from_the_installation(way, request, tmp_path, monkeypatch):
     prefix = request.getfixturevalue(way)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(support.server, "BIN", prefix / "bin")
+    server = Server()
+    server.program = prefix / "bin" / "convwatch-server"
     sanitizers = {name: value for name, value in os.environ.items() if "SAN_" in name}
     environment = {"HOME": str(tmp_path), **sanitizers}
 
-    with Server() as server:
+    with server:
         layer = ["resnet50", "--layer", "conv1", "--batch", "1", "--direction", "wgrad"]
         how = ["--backend", "onednn", "--sample-budget", "0", "--target", "cpu", "--server", server.url]
         output_of(prefix / "bin" / "convwatch-agent", "run", *layer, *how, env=environment)
