@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <ranges>
 
 namespace convwatch::server {
 namespace {
@@ -11,6 +12,8 @@ namespace {
 constexpr double kCardSigma = 0.04;  // between cards of one model
 constexpr double kPriorWeight = 2;   // in builds
 constexpr double kClipFactor = 3;
+constexpr double kRareShare = 0.15;
+constexpr std::size_t kLevelPoints = 32;  // of a card, that give its level
 constexpr double kMedianVariance = std::numbers::pi / 2;  // over that of a mean
 constexpr std::size_t kSettling = 8;                      // builds over which a new level is refined
 constexpr std::size_t kFleet = 5;                         // with this many cards, their spread is noise
@@ -133,7 +136,10 @@ double Baseline::card_error() const {
 Expectation Baseline::expect(std::uint32_t device, double noise) const {
   Sample own;
   Sample others;
-  for (const TimePoint& point : points) (point.device == device ? own : others).add(point.time);
+  for (const TimePoint& point : points | std::views::reverse) {
+    Sample& sample = point.device == device ? own : others;
+    if (sample.size() < kLevelPoints) sample.add(point.time);
+  }
   const auto variance = [&](const Sample& sample) {
     const auto count = static_cast<double>(std::min<std::size_t>(sample.size(), fresh));
     return noise * noise * (count > 2 ? kMedianVariance : 1) / count;
@@ -147,6 +153,15 @@ Expectation Baseline::expect(std::uint32_t device, double noise) const {
 
 double Baseline::recent(std::uint32_t device, std::size_t count) const {
   return card_median(points, device, count);
+}
+
+double Baseline::reach(double direction) const {
+  Sample distances;
+  for (const TimePoint& point : points) {
+    distances.add(direction * (point.time - card_median(points, point.device, kWindow)));
+  }
+  const auto rare = static_cast<std::size_t>(std::ceil(kRareShare * static_cast<double>(points.size())));
+  return std::max(0.0, distances.ranked(points.size() - 1 - std::min(rare, points.size() - 1)));
 }
 
 int Baseline::visits(std::uint32_t device, double time, double band) const {

@@ -52,6 +52,9 @@ struct Baseline {
   // The median of the card's newest `count` points, or of any card's if it has none.
   double recent(std::uint32_t device, std::size_t count) const;
 
+  // How far from their level the points reach, up (1) or down (-1), the rarest aside.
+  double reach(double direction) const;
+
   // How many separate times the card has come within `band` of `time` and left again.
   int visits(std::uint32_t device, double time, double band) const;
 };

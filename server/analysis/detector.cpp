@@ -27,7 +27,7 @@ bool alternative_precedes(const Alternative& a, const Alternative& b) {
 bool precedes(const Observation* a, const Observation* b) {
   const auto key = [](const Observation& run) {
     return std::tuple(run.time_ms, run.status, order_of(run.solver), order_of(run.error), run.device,
-                      run.spread, run.has_candidates, run.best_candidate.has_value());
+                      run.shared, run.spread, run.has_candidates, run.best_candidate.has_value());
   };
   if (key(*a) != key(*b)) return key(*a) < key(*b);
   if (a->best_candidate != b->best_candidate)

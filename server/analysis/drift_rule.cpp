@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t kSpan = 5;            // the builds that are held against the anchor
 constexpr std::uint32_t kAnchorPoints = 8;  // the anchor is refined until it has this many
 constexpr double kDriftFactor = 1.5;        // times min_change: this test is repeated on the same anchor
+constexpr double kWander = 1;
 constexpr double kCreepAgain = 1.5;         // one creep is one finding until it has added this factor
 
 void refine_anchor(TimingState& timing) {
@@ -70,11 +71,11 @@ void record_drift(SeriesState& state, Step& step, const Observation& run, double
     if (drift > 0) timing.slowdowns.push_back({finding, timing.anchor.level, timing.anchor.device, drift});
     timing.crept = finding.onset == Onset::creep ? drift : 0;
   }
-  // The way here says nothing about the new level.
   auto& points = timing.baseline.points;
-  points.erase(points.begin(), points.end() - kSpan);
-  timing.baseline.fresh = kSpan;
-  timing.anchor = {median_time(points), kAnchorPoints, points.back().device, step.build};
+  const std::vector<TimePoint> newest(points.end() - static_cast<std::ptrdiff_t>(kSpan), points.end());
+  points.resize(points.size() - kSpan);
+  timing.baseline.move_to(newest);
+  timing.anchor = {median_time(newest), kAnchorPoints, newest.back().device, step.build};
   timing.last_suspected = step.build;
 }
 
@@ -85,7 +86,7 @@ void judge_drift(SeriesState& state, Step& step, const Observation& run, double 
   const Baseline& baseline = timing.baseline;
   if (timing.anchor.points < kAnchorPoints) return refine_anchor(timing);
   if (baseline.fresh == Baseline::kWindow) timing.crept = 0;
-  if (timing.last_suspected == step.build) return;
+  if (timing.last_suspected == step.build || baseline.points.size() < kSpan) return;
 
   const auto recent = std::span(baseline.points).last(kSpan);
   follow_card(timing, recent);
@@ -96,7 +97,7 @@ void judge_drift(SeriesState& state, Step& step, const Observation& run, double 
   };
   if (!std::ranges::all_of(recent, moved)) return;
 
-  double error = noise * std::sqrt(std::numbers::pi / 2 * (1.0 / kSpan + 1.0 / kAnchorPoints));
+  double error = kWander * noise * std::sqrt(std::numbers::pi / 2 * (1.0 / kSpan + 1.0 / kAnchorPoints));
   if (std::ranges::count(recent, timing.anchor.device, &TimePoint::device) == 0) {
     error = std::hypot(error, baseline.card_error());
   }

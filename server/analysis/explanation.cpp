@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "protocol/statistics.h"
+#include "server/analysis/phrases.h"
 #include "server/analysis/sentences.h"
 #include "server/analysis/traits.h"
 
@@ -90,6 +91,7 @@ std::optional<double> common_shift(const IncidentFacts& facts) {
   for (const AffectedLayer& layer : facts.affected) {
     if (layer.finding.ratio) shifts.push_back(std::log(*layer.finding.ratio));
   }
+  if (shifts.empty()) return std::nullopt;
   const double shift = median(shifts);
   for (const UnaffectedLayer& layer : facts.unaffected) shifts.push_back(std::log(layer.ratio.value_or(1)));
   const auto alike =
@@ -107,26 +109,43 @@ bool was_left(const IncidentFacts& facts, const Explanation& explanation, const 
                              [&](const auto& move) { return move.from.id == solver; });
 }
 
-// Against all unaffected layers or, failing that, against those that kept the solver which the others left.
-void find_traits(const IncidentFacts& facts, Explanation& explanation) {
+std::optional<Direction> direction_of(std::string_view problem) {
+  const auto convolution = parse_problem_key(problem);
+  return convolution ? std::optional(convolution->direction) : std::nullopt;
+}
+
+// Against the unaffected layers of the same direction or, failing that, against those of them that kept the
+// solver which the others left.
+void find_contrast(const IncidentFacts& facts, Explanation& explanation) {
+  Contrast& contrast = explanation.contrast;
+  contrast.direction = direction_of(facts.affected.front().problem);
   std::vector<std::string_view> affected;
-  std::vector<std::string_view> rest;
-  std::vector<std::string_view> kept_solver;
   affected.reserve(facts.affected.size());
-  for (const AffectedLayer& layer : facts.affected) affected.push_back(layer.problem);
+  for (const AffectedLayer& layer : facts.affected) {
+    affected.push_back(layer.problem);
+    if (contrast.direction && contrast.direction != direction_of(layer.problem)) contrast.direction.reset();
+  }
+  if (explanation.common_shift) return;
+
+  std::vector<std::string_view> peers;
+  std::vector<std::string_view> kept_solver;
   for (const UnaffectedLayer& layer : facts.unaffected) {
-    rest.push_back(layer.problem);
+    if (contrast.direction && contrast.direction != direction_of(layer.problem)) {
+      contrast.other_directions = true;
+      continue;
+    }
+    peers.push_back(layer.problem);
     if (was_left(facts, explanation, layer.solver)) kept_solver.push_back(layer.problem);
   }
-  if (facts.cause == Cause::solver_change && kept_solver.empty() && !rest.empty()) {
-    explanation.notes.emplace_back(
-        "No other layer of the suite uses the old solver, so it may have been withdrawn.");
+  if (facts.cause == Cause::solver_change && kept_solver.empty() && affected.size() > 1) {
+    explanation.notes.emplace_back("No comparable layer still uses the old solver: it may have been withdrawn.");
   }
-  for (const auto* contrast : {&rest, &kept_solver}) {
-    explanation.traits = separating_traits(affected, *contrast);
-    explanation.contrasted = contrast->size();
-    if (!explanation.traits.empty()) return;
-  }
+  contrast.peers = peers.size();
+  contrast.traits = separating_traits(affected, peers);
+  if (!contrast.traits.empty()) return;
+  contrast.traits = separating_traits(affected, kept_solver);
+  contrast.peers_kept_solver = !contrast.traits.empty();
+  if (contrast.peers_kept_solver) contrast.peers = kept_solver.size();
 }
 
 void add_notes(const IncidentFacts& facts, Explanation& explanation) {
@@ -138,6 +157,9 @@ void add_notes(const IncidentFacts& facts, Explanation& explanation) {
   }
   if (std::ranges::count(explanation.environment_changes, "device_id", &EnvironmentChange::name) > 0) {
     notes.emplace_back("The first bad build ran on another card than the last good one.");
+  }
+  for (const auto& [name, value] : facts.conditions) {
+    notes.push_back(fmt::format("The first bad times were measured with {}: {}.", phrase::name(name), phrase::name(value)));
   }
   if (explanation.commit_range && explanation.commit_range->from == explanation.commit_range->to) {
     notes.emplace_back("Both builds are of the same commit, so the cause lies outside the library's source.");
@@ -154,6 +176,14 @@ void add_notes(const IncidentFacts& facts, Explanation& explanation) {
 }
 
 }  // namespace
+
+std::vector<std::string> Contrast::all_traits() const {
+  std::vector<std::string> all = traits;
+  if (direction && other_directions && (peers == 0 || !traits.empty())) {
+    all.push_back(fmt::format("direction {}", name_of(*direction)));
+  }
+  return all;
+}
 
 double cost_ms(const Finding& finding, std::int64_t count) {
   if (finding.kind != FindingKind::slowdown && finding.kind != FindingKind::slow_pick) return 0;
@@ -173,7 +203,7 @@ Explanation explain(IncidentFacts facts) {
         environment_changes(facts.last_good->environment, facts.first_bad.environment);
   }
   explanation.common_shift = common_shift(facts);
-  if (!explanation.common_shift) find_traits(facts, explanation);
+  find_contrast(facts, explanation);
   add_notes(facts, explanation);
   explanation.summary = incident_sentence(facts, explanation);
   return explanation;

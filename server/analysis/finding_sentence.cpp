@@ -1,16 +1,12 @@
 #include <fmt/core.h>
 
-#include "protocol/text.h"
 #include "server/analysis/phrases.h"
 #include "server/analysis/sentences.h"
 
 namespace convwatch::server {
 namespace {
 
-std::string times(const Finding& finding) {
-  return fmt::format("{} to {}", format_ms(finding.before.time_ms.value_or(0)),
-                     format_ms(finding.after.time_ms.value_or(0)));
-}
+using phrase::times;
 
 std::string solver_clause(const Finding& finding) {
   const Solver& before = finding.before.solver;

@@ -41,6 +41,7 @@ struct IncidentFacts {
   std::optional<RunFacts> last_good;
   RunFacts first_bad;
   std::string fixed_in;  // a build label, once every finding is fixed
+  StringMap conditions;  // what disturbed most of a slowdown's first bad timings
 };
 
 // Another target that ran some of an incident's problems.

@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <set>
 
 #include "protocol/problem.h"
 #include "protocol/text.h"
+#include "server/analysis/observation.h"
 #include "server/analysis/phrases.h"
 #include "server/analysis/sentences.h"
 
@@ -18,27 +20,31 @@ class IncidentSentence {
   IncidentSentence(const IncidentFacts& facts, const Explanation& explanation)
       : facts_(facts),
         explanation_(explanation),
+        contrast_(explanation.contrast),
         layers_(facts.affected),
         worst_(facts.affected.front()),
         single_(facts.affected.size() == 1),
         build_("build " + phrase::name(facts.first_bad.build.label)) {}
 
-  std::string text() const { return main_clause() + cost() + machine() + traits() + outcome() + "."; }
+  std::string text() const { return main_clause() + cost() + machine() + traits() + disturbance() + outcome() + "."; }
 
  private:
   const char* number(const char* one, const char* many) const { return single_ ? one : many; }
 
-  std::string subject() const {
-    if (single_) return phrase::layer(worst_.layer, worst_.problem);
-    std::set<std::string_view> directions;
-    for (const AffectedLayer& layer : layers_) {
-      const auto convolution = parse_problem_key(layer.problem);
-      directions.insert(convolution ? name_of(convolution->direction) : "");
-    }
-    if (directions.size() > 1) return fmt::format("{} layers", layers_.size());
-    if (directions.begin()->empty()) return fmt::format("{} benchmarks", layers_.size());
-    return fmt::format("{} {} layers", layers_.size(), *directions.begin());
+  // "wgrad layers".
+  std::string plural() const {
+    if (contrast_.direction) return fmt::format("{} layers", name_of(*contrast_.direction));
+    return parse_problem_key(worst_.problem) ? "layers" : "benchmarks";
   }
+
+  std::string count(const char* all) const {
+    if (single_) return phrase::layer(worst_.layer, worst_.problem);
+    const bool whole = layers_.size() > 2 && contrast_.whole_direction();
+    return fmt::format("{}{} {}", whole ? all : "", layers_.size(), plural());
+  }
+
+  std::string subject() const { return count("All "); }
+  std::string object() const { return count("all "); }
 
   // "solver 102 (GemmWrwUniversal)" or "solvers 101 and 102"; empty where none is known.
   std::string solvers(Snapshot Finding::*side) const {
@@ -49,57 +55,81 @@ class IncidentSentence {
     return "solvers " + phrase::list(std::vector(ids.begin(), ids.end()));
   }
 
+  bool solvers_kept() const {
+    return std::ranges::all_of(layers_, [](const AffectedLayer& layer) {
+      return layer.finding.before.solver.id == layer.finding.after.solver.id;
+    });
+  }
+
   std::string with_solver() const {
     const std::string before = solvers(&Finding::before);
     const std::string after = solvers(&Finding::after);
     if (after.empty()) return "";
-    if (before.empty() || before == after) return " with " + after;
+    if (before.empty() || solvers_kept()) return " with " + after;
     return fmt::format(" with {} in place of {}", after, before);
   }
 
-  // "7.7x slower", or "up to 7.7x slower" where the layers differ.
+  // "7.7x slower", or "6.1x to 504x slower" where the layers differ.
   std::string slower() const {
     const auto [least, most] =
-        std::ranges::minmax(layers_, {}, [](const auto& layer) { return layer.finding.ratio; });
-    const std::string factor = phrase::factor(most.finding.ratio.value_or(1));
-    return fmt::format("{}{} slower",
-                       factor == phrase::factor(least.finding.ratio.value_or(1)) ? "" : "up to ", factor);
+        std::ranges::minmax_element(layers_, {}, [](const auto& layer) { return layer.finding.ratio; });
+    const double low = least->finding.ratio.value_or(1);
+    const double high = most->finding.ratio.value_or(1);
+    if (phrase::factor(low) == phrase::factor(high)) return phrase::factor(high) + " slower";
+    if (high < 1.03 * low) return "about " + phrase::factor(std::sqrt(low * high)) + " slower";
+    // "1.4x to 7.7x" reads better than "40% to 7.7x".
+    const bool mixed = phrase::factor(low).ends_with('%') && phrase::factor(high).ends_with('x');
+    return fmt::format("{} to {} slower", mixed ? fmt::format("{:.1f}x", low) : phrase::factor(low),
+                       phrase::factor(high));
   }
+
+  std::string times() const { return single_ ? " (" + phrase::times(worst_.finding) + ")" : ""; }
 
   std::string slowdown() const {
     if (explanation_.common_shift) {
-      return fmt::format("{} layer became about {} slower in {}",
-                         facts_.unaffected.empty() ? "Every" : "Nearly every",
-                         phrase::factor(*explanation_.common_shift), build_);
+      return fmt::format("{} {} {} {} about {} slower {} {} with unchanged solvers",
+                         facts_.unaffected.empty() ? "All" : "Nearly all", layers_.size() + facts_.unaffected.size(),
+                         plural(), worst_.finding.onset == Onset::creep ? "have crept to" : "became",
+                         phrase::factor(*explanation_.common_shift),
+                         worst_.finding.onset == Onset::creep ? "since" : "in", build_);
     }
     if (worst_.finding.onset == Onset::creep) {
-      return fmt::format("{} {} crept to {} since {}", subject(), number("has", "have"), slower(), build_);
+      return fmt::format("{} {} crept to {}{} since {}", subject(), number("has", "have"), slower(), times(), build_);
     }
     std::string solver = solvers(&Finding::after);
-    if (!solver.empty() && solver == solvers(&Finding::before)) {
+    if (!solver.empty() && solvers_kept()) {
       const bool retuned = !explanation_.solver_transitions.empty();
       solver = fmt::format(" with {} {}", retuned ? "other tuning of" : "unchanged", solver);
     } else {
       solver = with_solver();
     }
-    return fmt::format("{} became {} in {}{}", subject(), slower(), build_, solver);
+    return fmt::format("{} became {}{} in {}{}", subject(), slower(), times(), build_, solver);
+  }
+
+  // Garbage and holes also move the best-fit scale, and are better described as what they are.
+  bool is_scaled(const Diagnosis& diagnosis) const {
+    if (!diagnosis.scale || !diagnosis.boundary.empty() || diagnosis.unwritten > 0) return false;
+    const double error = worst_.finding.after.error.value_or(NumericalError{}).value;
+    return std::abs(*diagnosis.scale) >= 0.05 && std::abs(*diagnosis.scale - 1) >= std::max(0.02, error / 3);
   }
 
   // How the worst output is wrong.
   std::string symptom() const {
     std::vector<std::string> parts;
     if (const auto& diagnosis = worst_.diagnosis) {
-      if (diagnosis->scale && std::abs(*diagnosis->scale - 1) >= 0.02) {
-        parts.push_back(fmt::format("the output is scaled by {:.2f}", *diagnosis->scale));
-      }
+      if (is_scaled(*diagnosis)) parts.push_back(fmt::format("the output is scaled by {:.2f}", *diagnosis->scale));
       if (!diagnosis->boundary.empty())
-        parts.push_back("the first bad element lies at " + phrase::name(diagnosis->boundary));
-      if (diagnosis->unwritten > 0)
-        parts.push_back(fmt::format("{} elements are unwritten", diagnosis->unwritten));
-      if (diagnosis->guard_bytes > 0) parts.emplace_back("it writes outside the output");
+        parts.push_back("the errors begin where a tensor crosses " + phrase::name(diagnosis->boundary));
+      if (diagnosis->unwritten > 0) {
+        parts.push_back(fmt::format("{} {} unwritten", diagnosis->unwritten,
+                                    diagnosis->unwritten == 1 ? "element is" : "elements are"));
+      }
+      if (diagnosis->guard_bytes > 0) parts.emplace_back("the kernel writes outside its output");
     }
-    if (parts.empty() && worst_.finding.after.error)
-      parts.push_back("the error is " + phrase::error(*worst_.finding.after.error));
+    if (const auto& error = worst_.finding.after.error; parts.empty() && error) {
+      parts.push_back(std::isfinite(error->value) ? "the error is " + phrase::error(*error)
+                                                  : "the output holds NaN or infinity");
+    }
     return parts.empty() ? "" : ": " + where() + phrase::list(parts);
   }
 
@@ -128,16 +158,31 @@ class IncidentSentence {
                        build_, with_solver());
   }
 
+  // The faster a wrong solver is, the sooner it will be picked.
+  std::string wrong_candidate() const {
+    std::string solver = solvers(&Finding::after);
+    if (solver.empty()) solver = "a solver";
+    const bool several = solver.starts_with("solvers");
+    solver.front() = static_cast<char>(std::toupper(solver.front()));
+    const auto faster = std::ranges::count_if(layers_, [](const AffectedLayer& layer) {
+      return layer.finding.after.time_ms && layer.finding.after.time_ms < layer.finding.before.time_ms;
+    });
+    std::string risk;
+    if (faster > 0) risk = single_ ? ", and is faster than the pick" : fmt::format(", and faster than the pick for {}", faster);
+    return fmt::format("{} {} wrong results for {} in {} but {} not picked yet{}", solver,
+                       several ? "give" : "gives", object(), build_, several ? "are" : "is", risk);
+  }
+
   std::string main_clause() const {
     const std::string before = solvers(&Finding::before);
     const std::string after = solvers(&Finding::after);
     switch (facts_.cause) {
       case Cause::solver_change:
-        return fmt::format("{} left {} for {} in {} and became {}", subject(), before, after, build_,
-                           slower());
+        return fmt::format("{} left {} for {} in {} and became {}{}", subject(), before, after, build_,
+                           slower(), times());
       case Cause::correction:
-        return fmt::format("{} became correct again in {}{}, but {} than when last correct", subject(),
-                           build_, with_solver(), slower());
+        return fmt::format("{} became correct again in {}{}, but {} {} than when last correct{}", subject(),
+                           build_, with_solver(), number("is", "are"), slower(), times());
       case Cause::numerics:
         return numerics();
       case Cause::failure:
@@ -146,11 +191,10 @@ class IncidentSentence {
         return fmt::format("{} went missing in {}", subject(), build_);
       case Cause::slow_pick:
         return fmt::format(
-            "The pick for {} became {} than the best correct solver in {}{}", subject(), slower(), build_,
+            "The pick for {} became {} than the best correct solver in {}{}", object(), slower(), build_,
             before.empty() || after.empty() ? "" : fmt::format(" ({} instead of {})", after, before));
       case Cause::wrong_candidate:
-        return fmt::format("{} could pick {} in {}, which would give wrong results", subject(),
-                           after.empty() ? "a solver" : after, build_);
+        return wrong_candidate();
       default:
         return slowdown();
     }
@@ -166,23 +210,33 @@ class IncidentSentence {
                               phrase::name(worst_.layer.empty() ? worst_.problem : worst_.layer));
   }
 
+  // The library's own version and path change every night.
   std::string machine() const {
     if (!explanation_.common_shift) return "";
     std::vector<std::string> changed;
-    changed.reserve(explanation_.environment_changes.size());
-    for (const EnvironmentChange& change : explanation_.environment_changes)
-      changed.push_back(phrase::name(change.name));
-    return ", which points at the machine" +
-           (changed.empty() ? "" : " (" + phrase::list(changed) + " changed)");
+    for (const EnvironmentChange& change : explanation_.environment_changes) {
+      if (change.name.starts_with("library")) continue;
+      changed.push_back(change.before && change.after && change.name != "device_id"
+                            ? fmt::format("{} went from {} to {}", phrase::name(change.name),
+                                          phrase::name(*change.before), phrase::name(*change.after))
+                            : phrase::name(change.name) + " changed");
+    }
+    return "; a shift this uniform points at the machine" + (changed.empty() ? "" : ", where " + phrase::list(changed));
   }
 
   std::string traits() const {
-    if (explanation_.traits.empty()) return "";
-    const bool all = explanation_.contrasted == facts_.unaffected.size();
-    const std::string others = explanation_.contrasted == 1 ? "one" : std::to_string(explanation_.contrasted);
+    if (contrast_.whole_direction()) return single_ ? "" : "; the other directions are unaffected";
+    if (contrast_.traits.empty()) return "";
+    std::string peers = fmt::format("{} {}", contrast_.peers, plural());
+    if (contrast_.peers == 1) peers = plural().substr(0, plural().size() - 1);
     return fmt::format("; unlike the {}, {} has {}",
-                       all ? "other " + others : others + " that kept the solver", number("it", "each"),
-                       phrase::list(explanation_.traits));
+                       contrast_.peers_kept_solver ? peers + " that kept the solver" : "other " + peers,
+                       number("it", "each"), phrase::list(contrast_.traits));
+  }
+
+  std::string disturbance() const {
+    if (is_shared(facts_.conditions)) return "; other processes were using the device";
+    return facts_.conditions.contains("throttling") ? "; the device was throttled" : "";
   }
 
   std::string outcome() const {
@@ -204,6 +258,7 @@ class IncidentSentence {
 
   const IncidentFacts& facts_;
   const Explanation& explanation_;
+  const Contrast& contrast_;
   const std::vector<AffectedLayer>& layers_;
   const AffectedLayer& worst_;
   bool single_;

@@ -32,6 +32,10 @@ std::uint32_t device_tag(std::string_view device_id) {
   return device_id.empty() ? 0 : std::max(hash_bytes(device_id), 1U);
 }
 
+bool is_shared(const StringMap& conditions) {
+  return conditions.contains("other_users") || conditions.contains("other_processes");
+}
+
 Observation observe(const Result& result, std::uint32_t device) {
   Observation seen{.status = result.status,
                    .solver = result.solver,
@@ -39,6 +43,7 @@ Observation observe(const Result& result, std::uint32_t device) {
                    .spread = relative_spread(result.time_ms),
                    .error = result.error,
                    .device = device,
+                   .shared = is_shared(result.conditions),
                    .has_candidates = !result.candidates.empty()};
   for (const Measurement& candidate : result.candidates) {
     const double time_ms = median_or_zero(candidate.time_ms);

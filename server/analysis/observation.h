@@ -27,6 +27,7 @@ struct Observation {
   double spread = 0;   // see relative_spread()
   std::optional<NumericalError> error;
   std::uint32_t device = 0;  // see device_tag()
+  bool shared = false;       // see is_shared()
 
   // From the candidates, where the result lists any.
   bool has_candidates = false;
@@ -41,6 +42,9 @@ double relative_spread(const std::vector<double>& samples);
 
 // Tells cards apart by environment.device_id; 0 where that is absent. Stable between releases.
 std::uint32_t device_tag(std::string_view device_id);
+
+// Whether a result's conditions say that other processes used the device while it was timed.
+bool is_shared(const StringMap& conditions);
 
 Observation observe(const Result& result, std::uint32_t device);
 

@@ -33,6 +33,11 @@ std::string factor(double ratio) {
   return ratio < 1e6 ? fmt::format("{:.0f}x", ratio) : fmt::format("{:.1e}x", ratio);
 }
 
+std::string times(const Finding& finding) {
+  return fmt::format("{} to {}", format_ms(finding.before.time_ms.value_or(0)),
+                     format_ms(finding.after.time_ms.value_or(0)));
+}
+
 std::string error(const NumericalError& error) {
   return std::isfinite(error.value) ? fmt::format("{:.2g}", error.value) : "not finite";
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "protocol/run.h"
+#include "server/analysis/finding.h"
 
 // The parts that sentences are made of.
 namespace convwatch::server::phrase {
@@ -20,6 +20,9 @@ std::string solver(const Solver& solver);
 
 // "12%" below twofold, "7.7x" from there on.
 std::string factor(double ratio);
+
+// "5.54 ms to 2.79 s".
+std::string times(const Finding& finding);
 
 // "0.0017", or "not finite".
 std::string error(const NumericalError& error);

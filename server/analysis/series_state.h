@@ -22,6 +22,7 @@ struct Suspect {
   Finding finding;
   std::vector<TimePoint> points;
   std::uint32_t runs = 0;
+  bool had_device = false;  // one of the runs had the device to itself
 };
 
 struct OpenSlowdown {
@@ -44,6 +45,7 @@ struct TimingState {
   Baseline baseline;
   Anchor anchor;
   double spread = 0;  // a running mean of Observation::spread
+  std::uint32_t shared_builds = 0;  // in a row, that shared their device
   std::optional<Suspect> suspect;
   std::vector<OpenSlowdown> slowdowns;
   BuildId last_suspected = 0;

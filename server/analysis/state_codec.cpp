@@ -31,7 +31,7 @@ void fields(auto& io, Is<Baseline> auto& v) {
   io(v.points, v.fresh);
 }
 void fields(auto& io, Is<Suspect> auto& v) {
-  io(v.finding, v.points, v.runs);
+  io(v.finding, v.points, v.runs, v.had_device);
 }
 void fields(auto& io, Is<OpenSlowdown> auto& v) {
   io(v.finding, v.good_level, v.device, v.rise, v.good_builds);
@@ -40,7 +40,7 @@ void fields(auto& io, Is<Anchor> auto& v) {
   io(v.level, v.points, v.device, v.build);
 }
 void fields(auto& io, Is<TimingState> auto& v) {
-  io(v.baseline, v.anchor, v.spread, v.suspect, v.slowdowns, v.last_suspected, v.crept);
+  io(v.baseline, v.anchor, v.spread, v.shared_builds, v.suspect, v.slowdowns, v.last_suspected, v.crept);
 }
 void fields(auto& io, Is<RatchetState::Open> auto& v) {
   io(v.finding, v.good_level);

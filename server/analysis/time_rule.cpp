@@ -16,6 +16,17 @@ constexpr std::size_t kRecent = 3;        // builds that a step must stand out f
 constexpr std::uint32_t kGoodBuilds = 3;  // that close a slowdown which is small beside the noise
 constexpr std::uint32_t kExcursion = 2;   // a level that lasted no more builds may be a second mode
 constexpr int kModeVisits = 2;
+constexpr std::uint32_t kHabit = 8;  // builds after which a shared device is the series' normal state
+constexpr std::size_t kLasting = 3;  // builds
+constexpr double kTwoRuns = 1;
+constexpr double kDoubt = 0;
+constexpr double kReachMargin = 0;
+constexpr double kProofChange = 1;
+constexpr std::uint32_t kSpeedupRuns = 2;
+constexpr double kUseMin = 0;
+constexpr double kBeyond = 100;
+constexpr double kFlap = 0;
+constexpr double kSupport = 0.5;
 
 // One run against the baseline.
 struct Reading {
@@ -44,6 +55,8 @@ class TimeRule {
     std::erase_if(timing_.slowdowns, [&](const OpenSlowdown& open) { return step_.dismissed(open.finding); });
     const Observation& chosen = baseline_.points.empty() ? start(runs) : compare(runs);
     timing_.spread = kSpreadMemory * timing_.spread + (1 - kSpreadMemory) * chosen.spread;
+    const bool shared = std::ranges::all_of(runs, &Observation::shared);
+    timing_.shared_builds = shared ? std::min(timing_.shared_builds + 1, kHabit) : 0;
     return chosen;
   }
 
@@ -75,7 +88,7 @@ class TimeRule {
     if (timing_.suspect && (!supports(typical) || supersedes(typical))) clear_suspect();
     if (!timing_.suspect) suspect(typical, readings.back());
     if (timing_.suspect) {
-      weigh(typical, static_cast<std::uint32_t>(readings.size()));
+      weigh(typical, runs);
     } else {
       baseline_.add(typical.point);
       judge_drift(state_, step_, *typical.run, noise_);
@@ -98,14 +111,18 @@ class TimeRule {
   bool stands_out(const Reading& reading) const {
     if (std::abs(reading.change()) <= suspicion_limit(reading.expected)) return false;
     const double jump = reading.point.time - baseline_.recent(reading.point.device, kRecent);
-    return std::copysign(1.0, reading.change()) * jump > min_change_ && visits(reading.point) < kModeVisits;
+    return std::copysign(1.0, reading.change()) * jump > min_change_ &&
+           (visits(reading.point) < kModeVisits || solver_changed(state_.good.solver, reading.run->solver));
   }
+
+  // Other users can slow a run by any factor, and its rerun too.
+  bool is_disturbed(const Observation& run) const { return run.shared && timing_.shared_builds < kHabit; }
 
   // Enough on its own, without a second run.
   bool overwhelming(double change, const Reading& reading) const {
     if (change <= proof_limit(reading.expected, 1)) return false;
-    return solver_changed(state_.good.solver, reading.run->solver) ||
-           change > std::log(kSeveralFold) + sigmas_ * reading.expected.error();
+    if (solver_changed(state_.good.solver, reading.run->solver)) return true;
+    return !is_disturbed(*reading.run) && change > std::log(kSeveralFold) + sigmas_ * reading.expected.error();
   }
 
   // The mean distance of the suspect's points from the baseline.
@@ -120,7 +137,7 @@ class TimeRule {
   // Whether the reading lies nearer to the suspected level than to the old one.
   bool supports(const Reading& reading) const {
     const double direction = direction_of(timing_.suspect->finding);
-    const double halfway = std::max(direction * suspect_change() / 2, min_change_ / 2);
+    const double halfway = std::max(direction * suspect_change() * kSupport, min_change_ / 2);
     return direction * reading.change() > std::min(halfway, suspicion_limit(reading.expected));
   }
 
@@ -160,16 +177,34 @@ class TimeRule {
     }
   }
 
-  void weigh(const Reading& reading, std::uint32_t runs) {
+  // Whether the suspect's runs together prove it.
+  bool repeated(const Reading& reading) const {
+    const Suspect& suspect = *timing_.suspect;
+    const double direction = direction_of(suspect.finding);
+    if (!suspect.had_device && suspect.points.size() < kLasting) return false;
+    // A level that the series has visited before needs one run more.
+    if (suspect.runs < 2 + static_cast<std::uint32_t>(visits(reading.point) > 0)) return false;
+    if (direction < 0 && suspect.runs < kSpeedupRuns) return false;
+    double least = direction * reading.change();
+    for (const TimePoint& point : suspect.points) {
+      least = std::min(least, direction * (point.time - baseline_.expect(point.device, noise_).level));
+    }
+    const double change = kUseMin * least + (1 - kUseMin) * direction * suspect_change();
+    const double doubt = (1 + kDoubt / static_cast<double>(baseline_.points.size())) * (suspect.runs == 2 ? kTwoRuns : 1);
+    const double reach = baseline_.reach(direction);
+    if (suspect.points.size() >= 3 && baseline_.points.size() >= 12 && least > reach + kBeyond * min_change_) return true;
+    return change > std::hypot(kProofChange * min_change_, doubt * sigmas_ * reading.expected.error(suspect.runs)) &&
+           least > reach + kReachMargin * min_change_;
+  }
+
+  void weigh(const Reading& reading, Runs runs) {
     Suspect& suspect = *timing_.suspect;
     suspect.points.push_back(reading.point);
-    suspect.runs += runs;
+    suspect.runs += static_cast<std::uint32_t>(runs.size());
+    for (const Observation* run : runs) suspect.had_device = suspect.had_device || !is_disturbed(*run);
     const double direction = direction_of(suspect.finding);
-    const double change = direction * suspect_change();
-    // A level that the series has visited before needs one run more.
-    const bool repeated = suspect.runs >= 2 + static_cast<std::uint32_t>(visits(reading.point) > 0) &&
-                          change > proof_limit(reading.expected, suspect.runs);
-    if (repeated || overwhelming(std::min(change, direction * reading.change()), reading)) {
+    if (repeated(reading) ||
+        overwhelming(std::min(direction * suspect_change(), direction * reading.change()), reading)) {
       confirm_suspect();
     } else if (suspect.points.size() >= kPatience) {
       clear_suspect();
@@ -198,7 +233,7 @@ class TimeRule {
     const double tolerance = std::clamp(open.rise / 2, min_change_ / 2, suspicion_limit(reading.expected));
     open.good_builds = excess < tolerance ? open.good_builds + 1 : 0;
     const bool clear_drop = -reading.change() > kSuspicion * sigmas_ * reading.expected.error();
-    return open.good_builds >= (clear_drop ? 1 : kGoodBuilds);
+    return open.good_builds >= (clear_drop && !(kFlap > 0 && open.finding.confirmed_at != open.finding.first_bad && open.rise < kFlap) ? 1 : kGoodBuilds);
   }
 
   // Closes the slowdowns that the reading undoes, and moves the baseline down if there are any.

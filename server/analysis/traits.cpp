@@ -101,8 +101,8 @@ std::vector<std::string> separating_traits(std::span<const std::string_view> aff
     phrases.push_back(traits[i].phrase);
     has_limit = has_limit || traits[i].is_limit;
   }
-  // Something sets any one layer apart, by chance.
-  if (affected.size() == 1 && !has_limit) phrases.clear();
+  // As many traits as layers would set any layers apart, by chance.
+  if (phrases.size() - static_cast<std::size_t>(has_limit) >= affected.size()) phrases.clear();
   return phrases;
 }
 

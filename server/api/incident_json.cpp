@@ -69,7 +69,7 @@ void write_explanation(JsonWriter& json, std::optional<IncidentFacts> facts,
   json.field("first_bad_run", facts ? RunId(facts->first_bad.id) : RunId());
   const Explanation explanation = facts ? explain(std::move(*facts)) : Explanation{};
   write_changes(json, explanation);
-  json.field("traits", explanation.traits)
+  json.field("traits", explanation.contrast.all_traits())
       .field("notes", explanation.notes)
       .key("other_targets")
       .begin_array();

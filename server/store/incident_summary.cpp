@@ -1,6 +1,7 @@
 #include "server/store/incident_summary.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "protocol/run_json.h"
@@ -127,11 +128,30 @@ std::vector<UnaffectedLayer> read_unaffected(db::Connection& db, std::int32_t bu
 void add_numerical_facts(db::Connection& db, std::int64_t incident, const std::vector<std::int64_t>& findings,
                          std::vector<AffectedLayer>& layers) {
   const std::vector<Result> results = read_first_bad_results(db, findings);
-  for (std::size_t i = 0; i < layers.size(); ++i) layers[i].diagnosis = results[i].diagnosis;
+  std::unordered_map<std::int64_t, double> once_correct;
   for (const db::Row& row : db.query(kTimesOnceCorrect, incident)) {
-    const auto place = std::ranges::lower_bound(findings, row.get<std::int64_t>(0)) - findings.begin();
-    layers.at(static_cast<std::size_t>(place)).time_once_correct = row.get<double>(1);
+    once_correct.emplace(row.get<std::int64_t>(0), row.get<double>(1));
   }
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    layers[i].diagnosis = results[i].diagnosis;
+    if (const auto time = once_correct.find(findings[i]); time != once_correct.end())
+      layers[i].time_once_correct = time->second;
+  }
+}
+
+// Those that most of a sample of the findings' first bad results report.
+StringMap common_conditions(db::Connection& db, std::vector<std::int64_t> findings) {
+  constexpr std::size_t kSample = 25;
+  findings.resize(std::min(findings.size(), kSample));
+  std::map<std::string, std::vector<std::string>> values;
+  for (const Result& result : read_first_bad_results(db, findings)) {
+    for (const auto& [name, value] : result.conditions) values[name].push_back(value);
+  }
+  StringMap conditions;
+  for (const auto& [name, seen] : values) {
+    if (2 * seen.size() > findings.size()) conditions[name] = seen.front();
+  }
+  return conditions;
 }
 
 }  // namespace
@@ -140,7 +160,7 @@ std::optional<IncidentFacts> read_incident_facts(db::Connection& db, std::int64_
   IncidentFacts facts;
   std::vector<std::int64_t> ids;
   for (FindingRecord& record :
-       select_findings(db, "WHERE f.incident = $1 ORDER BY f.id", db::Parameters(incident))) {
+       select_findings(db, "WHERE f.incident = $1 ORDER BY s.problem, f.kind", db::Parameters(incident))) {
     ids.push_back(record.id);
     facts.first_bad.build.label = record.first_bad;
     facts.affected.push_back(
@@ -155,6 +175,7 @@ std::optional<IncidentFacts> read_incident_facts(db::Connection& db, std::int64_
   facts.cause = parse_enum<Cause>(cause, "cause");
   facts.fixed_in = fixed_in.value_or("");
   if (facts.cause == Cause::numerics) add_numerical_facts(db, incident, ids, facts.affected);
+  if (facts.cause == Cause::slowdown) facts.conditions = common_conditions(db, ids);
   const auto good = read_run(db, good_build, suite);
   if (good) facts.last_good = good->facts;
   if (const auto bad = read_run(db, bad_build, suite)) {

@@ -17,7 +17,7 @@ std::optional<IncidentFacts> read_incident_facts(db::Connection& db, std::int64_
 void refresh_summaries(db::Connection& db, const std::vector<std::int64_t>& incidents);
 
 // What the first bad result of each of these findings said, in their order; empty for one that had none.
-// Only problem, detail, diagnosis and reproduce are filled in.
+// Only problem, detail, diagnosis, conditions and reproduce are filled in.
 std::vector<Result> read_first_bad_results(db::Connection& db, const std::vector<std::int64_t>& findings);
 
 // The targets, of those that match a LIKE pattern, that ran the incident's problems around its first bad
