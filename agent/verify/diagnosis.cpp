@@ -15,6 +15,9 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+// No sum of inputs comes near this, and a guard zone read as fp32 or bf16 is far above it.
+constexpr double kGuardSized = 1e25;
+
 struct Limit {
   const char* name;
   std::int64_t index;  // of the first element past it
@@ -76,6 +79,10 @@ Diagnosis diagnose(const Geometry& geometry, const Evidence& evidence) {
     diagnosis.first_bad_index = tally.first_bad();
     diagnosis.boundary = boundary_at(geometry, tally.first_bad());
   }
+  // Arithmetic on the poisoned workspace can yield the very NaN that outputs are prefilled with.
+  if (evidence.with_zeroed_workspace && !evidence.passed_later) {
+    diagnosis.unwritten = std::min(tally.unwritten, evidence.with_zeroed_workspace->unwritten);
+  }
   if (tally.reference_squares > 0) diagnosis.scale = tally.products / tally.reference_squares;
   return diagnosis;
 }
@@ -105,7 +112,9 @@ std::string describe(const Geometry& geometry, const Evidence& evidence, const D
   std::vector<std::string> parts;
   if (!evidence.elements_pass()) {
     parts.push_back(describe_elements(geometry, evidence, diagnosis));
-    if (diagnosis.scale && is_scaled(tally, *diagnosis.scale)) {
+    if (tally.error_squares > kGuardSized * kGuardSized) {
+      parts.emplace_back("some are as huge as the guard zones' values, which suggests a read out of bounds");
+    } else if (diagnosis.scale && is_scaled(tally, *diagnosis.scale)) {
       parts.push_back(fmt::format("the output is {:.2f} of the reference", *diagnosis.scale));
     } else if (tally.non_finite == 0) {
       parts.push_back(fmt::format("the relative L2 error is {:.2g}", relative_l2(tally)));
@@ -115,10 +124,10 @@ std::string describe(const Geometry& geometry, const Evidence& evidence, const D
   if (tally.non_finite > diagnosis.unwritten) {
     parts.push_back(fmt::format("{} NaN or infinite", tally.non_finite - diagnosis.unwritten));
   }
-  if (evidence.recurrence == Recurrence::with_poisoned_workspace) {
-    parts.emplace_back("the solver reads stale workspace, since it passes when that is zeroed");
-  } else if (evidence.recurrence == Recurrence::sometimes) {
+  if (evidence.passed_later) {
     parts.emplace_back("a later launch on the same inputs passed, which suggests a race");
+  } else if (evidence.with_zeroed_workspace && is_clean(*evidence.with_zeroed_workspace)) {
+    parts.emplace_back("the solver reads stale workspace, since it passes when that is zeroed");
   }
   if (evidence.overwrote_input) parts.emplace_back("the solver overwrote an input tensor");
   if (evidence.guard_bytes > 0) {
@@ -140,8 +149,6 @@ void judge(const Geometry& geometry, const Evidence& evidence, Result& result) {
   if (evidence.passes()) return;
   result.status = Status::wrong;
   result.diagnosis = diagnose(geometry, evidence);
-  // Arithmetic on the poisoned workspace can yield the very NaN that outputs are prefilled with.
-  if (evidence.recurrence == Recurrence::with_poisoned_workspace) result.diagnosis->unwritten = 0;
   result.detail = describe(geometry, evidence, *result.diagnosis);
 }
 

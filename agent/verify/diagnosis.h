@@ -1,18 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
+#include <optional>
 
 #include "agent/verify/check.h"
 
 namespace convwatch::agent {
 
-// What more launches showed about a solver whose output was wrong.
-enum class Recurrence {
-  always,
-  with_poisoned_workspace,  // it passes when the workspace is zeroed
-  sometimes                 // it passed under the very conditions in which it had failed
-};
+inline bool is_clean(const Tally& tally) {
+  return tally.bad == 0 && tally.non_finite == 0;
+}
 
 // All that is known about one solver's output.
 struct Evidence {
@@ -20,9 +17,11 @@ struct Evidence {
   Tally tally{};
   std::int64_t guard_bytes = 0;  // overwritten around the tensors and the workspace
   bool overwrote_input = false;
-  Recurrence recurrence = Recurrence::always;
+  // From further launches, after wrong elements.
+  std::optional<Tally> with_zeroed_workspace;
+  bool passed_later = false;  // under the very conditions in which it had failed
 
-  bool elements_pass() const { return tally.bad == 0 && tally.non_finite == 0; }
+  bool elements_pass() const { return is_clean(tally); }
   bool passes() const { return elements_pass() && guard_bytes == 0 && !overwrote_input; }
 };
 

@@ -163,15 +163,16 @@ std::vector<InputWitness> Bench::witness_inputs() {
   return witnesses;
 }
 
-Recurrence Bench::recurrence(const Attempt& attempt, const JobOptions& options) {
-  const auto passes_with = [&](std::uint8_t workspace_byte) {
+void Bench::launch_again(const Attempt& attempt, const JobOptions& options, Evidence& evidence) {
+  const auto tally_with = [&](std::uint8_t workspace_byte) {
     first_launch(attempt, workspace_byte);
-    return check(attempt, options).elements_pass();
+    return check(attempt, options).tally;
   };
-  if (!passes_with(0)) return Recurrence::always;
-  const bool has_workspace = attempt.plan->workspace_bytes() > 0;
-  return has_workspace && !passes_with(kPoisonByte) ? Recurrence::with_poisoned_workspace
-                                                    : Recurrence::sometimes;
+  if (attempt.plan->workspace_bytes() > 0) {
+    evidence.with_zeroed_workspace = tally_with(0);
+    if (!is_clean(*evidence.with_zeroed_workspace)) return;
+  }
+  evidence.passed_later = is_clean(tally_with(kPoisonByte));
 }
 
 std::int64_t Bench::overwritten_guard_bytes() {
@@ -194,7 +195,7 @@ Measured Bench::verify_and_time(const Attempt& attempt, Result result, const Job
   result.time_ms = sample(attempt, options, first_ms);
   result.conditions = device_.conditions();
   evidence.guard_bytes = overwritten_guard_bytes();
-  if (!evidence.elements_pass() && !overwrote_input) evidence.recurrence = recurrence(attempt, options);
+  if (!evidence.elements_pass() && !overwrote_input) launch_again(attempt, options, evidence);
   judge(loaded_->geometry, evidence, result);
   // A solver that overran a guard zone may have gone further.
   return {std::move(result), evidence.guard_bytes > 0};

@@ -52,7 +52,7 @@ class Bench {
   double first_launch(const Attempt& attempt, std::uint8_t workspace_byte);
   std::vector<InputWitness> witness_inputs();
   Evidence check(const Attempt& attempt, const JobOptions& options);
-  Recurrence recurrence(const Attempt& attempt, const JobOptions& options);
+  void launch_again(const Attempt& attempt, const JobOptions& options, Evidence& evidence);
   Measured time(const Attempt& attempt, Result result, const JobOptions& options);
   Measured verify_and_time(const Attempt& attempt, Result result, const JobOptions& options);
   std::int64_t overwritten_guard_bytes();

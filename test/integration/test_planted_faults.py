@@ -60,6 +60,12 @@ def test_a_write_past_the_end(fault):
     assert (result["diagnosis"]["guard_bytes"], result["diagnosis"]["bad_share"]) == (4, 0)
 
 
+@pytest.mark.parametrize("dtype", TYPES)
+def test_a_read_past_the_end(dtype):
+    detail = caught("reads_past_end", small(dtype=dtype))["detail"]
+    assert ("1 NaN or infinite" if dtype == "fp16" else "a read out of bounds") in detail
+
+
 def test_a_read_of_stale_workspace():
     result = caught("stale_workspace", small())
     assert "reads stale workspace" in result["detail"]

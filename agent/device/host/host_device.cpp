@@ -9,6 +9,7 @@
 #include "agent/device/host/machine.h"
 #include "agent/device/host/parallel.h"
 #include "agent/device/host/reference.h"
+#include "agent/device/host/stopwatch.h"
 
 namespace convwatch::agent {
 namespace {
@@ -68,11 +69,12 @@ class HostDevice : public Device {
     const int launches =
         expected_ms > 0 ? static_cast<int>(std::clamp(kSampleMs / expected_ms, 1.0, 1000.0)) : 1;
     std::vector<double> times;
+    Stopwatch stopwatch;
     for (int sample = 0; sample < samples; ++sample) {
-      const auto start = std::chrono::steady_clock::now();
-      for (int i = 0; i < launches; ++i) launch();
-      const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
-      times.push_back(took.count() / launches);
+      const double ms = stopwatch.milliseconds([&] {
+        for (int i = 0; i < launches; ++i) launch();
+      });
+      times.push_back(ms / launches);
     }
     return times;
   }

@@ -39,6 +39,7 @@ enum class Fault {
   spoils_inputs,
   clears_input,
   races,
+  reads_past_end,
   scales,
   shifts_one_element,
   drops_one_term,
@@ -70,6 +71,7 @@ constexpr auto names_of(Fault) {
                     "spoils_inputs",
                     "clears_input",
                     "races",
+                    "reads_past_end",
                     "scales",
                     "shifts_one_element",
                     "drops_one_term",
@@ -144,6 +146,7 @@ class FaultyPlan : public Plan {
       for (float& sum : std::span(sums, outputs_)) sum *= static_cast<float>(1 + size_.value());
     }
     if (fault_ == Fault::shifts_one_element) sums[outputs_ / 2] += static_cast<float>(size_.value());
+    if (fault_ == Fault::reads_past_end) sums[0] += load(tensors.w, format_, problem_.w_elements());
     ++launches_;
 
     void* output = direction == Direction::fwd     ? tensors.y
