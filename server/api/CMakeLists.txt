@@ -1,11 +1,6 @@
 convwatch_library(api cw_store cw_http)
 target_link_libraries(cw_api PRIVATE cw_dashboard)
-file(GLOB description CONFIGURE_DEPENDS openapi.json)
-if(NOT description)
-  set(description "${CMAKE_CURRENT_BINARY_DIR}/openapi.json")
-  file(CONFIGURE OUTPUT "${description}" CONTENT "{}")
-endif()
-convwatch_embed(cw_api api_files "${CMAKE_CURRENT_SOURCE_DIR}" "${description}")
+convwatch_embed(cw_api api_files "${CMAKE_CURRENT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/openapi.json")
 
 # add_all_routes() calls add_NAME_routes() for each NAME_routes.cpp; see services.h.
 file(GLOB route_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_routes.cpp)

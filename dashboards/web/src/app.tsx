@@ -16,7 +16,7 @@ import { startTheme } from "./theme";
 import { Shell } from "./ui/Shell";
 import { Failure, NotFound } from "./ui/states";
 import { AccountView } from "./views/Account";
-import { CompareView } from "./views/Compare";
+import { CompareView } from "./views/compare/Compare";
 import { HeatmapView } from "./views/Heatmap";
 import { HistoryView } from "./views/history/History";
 import { IncidentView } from "./views/incident/Incident";

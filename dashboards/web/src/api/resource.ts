@@ -27,14 +27,20 @@ export function refresh(): void {
   generation.set(generation.value + 1);
 }
 
+/** `progress` may be given what has arrived so far. */
+type Load<T> = (signal: AbortSignal, progress: (data: T) => void) => Promise<T>;
+
 /** `key` must name all that `load` depends on. A null key loads nothing. */
-export function useLoaded<T>(key: string | null, load: (signal: AbortSignal) => Promise<T>): Resource<T> {
+export function useLoaded<T>(key: string | null, load: Load<T>): Resource<T> {
   const [settled, setSettled] = useState<{ key?: string; data?: T; error?: Error }>({});
   const current = useObserved(generation);
   useEffect(() => {
     if (key === null) return;
     const controller = new AbortController();
-    load(controller.signal).then(
+    // Only where the page is still blank: a whole answer is never replaced by a part.
+    const blank = !cache.has(key) && settled.data === undefined;
+    const progress = (data: T) => blank && !controller.signal.aborted && setSettled({ key, data });
+    load(controller.signal, progress).then(
       (data) => {
         if (controller.signal.aborted) return;
         remember(key, data);
@@ -60,13 +66,16 @@ export function useApi<T>(path: string | null): Resource<T> {
 
 type ListField<T> = { [K in keyof T]: T[K] extends unknown[] ? K : never }[keyof T];
 
-async function fetchPages<T extends Paged>(path: string, list: ListField<T>, pages: number, signal: AbortSignal) {
-  let joined = await request<T>(path, { signal });
-  for (let page = 1; page < pages && joined.next !== null; page++) {
-    const more = await request<T>(withQuery(path, { cursor: joined.next }), { signal });
-    joined = { ...joined, next: more.next, [list]: (joined[list] as unknown[]).concat(more[list]) };
-  }
-  return joined;
+function pageLoader<T extends Paged>(path: string, list: ListField<T>, pages: number): Load<T> {
+  return async (signal, progress) => {
+    let joined = await request<T>(path, { signal });
+    if (pages > 1 && joined.next !== null) progress(joined);
+    for (let page = 1; page < pages && joined.next !== null; page++) {
+      const more = await request<T>(withQuery(path, { cursor: joined.next }), { signal });
+      joined = { ...joined, next: more.next, [list]: (joined[list] as unknown[]).concat(more[list]) };
+    }
+    return joined;
+  };
 }
 
 export interface PagedResource<T> extends Resource<T> {
@@ -78,7 +87,7 @@ export interface PagedResource<T> extends Resource<T> {
 export function usePages<T extends Paged>(path: string | null, list: ListField<T>, pages = 1): PagedResource<T> {
   const [asked, setAsked] = useState({ path, pages });
   const wanted = Math.max(pages, asked.path === path ? asked.pages : 0);
-  const resource = useLoaded(path && `${wanted} ${path}`, (signal) => fetchPages<T>(path ?? "", list, wanted, signal));
+  const resource = useLoaded(path && `${wanted} ${path}`, pageLoader<T>(path ?? "", list, wanted));
   // Doubling keeps the cost of fetching from the start again linear.
   return resource.data?.next ? { ...resource, more: () => setAsked({ path, pages: wanted * 2 }) } : resource;
 }

@@ -4,12 +4,13 @@ import { useObserved } from "../observable";
 import { theme, themeReader } from "../theme";
 import { dateLabel, errorLabel, linearRange, logRange, ticks, timeLabel, type Range } from "./axes";
 import { paintSeries } from "./paint";
-import { visibleValues, type SeriesView } from "./series";
+import { valueOf, visibleValues, type SeriesView } from "./series";
 import { useWidth } from "./width";
 
 interface Handlers {
   onPoint?: (index: number) => void;
   onZoom?: (dates: Range | null) => void;
+  onOpen?: () => void; // a click on the point that `onPoint` named last
 }
 
 interface Props extends Handlers {
@@ -20,6 +21,7 @@ interface Props extends Handlers {
 }
 
 const MIN_SPAN = { time: 1.15, error: 10 };
+const CLICK_RADIUS = 10;
 
 function axes(view: SeriesView, range: Range, height: number): uPlot.Axis[] {
   const colour = themeReader();
@@ -35,7 +37,7 @@ function axes(view: SeriesView, range: Range, height: number): uPlot.Axis[] {
   const values: uPlot.Axis = {
     ...common,
     grid: { stroke: colour("line"), width: 1 },
-    size: 66,
+    size: 58,
     splits: () => ticks(range, view.log, Math.max(4, Math.floor(height / 45))),
     filter: (_plot, splits) => splits,
     values: (_plot, splits) => splits.map(view.measure === "time" ? timeLabel : errorLabel),
@@ -53,6 +55,15 @@ function options(view: SeriesView, width: number, height: number, handlers: () =
   const point = ({ cursor }: uPlot) => {
     if (cursor.idx != null) handlers().onPoint?.(cursor.idx);
   };
+  const openOnClick = (plot: uPlot) =>
+    plot.over.addEventListener("click", () => {
+      const { idx, left = 0, top = 0 } = plot.cursor;
+      const near = view.points[idx ?? -1];
+      const value = near && valueOf(near, view.measure);
+      if (!near || !value) return;
+      const distance = Math.hypot(plot.valToPos(near.at, "x") - left, plot.valToPos(value, "y") - top);
+      if (distance < CLICK_RADIUS) handlers().onOpen?.();
+    });
   return {
     width,
     height,
@@ -63,7 +74,7 @@ function options(view: SeriesView, width: number, height: number, handlers: () =
     scales: { x: { range: view.dates }, y: { range, distr: view.log ? 3 : 1 } },
     axes: axes(view, range, height),
     series: [{}, { paths: () => null, points: { show: false } }],
-    hooks: { draw: [(plot) => paintSeries(plot, view)], setSelect: [zoom], setCursor: [point] },
+    hooks: { draw: [(plot) => paintSeries(plot, view)], setSelect: [zoom], setCursor: [point], ready: [openOnClick] },
   };
 }
 

@@ -11,13 +11,13 @@ const REFERENCE_NIGHTS = 5;
 
 /** Each band of time over reference: its lower end, colour and name. */
 export const BANDS = [
-  { from: 0, colour: "heat-faster-2", name: "−33%" },
-  { from: 1 / 1.5, colour: "heat-faster-1", name: "−5%" },
-  { from: 1 - NOTABLE_CHANGE, colour: "heat-same", name: "same" },
-  { from: 1 + NOTABLE_CHANGE, colour: "heat-slower-1", name: "+5%" },
-  { from: 1.25, colour: "heat-slower-2", name: "+25%" },
-  { from: 2, colour: "heat-slower-3", name: "2×" },
-  { from: 10, colour: "heat-slower-4", name: "10×" },
+  { from: 0, colour: "heat-faster-2", name: "over 33% faster" },
+  { from: 1 / 1.5, colour: "heat-faster-1", name: "5–33% faster" },
+  { from: 1 - NOTABLE_CHANGE, colour: "heat-same", name: "within 5%" },
+  { from: 1 + NOTABLE_CHANGE, colour: "heat-slower-1", name: "5–25% slower" },
+  { from: 1.25, colour: "heat-slower-2", name: "25–100% slower" },
+  { from: 2, colour: "heat-slower-3", name: "2–10×" },
+  { from: 10, colour: "heat-slower-4", name: "over 10×" },
 ] as const;
 
 const DARK_BANDS = new Set<string>(["heat-slower-3", "heat-slower-4"]);
@@ -34,10 +34,18 @@ export function withRatios(row: HeatmapRow): HeatRow {
   return { ...row, ratios: times.map((ms) => (ms === null || !reference ? null : ms / reference)) };
 }
 
-/** How far the newest night is from the reference; a fault is the furthest. */
-export function latestChange(row: HeatRow): number {
-  const status = row.status.at(-1);
-  return status && isFault(status) ? Number.MAX_VALUE : Math.abs(Math.log(row.ratios.at(-1) ?? 1));
+/** How much a row deserves the top: a fault, then a slowdown, a speedup, a change of solver. 0 if it is steady. */
+export function interest(row: HeatRow): number {
+  const [status, ratio] = [row.status.at(-1), row.ratios.at(-1) ?? 1];
+  if (status && isFault(status)) return Number.MAX_VALUE;
+  if (ratio >= 1 + NOTABLE_CHANGE) return 1 + ratio;
+  if (ratio < 1 - NOTABLE_CHANGE) return 2 - ratio;
+  const first = row.solver.find((id) => id !== null);
+  return row.solver.some((id) => id !== null && id !== first) ? 1 : 0;
+}
+
+export function bandOf(ratio: number): (typeof BANDS)[number] {
+  return BANDS.findLast((band) => ratio >= band.from) ?? BANDS[0];
 }
 
 export function stylesOf(rows: HeatRow[]): SolverStyles {
@@ -56,7 +64,7 @@ function cellOf(row: HeatRow, night: number, styles: SolverStyles | null): Cell 
   if (isFault(status)) return { colour: "heat-fault", text: `✕ ${status}`, ink: "surface" };
   if (ratio == null) return { colour: "surface", text: "– skipped", ink: "muted" };
   if (styles) return { colour: styles(solver).colour, text: solver ?? "", ink: "on-series" };
-  const { colour } = BANDS.findLast((band) => ratio >= band.from) ?? BANDS[0];
+  const { colour } = bandOf(ratio);
   const text = colour === "heat-same" ? "" : `${ratio > 1 ? "▲" : "▼"} ${formatRatio(ratio)}`;
   return { colour, text, ink: DARK_BANDS.has(colour) ? "on-heat" : "text" };
 }

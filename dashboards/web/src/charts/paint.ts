@@ -22,6 +22,7 @@ class Painter {
   private readonly width: number;
   private readonly height: number;
   private readonly visible: Dated[];
+  private readonly labels: (() => void)[] = []; // written last, so that no line crosses them
 
   constructor(
     private readonly plot: uPlot,
@@ -45,12 +46,15 @@ class Painter {
     ctx.textBaseline = "middle";
     ctx.textAlign = "left";
     if (view.measure === "time") this.spread();
-    if (view.versions) this.versions();
-    this.baseline();
+    if (view.context) {
+      this.versions();
+      this.baseline();
+    }
+    this.marks();
     this.overlays();
     this.lines();
     this.points();
-    this.marks();
+    for (const write of this.labels) write();
     ctx.restore();
   }
 
@@ -88,10 +92,12 @@ class Painter {
     const { ctx } = this;
     const width = ctx.measureText(text).width;
     const left = x + width + 6 > this.width ? x - width - 6 : x + 6;
-    ctx.fillStyle = this.colour("surface");
-    ctx.fillRect(left - 2, y - 7, width + 4, 14);
-    ctx.fillStyle = this.colour(colour);
-    ctx.fillText(text, left, y);
+    this.labels.push(() => {
+      ctx.fillStyle = this.colour("surface");
+      ctx.fillRect(left - 2, y - 7, width + 4, 14);
+      ctx.fillStyle = this.colour(colour);
+      ctx.fillText(text, left, y);
+    });
     return left + width;
   }
 
@@ -119,11 +125,16 @@ class Painter {
     }
   }
 
+  /** What each run was judged against, as steps. */
   private baseline(): void {
-    if (this.view.baseline === undefined) return;
-    const y = this.y(this.view.baseline);
-    const from: [number, number] = [0, y];
-    this.stroke([from, [this.width, y]], "muted", 1, [6, 4]);
+    const corners: [number, number][] = [];
+    for (const { at, baseline_ms: ms } of this.view.points) {
+      if (ms === undefined) continue;
+      const held = corners.at(-1);
+      if (held) corners.push([this.x(at), held[1]]);
+      corners.push([this.x(at), this.y(ms)]);
+    }
+    this.stroke(corners, "muted", 1, [6, 4]);
   }
 
   private overlays(): void {
@@ -134,6 +145,7 @@ class Painter {
       const last = corners.findLast(([x]) => x >= 0 && x <= this.width);
       if (!last) continue;
       this.label(target, last[0], last[1] - 12, "text");
+      this.ctx.fillStyle = this.colour("text");
       this.ctx.fillRect(last[0] - 2, last[1] - 2, 4, 4);
     }
   }

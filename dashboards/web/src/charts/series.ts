@@ -29,8 +29,7 @@ export interface SeriesView {
   log: boolean;
   marks: Mark[];
   overlays?: Overlay[];
-  baseline?: number;
-  versions?: boolean;
+  context?: boolean; // the baseline and the library's versions
 }
 
 export function dated(points: Point[]): Dated[] {
@@ -51,8 +50,7 @@ export function valueOf(point: Point, measure: Measure): number | null {
 export function visibleValues(view: SeriesView): number[] {
   const lists = [view.points, ...(view.overlays ?? []).map((overlay) => overlay.points)];
   const values = lists.flatMap((points) => within(points, view.dates).map((point) => valueOf(point, view.measure)));
-  // The baseline belongs to the newest night, and would distort a look at older ones.
-  if ((view.points.at(-1)?.at ?? 0) <= view.dates[1]) values.push(view.baseline ?? null);
+  if (view.context) values.push(...within(view.points, view.dates).map((point) => point.baseline_ms ?? null));
   return values.filter((value): value is number => Number.isFinite(value));
 }
 

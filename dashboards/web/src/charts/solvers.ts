@@ -17,6 +17,12 @@ export interface SolverStyle {
 
 export type SolverStyles = (id: string | null | undefined) => SolverStyle;
 
+/** For ids in order of time. The solver before the last change comes first, as in an incident's charts. */
+export function stylesOverTime(ids: (string | undefined)[]): SolverStyles {
+  const [newest, before, ...older] = new Set(ids.filter(Boolean).reverse());
+  return solverStyles([before, newest, ...older]);
+}
+
 /** Styles in order of first appearance in `ids`. */
 export function solverStyles(ids: Iterable<string | null | undefined>): SolverStyles {
   const order = new Map<string, number>();

@@ -42,6 +42,15 @@ export function formatDelta(ms: number | null | undefined): string {
   return ms == null ? ABSENT : sign(ms) + formatTime(Math.abs(ms));
 }
 
+/** In the unit of the server's sentences, beside which it stands. */
+export function formatCost(ms: number): string {
+  return ms < 1 ? `+${formatNumber(ms * 1000)} µs` : formatDelta(ms);
+}
+
+export function shortCommit(commit: string): string {
+  return /^[0-9a-f]{40,}$/.test(commit) ? commit.slice(0, 12) : commit;
+}
+
 export function formatPercent(share: number): string {
   const percent = Math.abs(share) * 100;
   return `${percent.toFixed(percent >= 9.95 ? 0 : 1)}%`;

@@ -2,6 +2,9 @@ import type { Finding, IncidentDetail, Reading } from "../api/types";
 import { ABSENT, formatError, formatRatio, formatSolver, formatTime, webAddress, words } from "./format";
 import { title } from "./problem";
 
+const MOST_ROWS = 20;
+const MOST_COMMANDS = 5;
+
 /** Users' text stays text in the ticket too: no markup, links or mentions. */
 function escaped(text: string): string {
   return text.replace(/[\\`*_[\]<>|~&@#$]/g, "\\$&").replace(/\s+/g, " ");
@@ -33,6 +36,7 @@ function facts(incident: IncidentDetail): string {
   const { commit_range: range, traits, notes, other_targets: others } = incident.explanation;
   const lines = [
     `Target: ${incident.target}`,
+    `Suite: ${incident.suite}`,
     `State: ${words(incident.state)}, ${incident.confidence}`,
     incident.first_bad && `Last good build: ${incident.last_good ?? "none"}; first bad build: ${incident.first_bad}`,
     incident.cost_ms > 0 && `Cost: ${formatTime(incident.cost_ms)} per training step`,
@@ -48,13 +52,17 @@ function facts(incident: IncidentDetail): string {
 export function incidentMarkdown(incident: IncidentDetail, address: string): string {
   const { findings, explanation } = incident;
   const changes = explanation.environment_changes.map((row) => [row.name, row.before ?? ABSENT, row.after ?? ABSENT]);
-  const commands = findings.flatMap((finding) => finding.reproduce ?? []).slice(0, 5);
+  const commands = findings.flatMap((finding) => finding.reproduce ?? []).slice(0, MOST_COMMANDS);
+  const driver = findings.flatMap((finding) => finding.driver_command ?? []).slice(0, MOST_COMMANDS);
+  const unlisted = incident.finding_count - Math.min(findings.length, MOST_ROWS);
   const blocks = [
     `### ${escaped(incident.summary)}`,
     facts(incident),
-    findings.length > 0 && table(["Layer", "Finding", "Before", "After"], findings.map(findingRow)),
+    findings.length > 0 && table(["Layer", "Finding", "Before", "After"], findings.slice(0, MOST_ROWS).map(findingRow)),
+    unlisted > 0 && `And ${unlisted} more.`,
     changes.length > 0 && table(["Environment", "Before", "After"], changes),
     commands.length > 0 && `To reproduce:\n\n${codeBlock(commands.join("\n"))}`,
+    driver.length > 0 && codeBlock(driver.join("\n")),
     `<${address}>`,
   ];
   return `${blocks.filter(Boolean).join("\n\n")}\n`;

@@ -14,16 +14,15 @@ export function environmentChanges(before: Record<string, string>, after: Record
 
 const value = (text: string | null) => (text === null ? <Absent /> : <code>{text}</code>);
 
-export function EnvironmentChanges({ changes, labels }: { changes: Changes; labels: [string, string] }) {
+export function EnvironmentChanges({ changes }: { changes: Changes }) {
   return (
     <Table
       rows={changes}
       rowKey={(change) => change.name}
-      empty="Nothing that was recorded of the environment differs."
       columns={[
         { name: "setting", label: "Setting", cell: (change) => change.name },
-        { name: "was", label: labels[0], cell: (change) => value(change.before) },
-        { name: "is", label: labels[1], cell: (change) => value(change.after) },
+        { name: "was", label: "Base", cell: (change) => value(change.before) },
+        { name: "is", label: "Head", cell: (change) => value(change.after) },
       ]}
     />
   );

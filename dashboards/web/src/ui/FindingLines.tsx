@@ -2,9 +2,10 @@ import type { Finding } from "../api/types";
 import { words } from "../model/format";
 import { links } from "../router";
 import { Badge, StateBadge } from "./badges";
+import { Sentence } from "./Sentence";
 
 export function isInformation({ kind }: Finding): boolean {
-  return kind === "speedup" || kind === "solver_change";
+  return kind === "speedup" || kind === "solver_change" || kind === "corrected";
 }
 
 export function FindingLines({ findings }: { findings: Finding[] }) {
@@ -13,7 +14,9 @@ export function FindingLines({ findings }: { findings: Finding[] }) {
       {findings.map((finding, i) => (
         <li key={i}>
           {isInformation(finding) ? <Badge>{words(finding.kind)}</Badge> : <StateBadge of={finding} />}
-          <span>{finding.summary}</span>
+          <span>
+            <Sentence text={finding.summary} />
+          </span>
           {finding.incident !== null && <a href={links.incident(finding.incident)}>Incident {finding.incident} →</a>}
         </li>
       ))}

@@ -18,6 +18,7 @@ interface Props<Row> {
   rowKey: (row: Row) => string | number;
   below?: (row: Row) => ComponentChildren; // a full-width line under the row
   empty?: string;
+  first?: number; // for a table with more below it: so many rows, until the reader asks for more
 }
 
 // Rows are drawn in batches as the reader scrolls, so 10,000 cost no more than 100 at first.
@@ -56,15 +57,23 @@ function Head<Row>({ column, sort }: { column: Column<Row>; sort: string }) {
   );
 }
 
-function MoreRows({ left, onReached }: { left: number; onReached: () => void }) {
+export function MoreRows({
+  left,
+  onReached,
+  byItself = true,
+}: {
+  left: number;
+  onReached: () => void;
+  byItself?: boolean;
+}) {
   const button = useRef<HTMLButtonElement>(null);
   useEffect(() => {
     const observer = new IntersectionObserver((entries) => entries.some((e) => e.isIntersecting) && onReached(), {
       rootMargin: "600px",
     });
-    if (button.current) observer.observe(button.current);
+    if (button.current && byItself) observer.observe(button.current);
     return () => observer.disconnect();
-  }, [onReached]);
+  }, [onReached, byItself]);
   return (
     <button ref={button} class="more" onClick={onReached}>
       Show more ({formatCount(left)} left)
@@ -72,11 +81,18 @@ function MoreRows({ left, onReached }: { left: number; onReached: () => void }) 
   );
 }
 
-export function Table<Row>({ columns, rows, rowKey, below, empty = "Nothing matches these filters." }: Props<Row>) {
+export function Table<Row>({
+  columns,
+  rows,
+  rowKey,
+  below,
+  first,
+  empty = "Nothing matches these filters.",
+}: Props<Row>) {
   const sort = useParam("sort");
   const sortBy = columns.find((column) => column.name === sort.replace(/^-/, ""))?.sortBy;
   const ordered = useMemo(() => sorted(rows, sortBy, sort.startsWith("-")), [rows, sortBy, sort]);
-  const [shown, setShown] = useState(BATCH);
+  const [shown, setShown] = useState(first ?? BATCH);
   if (rows.length === 0) return <p class="card muted">{empty}</p>;
   return (
     <div class="card table">
@@ -110,7 +126,9 @@ export function Table<Row>({ columns, rows, rowKey, below, empty = "Nothing matc
           })}
         </tbody>
       </table>
-      {shown < rows.length && <MoreRows left={rows.length - shown} onReached={() => setShown(shown + BATCH)} />}
+      {shown < rows.length && (
+        <MoreRows byItself={first === undefined} left={rows.length - shown} onReached={() => setShown(shown + BATCH)} />
+      )}
     </div>
   );
 }

@@ -12,13 +12,19 @@ export function useTitle(title: string): void {
   }, [title]);
 }
 
-export function PageHead({ title, above, actions, children }: Slots & { title: string; above?: ComponentChildren }) {
+interface HeadProps extends Slots {
+  title: string;
+  heading?: ComponentChildren; // the title with markup
+  above?: ComponentChildren;
+}
+
+export function PageHead({ title, heading = title, above, actions, children }: HeadProps) {
   useTitle(title);
   return (
     <header class="page-head">
       {above && <div class="above">{above}</div>}
       <div class="title-row">
-        <h1>{title}</h1>
+        <h1>{heading}</h1>
         {actions && <div class="cluster">{actions}</div>}
       </div>
       {children && <div class="below">{children}</div>}

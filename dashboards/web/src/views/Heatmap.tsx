@@ -1,13 +1,20 @@
-import { useMemo } from "preact/hooks";
+import type { ComponentChildren } from "preact";
+import { useMemo, useState } from "preact/hooks";
 import { usePages } from "../api/resource";
 import type { Heatmap, TargetList } from "../api/types";
-import { BANDS, latestChange, withRatios } from "../charts/heat";
+import { BANDS, interest, withRatios } from "../charts/heat";
 import { HeatGrid } from "../charts/HeatGrid";
+import { plural } from "../model/format";
 import { links, setQuery, useParam, withQuery } from "../router";
 import { asOptions, ParamSelect, ParamSwitch, ParamText, Select, useTargets, type Option } from "../ui/controls";
 import { PageHead } from "../ui/layout";
 import { Loaded, LoadMore, NoRuns } from "../ui/states";
 import { RetireButton } from "../ui/suite";
+import { MoreRows } from "../ui/Table";
+
+const ROWS_AT_ONCE = 100;
+// The order by change needs every row, so pages are fetched until they hold about this many cells.
+const [CELLS_PER_PAGE, PAGES] = [30_000, 10];
 
 const NIGHTS: Option[] = [["", "30"], ...asOptions(["90", "365", "1000"])];
 const COLOURS: Option[] = [
@@ -15,8 +22,8 @@ const COLOURS: Option[] = [
   ["solver", "Solver"],
 ];
 const ORDERS: Option[] = [
-  ["", "Model"],
-  ["change", "Change"],
+  ["", "Change"],
+  ["model", "Model"],
 ];
 
 function Legend({ bySolver }: { bySolver: boolean }) {
@@ -38,19 +45,27 @@ function Legend({ bySolver }: { bySolver: boolean }) {
   );
 }
 
-function Grid({ target, map }: { target: string; map: Heatmap }) {
+function Grid({ target, map, more }: { target: string; map: Heatmap; more: ComponentChildren }) {
   const bySolver = useParam("colour") === "solver";
-  const byChange = useParam("order") === "change";
+  const byChange = useParam("order") !== "model";
   const rows = useMemo(() => {
     const all = map.rows.map(withRatios);
-    return byChange ? all.sort((a, b) => latestChange(b) - latestChange(a)) : all;
+    const ranked = all.map((row) => ({ row, rank: byChange ? interest(row) : 0 }));
+    return ranked.sort((a, b) => b.rank - a.rank).map(({ row }) => row);
   }, [map, byChange]);
+  const [count, setCount] = useState(ROWS_AT_ONCE);
+  const shown = useMemo(() => rows.slice(0, count), [rows, count]);
   if (rows.length === 0) return <p class="card muted">No layer on main matches these filters.</p>;
   return (
     <>
       <Legend bySolver={bySolver} />
-      <HeatGrid target={target} runs={map.runs} rows={rows} bySolver={bySolver} />
-      {map.next !== null && <p class="muted">These are the suite's first {rows.length} matching layers.</p>}
+      {map.next !== null && (
+        <p class="cluster muted">
+          This covers the suite's first {plural(rows.length, "layer")}. {more}
+        </p>
+      )}
+      <HeatGrid target={target} runs={map.runs} rows={shown} bySolver={bySolver} />
+      {count < rows.length && <MoreRows left={rows.length - count} onReached={() => setCount(count + ROWS_AT_ONCE)} />}
     </>
   );
 }
@@ -59,8 +74,10 @@ function SuiteHeatmap({ targets }: Pick<TargetList, "targets">) {
   const target = useParam("target", targets[0]?.name);
   const suites = targets.find(({ name }) => name === target)?.suites ?? [];
   const suite = useParam("suite", suites[0]);
-  const query = { target, suite, last: useParam("last"), q: useParam("q"), until: useParam("until") };
-  const map = usePages<Heatmap>(withQuery("/heatmap", query), "rows");
+  const last = useParam("last");
+  const limit = Math.ceil(CELLS_PER_PAGE / (Number(last) || 30));
+  const query = { target, suite, last, limit, q: useParam("q"), until: useParam("until") };
+  const map = usePages<Heatmap>(withQuery("/heatmap", query), "rows", PAGES);
   const names = targets.map(({ name }) => name);
   return (
     <>
@@ -93,8 +110,7 @@ function SuiteHeatmap({ targets }: Pick<TargetList, "targets">) {
         <ParamSwitch label="Order by" param="order" options={ORDERS} />
         <ParamText label="Filter" param="q" hint="Layer or problem" />
       </div>
-      <Loaded from={map}>{(data) => <Grid target={target} map={data} />}</Loaded>
-      <LoadMore from={map} />
+      <Loaded from={map}>{(data) => <Grid target={target} map={data} more={<LoadMore from={map} />} />}</Loaded>
     </>
   );
 }

@@ -1,10 +1,11 @@
 import { useEffect } from "preact/hooks";
 import { refresh, useApi, usePages } from "../api/resource";
-import type { IncidentList, Overview, SuiteOverview } from "../api/types";
+import type { Incident, IncidentList, Overview, Status, SuiteOverview } from "../api/types";
 import { Sparkline } from "../charts/Sparkline";
 import { formatAge, formatMoment, formatTime, plural } from "../model/format";
+import { isFault } from "../model/results";
 import { links, useParam, withQuery } from "../router";
-import { Badge, SIGNS, VerdictBadge, type Tone } from "../ui/badges";
+import { Badge, SIGNS, stateTone, VerdictBadge, type Tone } from "../ui/badges";
 import { TargetFilter } from "../ui/controls";
 import { IncidentCards, UNRESOLVED } from "../ui/IncidentList";
 import { Section, useTitle } from "../ui/layout";
@@ -13,7 +14,17 @@ import { Table, type Column } from "../ui/Table";
 import { Change } from "../ui/values";
 
 const REFRESH_MS = 60_000;
-const INCIDENTS_SHOWN = 8;
+const SHOWN_PER_GROUP = 5;
+const VERDICTS = ["fail", "suspect", "pass"] as const;
+
+// A wrong result costs no time, and a list by cost alone would put it last.
+const GROUPS = ["Broken", "Slower, costliest first", "Suspected", "Acknowledged"] as const;
+
+function groupOf({ state, confidence, kind }: Incident): (typeof GROUPS)[number] {
+  if (state === "acknowledged") return "Acknowledged";
+  if (confidence === "suspected") return "Suspected";
+  return kind === "slowdown" || kind === "slow_pick" ? "Slower, costliest first" : "Broken";
+}
 
 function headline({ incidents, next }: IncidentList, suites: SuiteOverview[]): { tone: Tone; text: string } {
   const fresh = incidents.filter((incident) => incident.state === "open");
@@ -36,6 +47,9 @@ function Headline({ incidents, suites }: { incidents: IncidentList; suites: Suit
     .map((suite) => suite.last_run.received)
     .sort()
     .at(-1);
+  const verdicts = VERDICTS.map((verdict) => [suites.filter((s) => s.last_run.verdict === verdict).length, verdict])
+    .filter(([count]) => count !== 0)
+    .map((words) => words.join(" "));
   return (
     <header class={`headline ${tone}`}>
       <span class="sign" aria-hidden="true">
@@ -45,7 +59,7 @@ function Headline({ incidents, suites }: { incidents: IncidentList; suites: Suit
         <h1>{text}</h1>
         <p class="muted">
           {plural(suites.length, "suite")} on {plural(targets, "target")}
-          {newest && `; the last run arrived ${formatAge(newest)}`}.
+          {newest && `: ${verdicts.join(", ")}. The last run arrived ${formatAge(newest)}`}.
         </p>
       </div>
       <TargetFilter />
@@ -53,13 +67,31 @@ function Headline({ incidents, suites }: { incidents: IncidentList; suites: Suit
   );
 }
 
-function lastChange({ trend }: SuiteOverview): number | null {
-  const [before, after] = [trend.at(-2)?.total_ms, trend.at(-1)?.total_ms];
-  return before && after ? after / before : null;
+// A total lacks the layers that failed, and would pass for a speedup.
+function changeSince({ trend, last_run: run }: SuiteOverview, night: number): number | null {
+  const [before, after] = [trend.at(night)?.total_ms, trend.at(-1)?.total_ms];
+  const whole = !(Object.keys(run.statuses) as Status[]).some(isFault);
+  return whole && trend.length > 1 && before && after ? after / before : null;
+}
+
+function openIn(incidents: Incident[], { target, suite }: SuiteOverview): Incident[] {
+  return incidents.filter((incident) => incident.target === target && incident.suite === suite);
+}
+
+function OpenCount({ incidents }: { incidents: Incident[] }) {
+  const [first] = incidents;
+  if (!first) return null;
+  const href = incidents.length > 1 ? withQuery("/incidents", { target: first.target }) : links.incident(first.id);
+  return (
+    <a href={href}>
+      <Badge tone={incidents.some((incident) => stateTone(incident) === "bad") ? "bad" : "warn"}>
+        {incidents.length} open
+      </Badge>
+    </a>
+  );
 }
 
 function suiteColumns({ incidents }: IncidentList): Column<SuiteOverview>[] {
-  const openIn = (row: SuiteOverview) => incidents.filter((i) => i.target === row.target && i.suite === row.suite);
   return [
     {
       name: "target",
@@ -75,15 +107,13 @@ function suiteColumns({ incidents }: IncidentList): Column<SuiteOverview>[] {
     {
       name: "verdict",
       label: "Last night",
-      sortBy: (row) => ["fail", "suspect", "pass"].indexOf(row.last_run.verdict),
+      sortBy: (row) => VERDICTS.indexOf(row.last_run.verdict),
       cell: (row) => (
         <span class="cluster">
           <VerdictBadge verdict={row.last_run.verdict} />
           {row.late && <Badge tone="warn">late</Badge>}
           {row.retired && <Badge>retired</Badge>}
-          {openIn(row).length > 0 && (
-            <a href={withQuery("/incidents", { target: row.target })}>{openIn(row).length} open</a>
-          )}
+          <OpenCount incidents={openIn(incidents, row)} />
         </span>
       ),
     },
@@ -108,45 +138,55 @@ function suiteColumns({ incidents }: IncidentList): Column<SuiteOverview>[] {
     },
     {
       name: "change",
-      label: "Change",
+      label: "Since last night",
       numeric: true,
       wide: true,
-      sortBy: lastChange,
-      cell: (row) => <Change ratio={lastChange(row)} />,
+      sortBy: (row) => changeSince(row, -2),
+      cell: (row) => <Change ratio={changeSince(row, -2)} />,
     },
     {
       name: "trend",
-      label: "Trend",
+      label: "Trend, up to 30 nights",
       wide: true,
+      sortBy: (row) => changeSince(row, 0),
       cell: (row) => (
-        <a href={links.heatmap(row.target, row.suite)} title="Open the heat map">
+        <a class="trend" href={links.heatmap(row.target, row.suite)} title="Open the heat map">
           <Sparkline times={row.trend.map((night) => night.total_ms)} />
+          <Change ratio={changeSince(row, 0)} />
         </a>
       ),
     },
   ];
 }
 
+function Group({ title, incidents }: { title: string; incidents: Incident[] }) {
+  const all = withQuery("/incidents", { target: useParam("target") });
+  const hidden = incidents.length - SHOWN_PER_GROUP;
+  if (incidents.length === 0) return null;
+  return (
+    <Section title={title} actions={hidden > 0 && <a href={all}>{hidden} more →</a>}>
+      <IncidentCards incidents={incidents.slice(0, SHOWN_PER_GROUP)} />
+    </Section>
+  );
+}
+
 function Summary({ incidents, suites }: { incidents: IncidentList; suites: SuiteOverview[] }) {
   const target = useParam("target");
-  const active = suites.filter((suite) => !suite.retired);
-  const hidden = incidents.incidents.length > INCIDENTS_SHOWN;
-  const all = <a href={withQuery("/incidents", { target })}>{hidden ? "More incidents" : "All incidents"} →</a>;
-  if (suites.length === 0 && incidents.incidents.length === 0) {
+  const open = incidents.incidents;
+  const rank = (row: SuiteOverview) => (row.retired ? 2 : openIn(open, row).length > 0 ? 0 : 1);
+  if (suites.length === 0 && open.length === 0) {
     return target ? <NotFound detail={`No suite has run on ${target}.`} /> : <NoRuns />;
   }
   return (
     <>
-      <Headline incidents={incidents} suites={active} />
-      {incidents.incidents.length > 0 && (
-        <Section title="Open incidents, costliest first" actions={all}>
-          <IncidentCards incidents={incidents.incidents.slice(0, INCIDENTS_SHOWN)} />
-        </Section>
-      )}
+      <Headline incidents={incidents} suites={suites.filter((suite) => !suite.retired)} />
+      {GROUPS.map((title) => (
+        <Group key={title} title={title} incidents={open.filter((incident) => groupOf(incident) === title)} />
+      ))}
       <Section title="Suites">
         <Table
           columns={suiteColumns(incidents)}
-          rows={[...active, ...suites.filter((suite) => suite.retired)]}
+          rows={[...suites].sort((a, b) => rank(a) - rank(b))}
           rowKey={(row) => `${row.target}\n${row.suite}`}
         />
       </Section>

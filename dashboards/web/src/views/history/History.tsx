@@ -13,7 +13,7 @@ import { HistoryCharts } from "./HistoryCharts";
 const MOST_POINTS = 5000;
 
 function historyPath(target: string, problem: string): string {
-  return withQuery("/history", { target, problem, last: MOST_POINTS, limit: MOST_POINTS });
+  return withQuery("/history", { target, problem, last: MOST_POINTS });
 }
 
 // A plain link could not carry the token.
@@ -50,8 +50,7 @@ function useOverlays(problem: string) {
 }
 
 function SeriesHistory({ target, problem }: { target: string; problem: string }) {
-  const path = historyPath(target, problem);
-  const history = useApi<History>(path);
+  const history = useApi<History>(withQuery(historyPath(target, problem), { baseline: "true" }));
   const findings = useApi<FindingList>(withQuery("/findings", { target, problem }));
   const search = useApi<SearchAnswer>(withQuery("/search", { problem }));
   const overlays = useOverlays(problem);
@@ -71,7 +70,7 @@ function SeriesHistory({ target, problem }: { target: string; problem: string })
         actions={
           <>
             <CopyButton text={() => problem} label="Copy key" />
-            <CsvButton path={path} name={`${target}-${problem}`} />
+            <CsvButton path={withQuery("/history", { target, problem })} name={`${target}-${problem}`} />
           </>
         }
       >

@@ -3,7 +3,7 @@ import type { Finding, History } from "../../api/types";
 import { dateRange, DAY, isoDate, seconds, type Range } from "../../charts/axes";
 import { dated, type Dated, type Mark, type SeriesView } from "../../charts/series";
 import { SeriesChart } from "../../charts/SeriesChart";
-import { solverStyles } from "../../charts/solvers";
+import { stylesOverTime } from "../../charts/solvers";
 import { formatRatio, plural, words } from "../../model/format";
 import { links, navigate, setQuery, useAddress, useParam } from "../../router";
 import { ParamSwitch, type Option } from "../../ui/controls";
@@ -54,12 +54,11 @@ function useViews({ history, findings, overlays }: Props): { time: SeriesView; e
     const marks = marksOf(findings ?? []);
     const shared = {
       points,
-      styles: solverStyles(points.map((p) => p.solver?.id)),
+      styles: stylesOverTime(points.map((p) => p.solver?.id)),
       dates: asked[0] < asked[1] ? asked : whole,
     };
-    const baseline = history.baseline_ms;
     return {
-      time: { ...shared, measure: "time", log: scale !== "linear", marks, overlays: others, baseline, versions: true },
+      time: { ...shared, measure: "time", log: scale !== "linear", marks, overlays: others, context: true },
       error: { ...shared, measure: "error", log: true, marks: marks.map((mark) => ({ ...mark, label: "" })) },
     };
   }, [history, findings, overlays, from, to, scale]);
@@ -71,7 +70,7 @@ function RangeSwitch({ points }: { points: Dated[] }) {
   const choices = [7, 30, 90, 365].filter((days) => last - days * DAY > first);
   return (
     <div class="field" role="group" aria-label="Range">
-      <span>Range (or drag on the chart)</span>
+      <span>Range</span>
       <div class="switch">
         {choices.map((days) => (
           <button
@@ -118,16 +117,19 @@ export function HistoryCharts(props: Props) {
   const point = points[selected];
   const metrics = [...new Set(points.flatMap((known) => known.error?.metric ?? []))];
 
+  function open() {
+    if (point) navigate(links.run(point.run));
+  }
   function press(event: KeyboardEvent) {
     if (event.target !== event.currentTarget || event.altKey) return;
-    if (event.key === "Enter" && point) navigate(links.run(point.run));
+    if (event.key === "Enter") open();
     const next = { ArrowLeft: selected - 1, ArrowRight: selected + 1, Home: first, End: last }[event.key];
     if (next === undefined) return;
     event.preventDefault();
     setWanted(next);
   }
 
-  const common = { selected, onPoint: setWanted, onZoom: zoomTo };
+  const common = { selected, onPoint: setWanted, onZoom: zoomTo, onOpen: open };
   return (
     <>
       <div class="filters">
@@ -142,8 +144,10 @@ export function HistoryCharts(props: Props) {
         tabIndex={0}
         onKeyDown={press}
       >
-        {point && <Readout point={point} style={time.styles(point.solver?.id)} baseline={time.baseline} />}
-        <h2>Time</h2>
+        {point && <Readout point={point} style={time.styles(point.solver?.id)} />}
+        <h2>
+          Time <span class="muted wide">Drag to zoom; click a point to open its run.</span>
+        </h2>
         <SeriesChart view={time} height={320} label={`Time over ${plural(points.length, "run")}`} {...common} />
         {metrics.length > 0 && (
           <>

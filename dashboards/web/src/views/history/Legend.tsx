@@ -8,8 +8,8 @@ import { links } from "../../router";
 import { Stat } from "../../ui/layout";
 import { Change, SolverName, TimeOrStatus } from "../../ui/values";
 
-export function Readout({ point, style, baseline }: { point: Point; style: SolverStyle; baseline?: number }) {
-  const { time_ms: ms, min_ms: low, max_ms: high } = point;
+export function Readout({ point, style }: { point: Point; style: SolverStyle }) {
+  const { time_ms: ms, min_ms: low, max_ms: high, baseline_ms: baseline } = point;
   const spread = ms && low && high && low < high && `samples ${formatRatio(low / ms)} to ${formatRatio(high / ms)}`;
   return (
     <dl class="stats readout" aria-live="polite">
@@ -50,7 +50,7 @@ export function Legend({ view }: { view: SeriesView }) {
       <li>
         <i class="swatch spread" /> sample spread
       </li>
-      {view.baseline !== undefined && (
+      {visible.some((point) => point.baseline_ms !== undefined) && (
         <li>
           <LineKey dash={[6, 4]} /> baseline
         </li>

@@ -10,7 +10,7 @@ import { title } from "../../model/problem";
 import { links, withQuery } from "../../router";
 import { InlineError } from "../../ui/states";
 
-const CHARTS = 6;
+const CHARTS = 4;
 const [RUNS_BEFORE, RUNS_AFTER] = [20, 10];
 
 function useRunsAround({ target, problem, first_bad_date: date }: Finding) {

@@ -1,5 +1,6 @@
+import type { ComponentChildren } from "preact";
 import type { Explanation, IncidentDetail } from "../../api/types";
-import { plural } from "../../model/format";
+import { ABSENT, plural, shortCommit } from "../../model/format";
 import { links } from "../../router";
 import { Badge } from "../../ui/badges";
 import { Fact } from "../../ui/layout";
@@ -10,28 +11,52 @@ function BuildLink({ label, run }: { label: string | null; run: string | null })
   return run === null ? <>{label}</> : <a href={links.run(run)}>{label}</a>;
 }
 
-function shortCommit(commit: string): string {
-  return /^[0-9a-f]{40,}$/.test(commit) ? commit.slice(0, 12) : commit;
+const LINES_SHOWN = 4;
+
+function Lines({ children }: { children: ComponentChildren[] }) {
+  const lines = children.map((line, i) => <div key={i}>{line}</div>);
+  if (lines.length <= LINES_SHOWN + 1) return <>{lines}</>;
+  return (
+    <>
+      {lines.slice(0, LINES_SHOWN)}
+      <details>
+        <summary>{lines.length - LINES_SHOWN} more</summary>
+        {lines.slice(LINES_SHOWN)}
+      </details>
+    </>
+  );
+}
+
+function Environment({ changes }: { changes: Explanation["environment_changes"] }) {
+  if (changes.length === 0) return <span class="muted">Nothing that was recorded differs.</span>;
+  return (
+    <Lines>
+      {changes.map(({ name, before, after }) => (
+        <>
+          {name} <code>{before ?? ABSENT}</code> → <code>{after ?? ABSENT}</code>
+        </>
+      ))}
+    </Lines>
+  );
 }
 
 function OtherTargets({ targets }: { targets: Explanation["other_targets"] }) {
   if (targets.length === 0) return <span class="muted">No other target ran these problems.</span>;
   return (
-    <>
+    <Lines>
       {targets.map(({ target, affected, incident }) => (
         <div key={target} class="cluster">
           {incident ? <a href={links.incident(incident)}>{target}</a> : target}
           <Badge tone={affected ? "bad" : "good"}>{affected ? "affected too" : "not affected"}</Badge>
         </div>
       ))}
-    </>
+    </Lines>
   );
 }
 
 export function ExplanationFacts({ incident }: { incident: IncidentDetail }) {
   const { explanation } = incident;
   const { commit_range: commits, solver_transitions: transitions, traits, notes } = explanation;
-  const lines = (texts: string[]) => texts.map((text) => <div key={text}>{text}</div>);
   return (
     <dl class="card facts">
       <Fact label="Builds">
@@ -52,24 +77,39 @@ export function ExplanationFacts({ incident }: { incident: IncidentDetail }) {
       )}
       {transitions.length > 0 && (
         <Fact label="Solvers">
-          {transitions.map(({ from, to, layers }, i) => (
-            <div key={i}>
-              <span title={from?.name}>{from?.id ?? "none"}</span> → <SolverName solver={to} /> on{" "}
-              {plural(layers, "layer")}
-            </div>
-          ))}
+          <Lines>
+            {transitions.map(({ from, to, layers }) => (
+              <>
+                <span title={from.name}>{from.id || "unknown"}</span> → <SolverName solver={to} /> on{" "}
+                {plural(layers, "layer")}
+              </>
+            ))}
+          </Lines>
         </Fact>
       )}
-      {traits.length > 0 && <Fact label="Set apart by">{lines(traits)}</Fact>}
-      {incident.findings.length > 0 && (
-        <Fact label="Elsewhere">
-          <OtherTargets targets={explanation.other_targets} />
+      {traits.length > 0 && (
+        <Fact label="Set apart by">
+          <Lines>{traits}</Lines>
         </Fact>
+      )}
+      {incident.findings.length > 0 && (
+        <>
+          <Fact label="Environment">
+            <Environment changes={explanation.environment_changes} />
+          </Fact>
+          <Fact label="Elsewhere">
+            <OtherTargets targets={explanation.other_targets} />
+          </Fact>
+        </>
       )}
       <Fact label="Suite">
         <a href={links.runs(incident.target, incident.suite)}>{incident.suite}</a>
       </Fact>
-      {notes.length > 0 && <Fact label="Notes">{lines(notes)}</Fact>}
+      {notes.length > 0 && (
+        <Fact label="Notes">
+          <Lines>{notes}</Lines>
+        </Fact>
+      )}
     </dl>
   );
 }

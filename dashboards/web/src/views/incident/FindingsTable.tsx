@@ -1,4 +1,4 @@
-import type { Finding, Incident } from "../../api/types";
+import type { FindingDetail as Finding, Incident } from "../../api/types";
 import { ABSENT, formatDelta, formatError, words } from "../../model/format";
 import { StateBadge } from "../../ui/badges";
 import { Table, type Column } from "../../ui/Table";
@@ -50,6 +50,7 @@ export function FindingsTable({ findings, incident }: { findings: Finding[]; inc
     <Table
       columns={alike ? COLUMNS : [...COLUMNS, STATE]}
       rows={findings}
+      first={12}
       rowKey={(finding) => finding.id}
       // Before and after mean the best and the picked solver for these kinds, which the sentence makes plain.
       below={(f) => (f.kind === "slow_pick" || f.kind === "wrong_candidate" ? f.summary : f.detail)}

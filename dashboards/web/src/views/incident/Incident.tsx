@@ -1,20 +1,19 @@
 import { useApi, usePages } from "../../api/resource";
-import type { Finding, FindingList, IncidentDetail } from "../../api/types";
-import { formatDelta, formatMoment, words } from "../../model/format";
+import type { FindingList, IncidentDetail } from "../../api/types";
+import { formatCost, formatMoment } from "../../model/format";
 import { incidentMarkdown } from "../../model/markdown";
-import { title } from "../../model/problem";
 import { links, withQuery } from "../../router";
-import { StateBadge } from "../../ui/badges";
-import { Command, CopyButton } from "../../ui/copy";
-import { EnvironmentChanges } from "../../ui/EnvironmentChanges";
+import { Badge, StateBadge } from "../../ui/badges";
+import { CopyButton } from "../../ui/copy";
+import { kindOf } from "../../ui/IncidentList";
 import { PageHead, Section } from "../../ui/layout";
+import { Sentence } from "../../ui/Sentence";
 import { Loaded, LoadMore } from "../../ui/states";
 import { ChangeCharts } from "./ChangeCharts";
 import { ExplanationFacts } from "./Explanation";
 import { FindingsTable } from "./FindingsTable";
+import { Reproducers } from "./Reproducers";
 import { TriagePanel } from "./Triage";
-
-const COMMANDS_SHOWN = 3;
 
 function AffectedLayers({ incident }: { incident: IncidentDetail }) {
   const cut = incident.findings.length < incident.finding_count;
@@ -30,42 +29,22 @@ function AffectedLayers({ incident }: { incident: IncidentDetail }) {
   );
 }
 
-function Reproducers({ findings }: { findings: Finding[] }) {
-  const commands = findings.flatMap((finding) => (finding.reproduce ? [{ finding, command: finding.reproduce }] : []));
-  if (commands.length === 0) return null;
-  const all = () => commands.map(({ command }) => command).join("\n");
-  return (
-    <Section
-      title="Reproduce"
-      actions={commands.length > 1 && <CopyButton text={all} label={`Copy all ${commands.length}`} />}
-    >
-      <div class="card stack">
-        {commands.slice(0, COMMANDS_SHOWN).map(({ finding, command }) => (
-          <div key={finding.id}>
-            <small class="muted">{title(finding)}</small>
-            <Command text={command} />
-          </div>
-        ))}
-      </div>
-    </Section>
-  );
-}
-
 function Head({ incident }: { incident: IncidentDetail }) {
   const { last_good_run: good, first_bad_run: bad } = incident.explanation;
   return (
     <div class="sentence">
       <PageHead
         title={incident.summary}
+        heading={<Sentence text={incident.summary} />}
         above={
           <>
-            <StateBadge of={incident} />
+            {incident.withdrawn ? <Badge>withdrawn</Badge> : <StateBadge of={incident} />}
             <span class="dotted">
               <span>Incident {incident.id}</span>
-              <span>{words(incident.kind)}</span>
+              <span>{kindOf(incident)}</span>
               <span>{incident.target}</span>
               <span>{formatMoment(incident.date)}</span>
-              {incident.cost_ms > 0 && <b>{formatDelta(incident.cost_ms)} per step</b>}
+              {incident.cost_ms > 0 && <b>{formatCost(incident.cost_ms)} per step</b>}
             </span>
           </>
         }
@@ -91,6 +70,9 @@ function Incident({ incident }: { incident: IncidentDetail }) {
   return (
     <>
       <Head incident={incident} />
+      {incident.withdrawn && (
+        <p class="card">A run was excluded or arrived late, and the findings of this incident no longer hold.</p>
+      )}
       <div class="with-aside">
         <Section title="Explanation">
           <ExplanationFacts incident={incident} />
@@ -101,16 +83,10 @@ function Incident({ incident }: { incident: IncidentDetail }) {
       </div>
       {incident.findings.length > 0 && (
         <>
-          <AffectedLayers incident={incident} />
           <Section title="Around the change">
             <ChangeCharts findings={incident.findings} />
           </Section>
-          <Section title="Environment">
-            <EnvironmentChanges
-              changes={incident.explanation.environment_changes}
-              labels={["Last good", "First bad"]}
-            />
-          </Section>
+          <AffectedLayers incident={incident} />
           <Reproducers findings={incident.findings} />
         </>
       )}

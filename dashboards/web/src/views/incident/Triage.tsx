@@ -1,3 +1,4 @@
+import { Fragment } from "preact";
 import { useState } from "preact/hooks";
 import { usePatch } from "../../api/resource";
 import type { IncidentDetail, Triage, TriageEntry } from "../../api/types";
@@ -9,8 +10,8 @@ import { RetireButton } from "../../ui/suite";
 import { OutsideLink } from "../../ui/values";
 
 const ACTIONS: { state: NonNullable<Triage["state"]>; label: string; hint: string }[] = [
-  { state: "acknowledged", label: "Acknowledge", hint: "Someone is on it. It stays open until it is fixed." },
-  { state: "accepted", label: "Accept", hint: "This is the new normal: the baseline moves." },
+  { state: "acknowledged", label: "Acknowledge", hint: "Someone is on it; a fix closes it." },
+  { state: "accepted", label: "Accept", hint: "The new normal: the baseline moves." },
   { state: "false_alarm", label: "False alarm", hint: "Nothing was wrong." },
   { state: "open", label: "Reopen", hint: "Undo the triage." },
 ];
@@ -20,7 +21,8 @@ function TriageForm({ incident }: { incident: IncidentDetail }) {
   const [ticket, setTicket] = useState(incident.ticket ?? "");
   const [savedTicket, setSavedTicket] = useState(ticket);
   const { patch, busy, error } = usePatch();
-  const actions = incident.state === "fixed" ? [] : ACTIONS.filter(({ state }) => state !== incident.state);
+  const actions =
+    incident.state === "fixed" || incident.withdrawn ? [] : ACTIONS.filter(({ state }) => state !== incident.state);
 
   async function save(state?: Triage["state"]) {
     // Only what was edited is sent, so that a colleague's newer ticket stays.
@@ -55,20 +57,21 @@ function TriageForm({ incident }: { incident: IncidentDetail }) {
           Save
         </button>
       </div>
-      <div class="cluster">
+      <div class="choices">
         {actions.map(({ state, label, hint }) => (
-          <button
-            key={state}
-            class={state === "acknowledged" && incident.state === "open" ? "primary" : ""}
-            title={hint}
-            disabled={busy}
-            onClick={() => void save(state)}
-          >
-            {label}
-          </button>
+          <Fragment key={state}>
+            <button
+              class={state === "acknowledged" && incident.state === "open" ? "primary" : ""}
+              disabled={busy}
+              onClick={() => void save(state)}
+            >
+              {label}
+            </button>
+            <small class="muted">{hint}</small>
+          </Fragment>
         ))}
-        {incident.cause === "late" && <RetireButton target={incident.target} suite={incident.suite} />}
       </div>
+      {incident.cause === "late" && <RetireButton target={incident.target} suite={incident.suite} />}
       <InlineError error={error} />
     </>
   );

@@ -1,8 +1,9 @@
+import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import type { ComparedLayer, Comparison, Result, Run } from "../../api/types";
 import { ABSENT, formatError, formatNumber, formatTime, plural, words } from "../../model/format";
 import { matcher, teraflopsPerSecond, title } from "../../model/problem";
-import { correctTime, diagnosisFacts, median, pickCost } from "../../model/results";
+import { correctTime, diagnosisFacts, isFault, median, pickCost } from "../../model/results";
 import { setQuery, useParam } from "../../router";
 import { StatusBadge } from "../../ui/badges";
 import { DIRECTIONS, hasDirection, ParamSelect, ParamSwitch, ParamText, type Option } from "../../ui/controls";
@@ -108,11 +109,15 @@ function columns(run: Run): Column<Row>[] {
 }
 
 /** What is worth reading without opening the row. */
-function remark(result: Result): string {
+function remark(result: Result): ComponentChildren {
   const wrong = result.candidates?.filter((candidate) => candidate.status === "wrong") ?? [];
   if (result.status !== "ok") {
     const cause = result.detail?.split("\n")[0] ?? diagnosisFacts(result).join(". ");
-    return [words(result.status), cause].filter(Boolean).join(": ");
+    return (
+      <span class={isFault(result.status) ? "error" : ""}>
+        {[words(result.status), cause].filter(Boolean).join(": ")}
+      </span>
+    );
   }
   if (wrong.length === 0) return "";
   return `${plural(wrong.length, "wrong candidate")}: ${wrong.map((candidate) => candidate.solver?.id).join(", ")}`;
@@ -135,6 +140,7 @@ export function ResultsTable({ run, previous }: { run: Run; previous?: Compariso
     return run.results
       .filter((r) => hasStatus(r) && hasDirection(r.problem, direction))
       .filter((r) => matches(r.layer, r.problem, r.solver?.id, r.solver?.name))
+      .sort((a, b) => Number(isFault(b.status)) - Number(isFault(a.status)))
       .map((result) => ({ result, compared: compared.get(result.problem) }));
   }, [run, previous, q, direction, status]);
   return (

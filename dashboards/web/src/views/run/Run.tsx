@@ -1,19 +1,16 @@
-import { useMemo } from "preact/hooks";
 import { hasStatus } from "../../api/client";
-import { useApi, usePages, usePatch } from "../../api/resource";
-import type { Comparison, FindingList, Run } from "../../api/types";
-import { formatCount, formatMoment, formatTime, plural } from "../../model/format";
+import { usePages, usePatch } from "../../api/resource";
+import type { Comparison, Run } from "../../api/types";
+import { formatCount, formatMoment, formatTime, plural, shortCommit } from "../../model/format";
 import { resultCount } from "../../model/results";
-import { links, setQuery, useParam, withQuery } from "../../router";
+import { links, setQuery, useParam } from "../../router";
 import { useMayTriage } from "../../session";
 import { RunBadges, StatusCounts } from "../../ui/badges";
-import { FindingLines, isInformation } from "../../ui/FindingLines";
 import { Fact, PageHead, Section, Stat } from "../../ui/layout";
 import { InlineError, Loaded } from "../../ui/states";
 import { Change } from "../../ui/values";
 import { ResultsTable } from "./ResultsTable";
-
-const FINDINGS_SHOWN = 5;
+import { RunFindings } from "./RunFindings";
 
 function ExcludeButton({ run }: { run: Run }) {
   const { patch, busy, error } = usePatch();
@@ -40,7 +37,7 @@ function Head({ run, previous }: { run: Run; previous?: Comparison }) {
         <a href={links.runs(run.target)}>{run.target}</a>
         <a href={links.runs(run.target, run.suite)}>{run.suite}</a>
         <span>{formatMoment(run.build.date)}</span>
-        {run.build.commit && <code>{run.build.commit}</code>}
+        {run.build.commit && <code title={run.build.commit}>{shortCommit(run.build.commit)}</code>}
       </span>
     </>
   );
@@ -87,30 +84,6 @@ function Totals({ run, previous }: { run: Run; previous?: Comparison }) {
   );
 }
 
-function Findings({ run }: { run: Run }) {
-  const list = useApi<FindingList>(withQuery("/findings", { run: run.id }));
-  const findings = useMemo(
-    () =>
-      [...(list.data?.findings ?? [])].sort(
-        (a, b) => Number(isInformation(a)) - Number(isInformation(b)) || b.cost_ms - a.cost_ms,
-      ),
-    [list.data],
-  );
-  const rest = findings.slice(FINDINGS_SHOWN);
-  if (findings.length === 0) return <InlineError error={list.error} />;
-  return (
-    <Section title="Findings">
-      <FindingLines findings={findings.slice(0, FINDINGS_SHOWN)} />
-      {rest.length > 0 && (
-        <details>
-          <summary>{list.data?.next ? `The next ${rest.length}` : `${rest.length} more`}</summary>
-          <FindingLines findings={rest} />
-        </details>
-      )}
-    </Section>
-  );
-}
-
 function Environment({ run }: { run: Run }) {
   return (
     <details>
@@ -140,7 +113,7 @@ export function RunView({ id }: { id: string }) {
           <Totals run={data} previous={previous.data} />
           {!hasStatus(previous.error, 404) && <InlineError error={previous.error} />}
           <Environment run={data} />
-          <Findings run={data} />
+          <RunFindings run={data} />
           <Section title="Results">
             {data.next !== null && (
               <p class="cluster">

@@ -1,0 +1,105 @@
+import { useMemo } from "preact/hooks";
+import type { ComparedLayer, Comparison } from "../../api/types";
+import { formatDelta, formatPercent, NOTABLE_CHANGE } from "../../model/format";
+import { matcher } from "../../model/problem";
+import { useParam } from "../../router";
+import { DIRECTIONS, hasDirection, ParamSwitch, ParamText, type Option } from "../../ui/controls";
+import { Table, type Column } from "../../ui/Table";
+import { Absent, Change, LayerLink, SolverChange, TimeOrStatus } from "../../ui/values";
+
+export type Side = "base" | "head";
+
+const SHOW: Option[] = [
+  ["", "All"],
+  ["slower", "Slower"],
+  ["solver", "New solver"],
+  ["status", "New status"],
+];
+
+export const solverChanged = ({ change }: ComparedLayer) => change === "solver_changed";
+export const statusChanged = ({ base, head }: ComparedLayer) => base?.status !== head?.status;
+const slower = ({ ratio }: ComparedLayer) => (ratio ?? 1) >= 1 + NOTABLE_CHANGE;
+
+const TESTS = new Map(Object.entries({ slower, solver: solverChanged, status: statusChanged }));
+
+function Share({ layer, largest }: { layer: ComparedLayer; largest: number }) {
+  if (layer.share === null) return <Absent />;
+  return (
+    <span class="share">
+      {formatPercent(layer.share)}
+      <span>
+        <i
+          class={(layer.delta_ms ?? 0) > 0 ? "bad" : "good"}
+          style={{ width: `${(Math.abs(layer.share) / largest) * 100}%` }}
+        />
+      </span>
+    </span>
+  );
+}
+
+function columns({ base, head, layers }: Comparison): Column<ComparedLayer>[] {
+  const largest = layers.reduce((most, { share }) => Math.max(most, Math.abs(share ?? 0)), Number.MIN_VALUE);
+  const time = (side: Side, label: string): Column<ComparedLayer> => ({
+    name: side,
+    label,
+    numeric: true,
+    wide: side === "base",
+    sortBy: (row) => row[side]?.time_ms,
+    cell: (row) => <TimeOrStatus reading={row[side]} />,
+  });
+  return [
+    {
+      name: "layer",
+      label: "Layer",
+      sortBy: (row) => row.layer ?? row.problem,
+      cell: (row) => <LayerLink target={(row.head ? head : base).target} of={row} />,
+    },
+    time("base", "Base"),
+    time("head", "Head"),
+    { name: "change", label: "Change", numeric: true, sortBy: (r) => r.ratio, cell: (r) => <Change ratio={r.ratio} /> },
+    {
+      name: "delta",
+      label: "Per step",
+      numeric: true,
+      wide: true,
+      sortBy: (row) => row.delta_ms,
+      cell: (row) => formatDelta(row.delta_ms),
+    },
+    {
+      name: "share",
+      label: "Share",
+      numeric: true,
+      sortBy: (row) => row.share && Math.abs(row.share),
+      cell: (row) => <Share layer={row} largest={largest} />,
+    },
+    {
+      name: "solver",
+      label: "Solver",
+      wide: true,
+      cell: (row) => <SolverChange from={row.base?.solver} to={row.head?.solver} />,
+    },
+  ];
+}
+
+export function ComparedLayers({ comparison }: { comparison: Comparison }) {
+  const [q, direction, show] = [useParam("q"), useParam("direction"), useParam("show")];
+  const shownColumns = useMemo(() => columns(comparison), [comparison]);
+  const rows = useMemo(() => {
+    const matches = matcher(q);
+    const changed = TESTS.get(show) ?? (() => true);
+    const solvers = ({ base, head }: ComparedLayer) => [base, head].flatMap((r) => [r?.solver?.id, r?.solver?.name]);
+    return comparison.layers.filter(
+      (row) => changed(row) && hasDirection(row.problem, direction) && matches(row.layer, row.problem, ...solvers(row)),
+    );
+  }, [comparison, q, direction, show]);
+  return (
+    <>
+      <div class="filters">
+        <ParamText label="Filter" param="q" hint="Layer, problem or solver" />
+        <ParamSwitch label="Direction" param="direction" options={DIRECTIONS} />
+        <ParamSwitch label="Show" param="show" options={SHOW} />
+      </div>
+      <Table columns={shownColumns} rows={rows} rowKey={(row) => row.problem} />
+    </>
+  );
+}
