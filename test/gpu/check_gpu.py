@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Repeats the checks of docs/gpu.md on this machine's GPU, and exits with 1 if one falls short.
 
-    test/gpu/check_gpu.py [--build DIR] [--out DIR] [--baseline SCRIPT] [STEP...]
+    test/gpu/check_gpu.py [--build DIR] [--out DIR] [--baseline SCRIPT] [--jobs N] [STEP...]
 
 It needs only Python's standard library. Every run document is kept in the --out folder.
 """
@@ -14,12 +14,16 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 MODELS = ["resnet18", "resnet34", "resnet50", "resnet101", "resnet152", "resnext50", "mobilenetv2", "resnet18-3d",
           "transposed-dilated", "smoke"]  # fmt: skip
+FUZZ_SEEDS = 4
 FAULTS = {"wrong", "crashed", "timeout", "error"}
 HALF = ("--dtype", "fp16", "--layout", "nhwc")
+FLOATS = ("fp32", "tf32", "fp16", "bf16")
+UNTIMED = ("--sample-budget", 0)
 SINGLE = ("--dtype", "fp32", "--layout", "nchw")
 
 
@@ -54,8 +58,20 @@ class Checks:
         self.passed = True
 
     def say(self, text, good=True):
-        self.passed &= good
-        print(("ok    " if good else "SHORT ") + text, flush=True)
+        if not good:
+            self.passed = False
+        print(("ok    " if good else "SHORT ") + text + "\n", end="", flush=True)
+
+    def attempt(self, action, *arguments):
+        try:
+            action(*arguments)
+        except RuntimeError as error:
+            self.say(str(error), good=False)
+
+    def together(self, runs):
+        """expect_no_fault for each list of arguments. Their times do not count, so they may share the card."""
+        with ThreadPoolExecutor(self.options.jobs) as pool:
+            list(pool.map(lambda arguments: self.attempt(self.expect_no_fault, *arguments), runs))
 
     def agent(self, name, *arguments):
         """The results of one agent process, and its seconds."""
@@ -72,14 +88,16 @@ class Checks:
         tried = [(result, each) for result in results for each in [result, *result.get("candidates", [])]]
         faults = [(result, each) for result, each in tried if each["status"] in FAULTS]
         checks = [result["check"] for result in results if result["status"] == "ok"]
+        details = "".join(
+            f"\n        {result['problem']} {each.get('solver', {}).get('id')}: {each['detail'][:200]}"
+            for result, each in faults[:3]
+        )
         self.say(
             f"{name}: {dict(Counter(each['status'] for _, each in tried))} in {seconds:.1f} s, "
             f"{sum(check['method'] == 'full' for check in checks)} checked in full, "
-            f"worst error {max((check['worst'] for check in checks), default=0):.2f} of its tolerance",
+            f"worst error {max((check['worst'] for check in checks), default=0):.2f} of its tolerance{details}",
             bool(checks) and not faults,
         )
-        for result, each in faults[:3]:
-            print(f"        {result['problem']} {each.get('solver', {}).get('id')}: {each['detail'][:200]}")
         return results
 
     def speed(self):
@@ -123,16 +141,16 @@ class Checks:
             )
 
     def nights(self):
-        """Five nights, then one without the commonest wgrad solver, ready for `convwatch-agent submit`."""
+        """Eight nights, then two without the commonest wgrad solver, ready for `convwatch-agent submit`."""
 
         def night(number, *more):
-            build = ("--build", f"night-{number}", "--build-date", time.strftime(
-                "%Y-%m-%d", time.gmtime(time.time() - (6 - number) * 86400)))  # fmt: skip
-            return self.agent(f"night-{number}", "run", "resnet50", "--batch", 256, *HALF, *build, *more)[0]
+            build = ("--build", f"night-{number:02}", "--build-date", time.strftime(
+                "%Y-%m-%d", time.gmtime(time.time() - (10 - number) * 86400)))  # fmt: skip
+            return self.agent(f"night-{number:02}", "run", "resnet50", "--batch", 256, *HALF, *build, *more)[0]
 
-        good = [night(number) for number in range(1, 6)][-1]
+        good = [night(number) for number in range(1, 9)][-1]
         solver, uses = Counter(each["solver"]["id"] for each in good if "-wgrad-" in each["problem"]).most_common(1)[0]
-        bad = night(6, "--deny-solver", f"wgrad/{solver}")
+        bad = [night(number, "--deny-solver", f"wgrad/{solver}") for number in (9, 10)][0]
         moved = sum(old["solver"]["id"] != new["solver"]["id"] for old, new in zip(good, bad))
         self.say(
             f"nights: without wgrad solver {solver}, {moved} layers move: {total_ms(good):.2f} to {total_ms(bad):.2f} ms",
@@ -141,22 +159,24 @@ class Checks:
 
     def models(self):
         """No fault in any model, type or layout."""
-        for suite in MODELS:
-            for dtype in ("fp32", "tf32", "fp16", "bf16", "int8"):
-                for layout in ("nhwc",) if dtype == "int8" else ("nchw", "nhwc"):
-                    self.expect_no_fault(f"{suite}-{dtype}-{layout}", "run", suite, "--dtype", dtype,
-                                         "--layout", layout, "--sample-budget", 0)  # fmt: skip
+        self.together(
+            (f"{suite}-{dtype}-{layout}", "run", suite, "--dtype", dtype, "--layout", layout, *UNTIMED)
+            for suite in MODELS
+            for dtype in (*FLOATS, "int8")
+            for layout in (("nhwc",) if dtype == "int8" else ("nchw", "nhwc"))
+        )
 
     def limits(self):
         """No fault in the largest tensors and the deepest sums."""
         for suite in ("deep-reduction", "large-tensor"):
-            self.expect_no_fault(suite, "run", suite, "--sample-budget", 0)
+            self.expect_no_fault(suite, "run", suite, *UNTIMED)
 
     def solvers(self):
         """Every solver of ResNet-50, and how good the picks are."""
-        for kind in (HALF, SINGLE):
+        for batch, kind in [(256, HALF), (32, SINGLE)]:
             name = f"solvers-{kind[1]}"
-            results = self.expect_no_fault(name, "run", "resnet50", *kind, "--all-solvers", "--sample-budget", 0.02)
+            results = self.expect_no_fault(name, "run", "resnet50", "--batch", batch, *kind, "--all-solvers",
+                                           "--sample-budget", 0.005)  # fmt: skip
             ratios = [
                 median_ms(result) / min(median_ms(each) for each in [result, *result.get("candidates", [])]
                                         if each["status"] == "ok")
@@ -166,8 +186,11 @@ class Checks:
 
     def fuzz(self):
         """No fault in random shapes."""
-        self.expect_no_fault("fuzz", "fuzz", "--cases", self.options.cases, "--failures",
-                             self.options.out / "fuzz-failures.jsonl")  # fmt: skip
+        self.together(
+            (f"fuzz-{seed}", "fuzz", "--seed", seed, "--cases", self.options.cases // FUZZ_SEEDS,
+             "--failures", self.options.out / f"fuzz-{seed}-failures.jsonl")
+            for seed in range(1, FUZZ_SEEDS + 1)
+        )  # fmt: skip
 
 
 def main():
@@ -180,6 +203,7 @@ def main():
     parser.add_argument("--baseline", type=Path, help="a script that takes BATCH and DTYPE; see docs/gpu.md")
     parser.add_argument("--processes", type=int, default=20, help="of the repeat step")
     parser.add_argument("--cases", type=int, default=600, help="of the fuzz step")
+    parser.add_argument("--jobs", type=int, default=1, help="processes at a time, in the models and fuzz steps")
     options = parser.parse_args()
     if unknown := set(options.steps) - set(steps):
         parser.error(f"no such step: {', '.join(sorted(unknown))}")
@@ -188,10 +212,7 @@ def main():
 
     checks = Checks(options)
     for step in options.steps or steps:
-        try:
-            getattr(checks, step)()
-        except RuntimeError as error:
-            checks.say(str(error), good=False)
+        checks.attempt(getattr(checks, step))
     return 0 if checks.passed else 1
 
 
