@@ -5,7 +5,6 @@ CREATE TABLE notifications (
   event text NOT NULL,
   target text NOT NULL,
   summary text NOT NULL,
-  incident_json text NOT NULL,
   created_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX notifications_by_incident ON notifications (incident, id);

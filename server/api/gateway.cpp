@@ -15,6 +15,7 @@ namespace {
 constexpr Metrics::Name kRequests{"convwatch_http_requests_total", "Requests answered."};
 constexpr Metrics::Name kDuration{"convwatch_http_request_duration_seconds",
                                   "Time from a request's first byte to its answer's last."};
+constexpr auto kLookUpPatience = std::chrono::seconds(30);
 
 std::string_view bearer_token(const std::string& authorization) {
   constexpr std::string_view kScheme = "Bearer ";
@@ -59,7 +60,9 @@ Caller Gateway::identify(const std::string& authorization) const {
   if (!access.tokens) return {.roles = {Role::admin}};
   if (authorization.empty()) return access.private_reads ? Caller{} : Caller{.roles = {Role::read}};
   const std::string_view token = bearer_token(authorization);
-  if (auto caller = find_caller(*services_.pool.acquire(), token)) return std::move(*caller);
+  const auto db = services_.pool.acquire();
+  db->set_patience(kLookUpPatience);
+  if (auto caller = find_caller(*db, token)) return std::move(*caller);
   throw HttpError(401, "Authorization: the token is unknown or revoked");
 }
 
@@ -101,7 +104,7 @@ Response Gateway::explain(const Request& request, const std::exception_ptr& fail
 }
 
 void Gateway::record(const Route* route, const Request& request, const Response& response,
-                     std::chrono::duration<double> elapsed) {
+                     std::string_view client, std::chrono::duration<double> elapsed) {
   const std::string method(name_of(request.method));
   const std::string pattern = route != nullptr ? route->pattern : "none";
   Metrics::Labels labels{{"method", method}, {"route", pattern}};
@@ -115,7 +118,8 @@ void Gateway::record(const Route* route, const Request& request, const Response&
        {"status", response.status},
        {"ms", std::round(elapsed.count() * 1e5) / 100},
        {"bytes", response.body.size()},
-       {"caller", request.caller.name}});
+       {"caller", request.caller.name},
+       {"client", client}});
 }
 
 }  // namespace convwatch::server

@@ -26,7 +26,7 @@ class Gateway final : public Application {
   const Route& route(Request& request) override;
   void authorize(const Route& route, Request& request) override;
   Response explain(const Request& request, const std::exception_ptr& failure) override;
-  void record(const Route* route, const Request& request, const Response& response,
+  void record(const Route* route, const Request& request, const Response& response, std::string_view client,
               std::chrono::duration<double> elapsed) override;
 
  private:

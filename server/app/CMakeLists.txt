@@ -4,5 +4,3 @@ convwatch_library(server_app cw_api cw_notify)
 
 add_executable(convwatch-server main.cpp)
 target_link_libraries(convwatch-server PRIVATE cw_server_app CLI11::CLI11)
-# CLI11 takes far longer to optimise than it ever runs.
-target_compile_options(convwatch-server PRIVATE -O0)

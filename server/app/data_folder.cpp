@@ -20,14 +20,34 @@ constexpr std::size_t kLongestSocketFolder = 90;  // of sun_path's 108 bytes, le
 constexpr int kOldestPostgres = 14;
 constexpr int kNewestPostgres = 40;
 
-fs::path create(const fs::path& path) {
-  std::error_code error;
-  fs::create_directories(path / "postgres", error);
-  if (error) throw InputError(fmt::format("--data-dir: cannot use {}: {}", path.string(), error.message()));
-  return fs::canonical(path);
+// Someone's own folder that happens to be called postgres must not get another owner and mode.
+void refuse_foreign_files(const fs::path& home) {
+  if (fs::exists(home / "data" / "PG_VERSION")) return;
+  for (const fs::directory_entry& entry : fs::directory_iterator(home)) {
+    if (entry.path().filename() == "data.new" || entry.path().filename() == "data") continue;
+    if (fs::exists(home / "data" / "PG_VERSION")) return;  // another process has just made it
+    throw InputError(
+        fmt::format("--data-dir: {} is not convwatch's; name a new or empty folder", entry.path().string()));
+  }
 }
 
-Account system_account() {
+fs::path create(const fs::path& path) {
+  try {
+    fs::create_directories(path / "postgres");
+    refuse_foreign_files(path / "postgres");
+    return fs::canonical(path);
+  } catch (const fs::filesystem_error& error) {
+    throw InputError(fmt::format("--data-dir: cannot use {}: {}", path.string(), error.code().message()));
+  }
+}
+
+// The user whose folder root was given, so that they can still use it afterwards; or else a system account.
+Account account_for(const fs::path& folder) {
+  struct stat status {};
+  check_call(stat(folder.c_str(), &status), "cannot read " + folder.string());
+  if (const passwd* owner = status.st_uid != 0 ? getpwuid(status.st_uid) : nullptr) {
+    return {owner->pw_uid, owner->pw_gid};
+  }
   for (const char* name : {"postgres", "nobody"}) {
     if (const passwd* entry = getpwnam(name)) return {entry->pw_uid, entry->pw_gid};
   }
@@ -41,7 +61,7 @@ std::optional<Account> settle_owner(const fs::path& home, const File& opened) {
   check_call(fchmod(opened.descriptor(), 0700), "cannot protect " + home.string());
   if (geteuid() != 0) return std::nullopt;
   if (status.st_uid != 0) return Account{status.st_uid, status.st_gid};
-  const Account account = system_account();
+  const Account account = account_for(home.parent_path());
   const auto hand_over = [&account](const fs::path& path) {
     check_call(lchown(path.c_str(), account.user, account.group),
                "cannot give PostgreSQL's user " + path.string());
@@ -86,10 +106,27 @@ DataFolder::DataFolder(const fs::path& path)
       lock_(path_ / "lock", O_RDONLY | O_CREAT | O_NOFOLLOW),
       home_(home(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW),
       account_(settle_owner(home(), home_)),
-      plain_path_(is_plain(home()) && (!account_ || open_to_all(path_))) {}
+      plain_path_(is_plain(home()) && (!account_ || open_to_all(path_))) {
+  match_owner(lock_);
+}
+
+void DataFolder::match_owner(const File& file) const {
+  if (!account_) return;
+  struct stat folder {};
+  struct stat status {};
+  check_call(stat(path_.c_str(), &folder), "cannot read " + path_.string());
+  check_call(fstat(file.descriptor(), &status), "cannot read a file in " + path_.string());
+  // A second link would make it some other file as well.
+  if (status.st_nlink != 1 || status.st_uid == folder.st_uid) return;
+  check_call(fchown(file.descriptor(), folder.st_uid, folder.st_gid),
+             "cannot change the owner of a file in " + path_.string());
+}
 
 bool DataFolder::holds_database(const fs::path& path) {
-  return fs::exists(path / "postgres" / "data");
+  std::error_code error;
+  const bool found = fs::exists(path / "postgres" / "data", error);
+  if (error) throw InputError(fmt::format("--data-dir: cannot use {}: {}", path.string(), error.message()));
+  return found;
 }
 
 std::string DataFolder::home_through(int descriptor) const {

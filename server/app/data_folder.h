@@ -31,6 +31,9 @@ class DataFolder {
   // Who PostgreSQL runs as, if this process is root's: it refuses to run as root.
   const std::optional<Account>& account() const { return account_; }
 
+  // Gives a file that root made in the folder to the folder's owner.
+  void match_owner(const File& file) const;
+
   // home() for a process that has it open as `descriptor`. Where the real path will not do (too long for a
   // socket, with characters that PostgreSQL reads as syntax, or below a folder closed to its user), this is
   // the way in through /proc.

@@ -77,6 +77,7 @@ void PrivatePostgres::keep_running() {
 void PrivatePostgres::start() {
   const File home = take_over();
   const File log_file = open_log(folder_.log());
+  folder_.match_owner(log_file);
   const File nothing("/dev/null", O_RDONLY);
   Command command{.account = folder_.account(),
                   .passed = home.descriptor(),

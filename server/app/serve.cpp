@@ -79,9 +79,10 @@ class Server {
 
   // Requests must end before what they use is destroyed, also when run() throws.
   ~Server() {
+    const auto deadline = std::chrono::steady_clock::now() + options_.drain_time;
     tasks_.request_stop();
-    if (listener_.stop(options_.drain_time)) return;
-    log(LogLevel::warning, "stopping with requests unanswered; each is stored whole or not at all");
+    if (listener_.stop(options_.drain_time) && tasks_.wait_until(deadline)) return;
+    log(LogLevel::warning, "stopping with work unfinished; a run is stored whole or not at all");
     storage_.stop();
     _exit(std::uncaught_exceptions() > 0 ? EXIT_FAILURE : EXIT_SUCCESS);
   }
@@ -149,11 +150,9 @@ class Server {
 void serve(const StorageOptions& storage, const ServeOptions& options) {
   const StopSignals signals;
   tune_allocator();
-  Listener listener(options.listen);
-  if (options.no_auth && !listener.on_loopback()) {
-    throw InputError("--no-auth works only on a loopback address such as 127.0.0.1, not on " +
-                     options.listen.address + "; use tokens there (convwatch-server token create)");
-  }
+  ListenOptions listen = options.listen;
+  listen.loopback_only = options.no_auth;
+  Listener listener(listen);
   Server(storage, options, listener).run(signals);
   log(LogLevel::info, "stopped");
 }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <future>
 #include <string>
 #include <thread>
 #include <vector>
@@ -18,7 +19,11 @@ class TaskRunner {
   // Starts nothing more. The destructor waits for what is running.
   void request_stop();
 
+  // After request_stop(): false if a task is still running at `deadline`.
+  [[nodiscard]] bool wait_until(std::chrono::steady_clock::time_point deadline) const;
+
  private:
+  std::vector<std::future<void>> ends_;
   std::vector<std::jthread> threads_;
 };
 

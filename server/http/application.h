@@ -22,9 +22,9 @@ class Application {
   // The answer for what was thrown by the above, by a handler or while reading the request.
   virtual Response explain(const Request& request, const std::exception_ptr& failure) = 0;
 
-  // Called after the answer is sent. `route` is null where none was found.
+  // Called after the answer is sent. `route` is null where none was found; `client` is an IP address.
   virtual void record(const Route* route, const Request& request, const Response& response,
-                      std::chrono::duration<double> elapsed) = 0;
+                      std::string_view client, std::chrono::duration<double> elapsed) = 0;
 };
 
 }  // namespace convwatch::server

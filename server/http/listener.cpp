@@ -101,6 +101,10 @@ struct Listener::State {
 Listener::Listener(const ListenOptions& options) : state_(std::make_unique<State>(options)) {
   allow_all_descriptors();
   const tcp::endpoint endpoint = resolve(state_->io, options.address);
+  if (options.loopback_only && !endpoint.address().is_loopback()) {
+    throw InputError("--no-auth works only on a loopback address such as 127.0.0.1, not on " +
+                     options.address + "; use tokens there (convwatch-server token create)");
+  }
   try {
     state_->acceptor = tcp::acceptor(state_->strand, endpoint);
   } catch (const boost::system::system_error& error) {
@@ -111,10 +115,6 @@ Listener::Listener(const ListenOptions& options) : state_(std::make_unique<State
 
 Listener::~Listener() {
   state_->io.stop();
-}
-
-bool Listener::on_loopback() const {
-  return state_->endpoint.address().is_loopback();
 }
 
 std::string Listener::url() const {

@@ -13,6 +13,7 @@ struct ListenOptions {
   std::string tls_certificate;             // PEM files; both or neither
   std::string tls_key;
   Limits limits;
+  bool loopback_only = false;  // --no-auth
 };
 
 // The HTTP server: a socket, and the threads that answer on it.
@@ -21,8 +22,6 @@ class Listener {
   // Takes the address, so that a clash shows before anything else starts. Throws InputError or runtime_error.
   explicit Listener(const ListenOptions& options);
   ~Listener();
-
-  bool on_loopback() const;
 
   // Such as "http://127.0.0.1:8080", with the port that was picked.
   std::string url() const;

@@ -75,11 +75,12 @@ class Session {
     const bool keep_alive =
         complete && exchange.parser.head().keep_alive && !entry_.cut() && !context_.connections.draining();
     const bool sent = co_await send(exchange, keep_alive);
-    application_.record(exchange.route, exchange.request, exchange.response, Clock::now() - exchange.start);
+    application_.record(exchange.route, exchange.request, exchange.response, stream_.peer(),
+                        Clock::now() - exchange.start);
     if (sent && !keep_alive) co_await stream_.finish_writing();
     entry_.end_request();
     if (sent && !complete) co_await linger();
-    co_return sent&& keep_alive;
+    co_return keep_alive ? sent : false;
   }
 
   // Appends to the unparsed input. False at the end of the stream, or past the deadline.
@@ -115,6 +116,7 @@ class Session {
       throw HttpError(503, context_.connections.draining() ? "the server is shutting down"
                                                            : "the server has too many connections");
     }
+    if (context_.tls && !stream_.encrypted()) throw HttpError(400, "this port speaks TLS; use https://");
     Request& request = exchange.request;
     read_request_line(exchange.parser.head(), request);
     const Route& route = application_.route(request);

@@ -46,14 +46,24 @@ struct Stream::Tls : asio::ssl::stream<asio::ip::tcp::socket&> {
 Stream::Stream(asio::ip::tcp::socket socket, const TlsContext& tls) : socket_(std::move(socket)) {
   error_code ignored;
   socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
+  peer_ = socket_.remote_endpoint(ignored).address().to_string();
   if (tls) tls_ = std::make_unique<Tls>(socket_, *tls);
 }
 
 Stream::~Stream() = default;
 
 asio::awaitable<bool> Stream::handshake() {
+  if (!tls_) co_return true;
   error_code error;
-  if (tls_) co_await tls_->async_handshake(asio::ssl::stream_base::server, into(error));
+  char first = 0;
+  co_await socket_.async_receive(asio::mutable_buffer(&first, 1), asio::socket_base::message_peek,
+                                 into(error));
+  if (error) co_return false;
+  if (first >= 'A' && first <= 'Z') {  // a method's name; no TLS record begins so
+    tls_.reset();
+    co_return true;
+  }
+  co_await tls_->async_handshake(asio::ssl::stream_base::server, into(error));
   co_return !error;
 }
 

@@ -27,7 +27,12 @@ class Stream {
 
   int descriptor() { return socket_.native_handle(); }
 
+  // The other end's IP address.
+  const std::string& peer() const { return peer_; }
+
+  // A client that begins in plain HTTP is left unencrypted, so that it can be told of its mistake.
   boost::asio::awaitable<bool> handshake();
+  bool encrypted() const { return tls_ != nullptr; }
 
   // 0 at the end.
   boost::asio::awaitable<std::size_t> read_some(std::span<char> buffer);
@@ -45,6 +50,7 @@ class Stream {
 
   boost::asio::ip::tcp::socket socket_;
   std::unique_ptr<Tls> tls_;
+  std::string peer_;
 };
 
 }  // namespace convwatch::server

@@ -41,7 +41,6 @@ std::string json_message(const Delivery& delivery, const std::string& base_url) 
   json.field("time", delivery.created).field("incident", notification.incident);
   json.field("target", notification.target).field("summary", notification.summary);
   json.field("url", link_to(notification, base_url));
-  if (!notification.incident_json.empty()) json.key("details").raw(notification.incident_json);
   return json.end_object().take();
 }
 

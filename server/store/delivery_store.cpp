@@ -12,7 +12,7 @@ void register_webhooks(db::Connection& db, const std::vector<std::string>& webho
 
 std::optional<Delivery> claim_delivery(db::Connection& db, const std::string& webhook) {
   const db::Rows rows = db.query(R"(
-      SELECT n.id, n.event, n.incident, n.target, n.summary, n.incident_json, n.created_at, o.failures
+      SELECT n.id, n.event, n.incident, n.target, n.summary, n.created_at, o.failures
       FROM outbox o JOIN notifications n ON n.id = o.notification
       WHERE o.webhook = $1 AND o.due_at <= now() AND NOT EXISTS (
         SELECT FROM notifications earlier JOIN outbox waiting ON waiting.notification = earlier.id
@@ -27,10 +27,9 @@ std::optional<Delivery> claim_delivery(db::Connection& db, const std::string& we
       .notification = {.event = parse_enum<IncidentEvent>(row.get<std::string_view>(1), "event"),
                        .incident = row.get<std::int64_t>(2),
                        .target = row.get<std::string>(3),
-                       .summary = row.get<std::string>(4),
-                       .incident_json = row.get<std::string>(5)},
-      .created = row.get<Timestamp>(6),
-      .failures = row.get<int>(7),
+                       .summary = row.get<std::string>(4)},
+      .created = row.get<Timestamp>(5),
+      .failures = row.get<int>(6),
   };
 }
 

@@ -32,10 +32,13 @@ std::vector<FleetCount> count_open_regressions(db::Connection& db) {
 }
 
 std::vector<FleetCount> count_open_incidents(db::Connection& db) {
-  return count(db, {"target"}, R"(
-      SELECT t.name, count(i.id)::float8
-      FROM shown t LEFT JOIN incidents i ON i.target = t.id AND i.state IN ('open', 'acknowledged')
-      GROUP BY 1)");
+  return count(db, {"target", "state", "confidence"}, R"(
+      SELECT t.name, s.state, c.confidence, count(i.id)::float8
+      FROM shown t
+      CROSS JOIN (VALUES ('open'), ('acknowledged')) s (state)
+      CROSS JOIN (VALUES ('suspected'), ('confirmed')) c (confidence)
+      LEFT JOIN incidents i ON i.target = t.id AND i.state = s.state AND i.confidence = c.confidence
+      GROUP BY 1, 2, 3)");
 }
 
 std::vector<FleetCount> count_late_nightlies(db::Connection& db) {

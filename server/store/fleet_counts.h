@@ -18,7 +18,7 @@ struct FleetCount {
 // Open and acknowledged findings, by kind and confidence.
 std::vector<FleetCount> count_open_regressions(db::Connection& db);
 
-// These give 0 for a target that has none.
+// These give 0 for a target that has none. Incidents are split by state and confidence.
 std::vector<FleetCount> count_open_incidents(db::Connection& db);
 std::vector<FleetCount> count_late_nightlies(db::Connection& db);
 

@@ -18,8 +18,7 @@ struct Notification {
   IncidentEvent event = IncidentEvent::opened;
   std::int64_t incident = 0;
   std::string target;
-  std::string summary;             // one sentence
-  std::string incident_json = "";  // the incident as the API lists it, if at hand
+  std::string summary;  // one sentence
 };
 
 // Queues a message for every webhook. Call it inside the transaction that opens or fixes the incident, so
