@@ -2,6 +2,7 @@ from uuid import uuid4
 
 import pytest
 
+from support.postgres import Postgres
 from support.server import Server
 
 
@@ -23,3 +24,15 @@ def spool(tmp_path, monkeypatch):
     monkeypatch.setenv("CONVWATCH_SPOOL", str(tmp_path / "spool"))
     monkeypatch.delenv("CONVWATCH_TOKEN", raising=False)
     return tmp_path / "spool"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as running:
+        yield running
+
+
+@pytest.fixture
+def database(postgres):
+    """The address of an empty database: a server starts on it far sooner than on a new --data-dir."""
+    return postgres.new_database()
