@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <numbers>
-#include <ranges>
 
 namespace convwatch::server {
 namespace {
@@ -13,7 +12,6 @@ constexpr double kCardSigma = 0.04;  // between cards of one model
 constexpr double kPriorWeight = 2;   // in builds
 constexpr double kClipFactor = 3;
 constexpr double kRareShare = 0.15;
-constexpr std::size_t kLevelPoints = 32;  // of a card, that give its level
 constexpr double kMedianVariance = std::numbers::pi / 2;  // over that of a mean
 constexpr std::size_t kSettling = 8;                      // builds over which a new level is refined
 constexpr std::size_t kFleet = 5;                         // with this many cards, their spread is noise
@@ -136,10 +134,7 @@ double Baseline::card_error() const {
 Expectation Baseline::expect(std::uint32_t device, double noise) const {
   Sample own;
   Sample others;
-  for (const TimePoint& point : points | std::views::reverse) {
-    Sample& sample = point.device == device ? own : others;
-    if (sample.size() < kLevelPoints) sample.add(point.time);
-  }
+  for (const TimePoint& point : points) (point.device == device ? own : others).add(point.time);
   const auto variance = [&](const Sample& sample) {
     const auto count = static_cast<double>(std::min<std::size_t>(sample.size(), fresh));
     return noise * noise * (count > 2 ? kMedianVariance : 1) / count;

@@ -11,7 +11,6 @@ namespace {
 constexpr std::size_t kSpan = 5;            // the builds that are held against the anchor
 constexpr std::uint32_t kAnchorPoints = 8;  // the anchor is refined until it has this many
 constexpr double kDriftFactor = 1.5;        // times min_change: this test is repeated on the same anchor
-constexpr double kWander = 1;
 constexpr double kCreepAgain = 1.5;         // one creep is one finding until it has added this factor
 
 void refine_anchor(TimingState& timing) {
@@ -97,7 +96,7 @@ void judge_drift(SeriesState& state, Step& step, const Observation& run, double 
   };
   if (!std::ranges::all_of(recent, moved)) return;
 
-  double error = kWander * noise * std::sqrt(std::numbers::pi / 2 * (1.0 / kSpan + 1.0 / kAnchorPoints));
+  double error = noise * std::sqrt(std::numbers::pi / 2 * (1.0 / kSpan + 1.0 / kAnchorPoints));
   if (std::ranges::count(recent, timing.anchor.device, &TimePoint::device) == 0) {
     error = std::hypot(error, baseline.card_error());
   }

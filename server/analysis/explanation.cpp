@@ -138,7 +138,8 @@ void find_contrast(const IncidentFacts& facts, Explanation& explanation) {
     if (was_left(facts, explanation, layer.solver)) kept_solver.push_back(layer.problem);
   }
   if (facts.cause == Cause::solver_change && kept_solver.empty() && affected.size() > 1) {
-    explanation.notes.emplace_back("No comparable layer still uses the old solver: it may have been withdrawn.");
+    explanation.notes.emplace_back(
+        "No comparable layer still uses the old solver: it may have been withdrawn.");
   }
   contrast.peers = peers.size();
   contrast.traits = separating_traits(affected, peers);
@@ -159,7 +160,8 @@ void add_notes(const IncidentFacts& facts, Explanation& explanation) {
     notes.emplace_back("The first bad build ran on another card than the last good one.");
   }
   for (const auto& [name, value] : facts.conditions) {
-    notes.push_back(fmt::format("The first bad times were measured with {}: {}.", phrase::name(name), phrase::name(value)));
+    notes.push_back(fmt::format("The first bad times were measured with {}: {}.", phrase::name(name),
+                                phrase::name(value)));
   }
   if (explanation.commit_range && explanation.commit_range->from == explanation.commit_range->to) {
     notes.emplace_back("Both builds are of the same commit, so the cause lies outside the library's source.");

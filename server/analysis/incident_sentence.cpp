@@ -26,7 +26,9 @@ class IncidentSentence {
         single_(facts.affected.size() == 1),
         build_("build " + phrase::name(facts.first_bad.build.label)) {}
 
-  std::string text() const { return main_clause() + cost() + machine() + traits() + disturbance() + outcome() + "."; }
+  std::string text() const {
+    return main_clause() + cost() + machine() + traits() + disturbance() + outcome() + ".";
+  }
 
  private:
   const char* number(const char* one, const char* many) const { return single_ ? one : many; }
@@ -88,13 +90,15 @@ class IncidentSentence {
   std::string slowdown() const {
     if (explanation_.common_shift) {
       return fmt::format("{} {} {} {} about {} slower {} {} with unchanged solvers",
-                         facts_.unaffected.empty() ? "All" : "Nearly all", layers_.size() + facts_.unaffected.size(),
-                         plural(), worst_.finding.onset == Onset::creep ? "have crept to" : "became",
+                         facts_.unaffected.empty() ? "All" : "Nearly all",
+                         layers_.size() + facts_.unaffected.size(), plural(),
+                         worst_.finding.onset == Onset::creep ? "have crept to" : "became",
                          phrase::factor(*explanation_.common_shift),
                          worst_.finding.onset == Onset::creep ? "since" : "in", build_);
     }
     if (worst_.finding.onset == Onset::creep) {
-      return fmt::format("{} {} crept to {}{} since {}", subject(), number("has", "have"), slower(), times(), build_);
+      return fmt::format("{} {} crept to {}{} since {}", subject(), number("has", "have"), slower(), times(),
+                         build_);
     }
     std::string solver = solvers(&Finding::after);
     if (!solver.empty() && solvers_kept()) {
@@ -117,7 +121,8 @@ class IncidentSentence {
   std::string symptom() const {
     std::vector<std::string> parts;
     if (const auto& diagnosis = worst_.diagnosis) {
-      if (is_scaled(*diagnosis)) parts.push_back(fmt::format("the output is scaled by {:.2f}", *diagnosis->scale));
+      if (is_scaled(*diagnosis))
+        parts.push_back(fmt::format("the output is scaled by {:.2f}", *diagnosis->scale));
       if (!diagnosis->boundary.empty())
         parts.push_back("the errors begin where a tensor crosses " + phrase::name(diagnosis->boundary));
       if (diagnosis->unwritten > 0) {
@@ -168,7 +173,9 @@ class IncidentSentence {
       return layer.finding.after.time_ms && layer.finding.after.time_ms < layer.finding.before.time_ms;
     });
     std::string risk;
-    if (faster > 0) risk = single_ ? ", and is faster than the pick" : fmt::format(", and faster than the pick for {}", faster);
+    if (faster > 0)
+      risk = single_ ? ", and is faster than the pick"
+                     : fmt::format(", and faster than the pick for {}", faster);
     return fmt::format("{} {} wrong results for {} in {} but {} not picked yet{}", solver,
                        several ? "give" : "gives", object(), build_, several ? "are" : "is", risk);
   }
@@ -221,7 +228,8 @@ class IncidentSentence {
                                           phrase::name(*change.before), phrase::name(*change.after))
                             : phrase::name(change.name) + " changed");
     }
-    return "; a shift this uniform points at the machine" + (changed.empty() ? "" : ", where " + phrase::list(changed));
+    return "; a shift this uniform points at the machine" +
+           (changed.empty() ? "" : ", where " + phrase::list(changed));
   }
 
   std::string traits() const {

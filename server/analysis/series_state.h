@@ -44,7 +44,7 @@ struct Anchor {
 struct TimingState {
   Baseline baseline;
   Anchor anchor;
-  double spread = 0;  // a running mean of Observation::spread
+  double spread = 0;                // a running mean of Observation::spread
   std::uint32_t shared_builds = 0;  // in a row, that shared their device
   std::optional<Suspect> suspect;
   std::vector<OpenSlowdown> slowdowns;

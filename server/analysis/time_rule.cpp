@@ -17,16 +17,7 @@ constexpr std::uint32_t kGoodBuilds = 3;  // that close a slowdown which is smal
 constexpr std::uint32_t kExcursion = 2;   // a level that lasted no more builds may be a second mode
 constexpr int kModeVisits = 2;
 constexpr std::uint32_t kHabit = 8;  // builds after which a shared device is the series' normal state
-constexpr std::size_t kLasting = 3;  // builds
-constexpr double kTwoRuns = 1;
-constexpr double kDoubt = 0;
-constexpr double kReachMargin = 0;
-constexpr double kProofChange = 1;
-constexpr std::uint32_t kSpeedupRuns = 2;
-constexpr double kUseMin = 0;
-constexpr double kBeyond = 100;
-constexpr double kFlap = 0;
-constexpr double kSupport = 0.5;
+constexpr std::size_t kLasting = 3;  // builds that confirm a change seen only on a shared device
 
 // One run against the baseline.
 struct Reading {
@@ -122,7 +113,8 @@ class TimeRule {
   bool overwhelming(double change, const Reading& reading) const {
     if (change <= proof_limit(reading.expected, 1)) return false;
     if (solver_changed(state_.good.solver, reading.run->solver)) return true;
-    return !is_disturbed(*reading.run) && change > std::log(kSeveralFold) + sigmas_ * reading.expected.error();
+    return !is_disturbed(*reading.run) &&
+           change > std::log(kSeveralFold) + sigmas_ * reading.expected.error();
   }
 
   // The mean distance of the suspect's points from the baseline.
@@ -137,7 +129,7 @@ class TimeRule {
   // Whether the reading lies nearer to the suspected level than to the old one.
   bool supports(const Reading& reading) const {
     const double direction = direction_of(timing_.suspect->finding);
-    const double halfway = std::max(direction * suspect_change() * kSupport, min_change_ / 2);
+    const double halfway = std::max(direction * suspect_change() / 2, min_change_ / 2);
     return direction * reading.change() > std::min(halfway, suspicion_limit(reading.expected));
   }
 
@@ -184,17 +176,12 @@ class TimeRule {
     if (!suspect.had_device && suspect.points.size() < kLasting) return false;
     // A level that the series has visited before needs one run more.
     if (suspect.runs < 2 + static_cast<std::uint32_t>(visits(reading.point) > 0)) return false;
-    if (direction < 0 && suspect.runs < kSpeedupRuns) return false;
     double least = direction * reading.change();
     for (const TimePoint& point : suspect.points) {
       least = std::min(least, direction * (point.time - baseline_.expect(point.device, noise_).level));
     }
-    const double change = kUseMin * least + (1 - kUseMin) * direction * suspect_change();
-    const double doubt = (1 + kDoubt / static_cast<double>(baseline_.points.size())) * (suspect.runs == 2 ? kTwoRuns : 1);
-    const double reach = baseline_.reach(direction);
-    if (suspect.points.size() >= 3 && baseline_.points.size() >= 12 && least > reach + kBeyond * min_change_) return true;
-    return change > std::hypot(kProofChange * min_change_, doubt * sigmas_ * reading.expected.error(suspect.runs)) &&
-           least > reach + kReachMargin * min_change_;
+    return direction * suspect_change() > proof_limit(reading.expected, suspect.runs) &&
+           least > baseline_.reach(direction);
   }
 
   void weigh(const Reading& reading, Runs runs) {
@@ -233,7 +220,7 @@ class TimeRule {
     const double tolerance = std::clamp(open.rise / 2, min_change_ / 2, suspicion_limit(reading.expected));
     open.good_builds = excess < tolerance ? open.good_builds + 1 : 0;
     const bool clear_drop = -reading.change() > kSuspicion * sigmas_ * reading.expected.error();
-    return open.good_builds >= (clear_drop && !(kFlap > 0 && open.finding.confirmed_at != open.finding.first_bad && open.rise < kFlap) ? 1 : kGoodBuilds);
+    return open.good_builds >= (clear_drop ? 1 : kGoodBuilds);
   }
 
   // Closes the slowdowns that the reading undoes, and moves the baseline down if there are any.

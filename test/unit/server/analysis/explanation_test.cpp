@@ -17,9 +17,10 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-std::string key(int c, const char* direction = "wgrad", int filter = 1, int stride = 1, const char* type = "fp32") {
-  return fmt::format("conv-{}-{}-nchw-n1024-c{}-i56x56-k8-f{}x{}-p0x0-s{}x{}-d1x1-g1", direction, type, c, filter,
-                     filter, stride, stride);
+std::string key(int c, const char* direction = "wgrad", int filter = 1, int stride = 1,
+                const char* type = "fp32") {
+  return fmt::format("conv-{}-{}-nchw-n1024-c{}-i56x56-k8-f{}x{}-p0x0-s{}x{}-d1x1-g1", direction, type, c,
+                     filter, filter, stride, stride);
 }
 
 Finding slowdown(double before, double after, const char* from = "110", const char* to = "110") {
@@ -35,7 +36,8 @@ Finding of_kind(FindingKind kind, Finding finding = slowdown(1, 1)) {
   return finding;
 }
 
-IncidentFacts incident(Cause cause, std::vector<AffectedLayer> affected, std::vector<UnaffectedLayer> rest = {}) {
+IncidentFacts incident(Cause cause, std::vector<AffectedLayer> affected,
+                       std::vector<UnaffectedLayer> rest = {}) {
   return {cause, std::move(affected), std::move(rest), RunFacts{.build = {"good"}}, {.build = {"bad"}}};
 }
 
@@ -43,15 +45,17 @@ std::string summary(Cause cause, const Finding& finding, std::optional<Diagnosis
   return explain(incident(cause, {{key(8), "conv1", 1, finding, std::move(diagnosis)}})).summary;
 }
 
-std::vector<std::string> traits(const std::vector<std::string>& affected, const std::vector<std::string>& rest) {
+std::vector<std::string> traits(const std::vector<std::string>& affected,
+                                const std::vector<std::string>& rest) {
   return separating_traits(std::vector<std::string_view>(affected.begin(), affected.end()),
                            std::vector<std::string_view>(rest.begin(), rest.end()));
 }
 
 TEST(Sentence, OneLayerHasItsTimes) {
-  EXPECT_EQ(summary(Cause::slowdown, slowdown(2, 15.4)),
-            "conv1 wgrad became 7.7x slower (2.00 ms to 15.4 ms) in build bad with unchanged solver 110, costing "
-            "13.4 ms per step.");
+  EXPECT_EQ(
+      summary(Cause::slowdown, slowdown(2, 15.4)),
+      "conv1 wgrad became 7.7x slower (2.00 ms to 15.4 ms) in build bad with unchanged solver 110, costing "
+      "13.4 ms per step.");
 }
 
 TEST(Sentence, ASuspicionSaysSo) {
@@ -80,9 +84,10 @@ TEST(Sentence, AScaleIsNamedOnlyWhereItExplainsTheError) {
 }
 
 TEST(Sentence, AWrongCandidateThatIsFasterIsAWarning) {
-  EXPECT_EQ(summary(Cause::wrong_candidate, of_kind(FindingKind::wrong_candidate, slowdown(2, 1, "110", "156"))),
-            "Solver 156 gives wrong results for conv1 wgrad in build bad but is not picked yet, and is faster "
-            "than the pick.");
+  EXPECT_EQ(
+      summary(Cause::wrong_candidate, of_kind(FindingKind::wrong_candidate, slowdown(2, 1, "110", "156"))),
+      "Solver 156 gives wrong results for conv1 wgrad in build bad but is not picked yet, and is faster "
+      "than the pick.");
 }
 
 TEST(Sentence, UsersTextStaysOnOneLine) {
@@ -134,15 +139,16 @@ TEST(Commands, QuoteTheSolverOfAFault) {
   Result result;
   result.problem = key(8);
   const Finding wrong = of_kind(FindingKind::wrong_result, slowdown(1, 1, "1", "a b"));
-  EXPECT_EQ(commands_for(wrong, "cpu.onednn", result).reproduce, "convwatch-agent run " + key(8) + " --solver 'a b'");
+  EXPECT_EQ(commands_for(wrong, "cpu.onednn", result).reproduce,
+            "convwatch-agent run " + key(8) + " --solver 'a b'");
   EXPECT_EQ(commands_for(wrong, "cpu.onednn", result).driver, "");
   EXPECT_THAT(commands_for(slowdown(1, 2), "mi355x.miopen", result).driver, HasSubstr("MIOpenDriver conv"));
 }
 
 TEST(Grouping, GoesByCauseAndBySharedSolvers) {
-  const std::vector<Finding> findings{slowdown(1, 9, "110", "101"), slowdown(1, 9, "110", "102"),
-                                      slowdown(1, 9, "7", "8"),     slowdown(1, 2),
-                                      of_kind(FindingKind::speedup), of_kind(FindingKind::wrong_result),
+  const std::vector<Finding> findings{slowdown(1, 9, "110", "101"),       slowdown(1, 9, "110", "102"),
+                                      slowdown(1, 9, "7", "8"),           slowdown(1, 2),
+                                      of_kind(FindingKind::speedup),      of_kind(FindingKind::wrong_result),
                                       of_kind(FindingKind::accuracy_loss)};
   std::vector<std::vector<std::size_t>> members;
   for (const FindingGroup& group : group_findings(findings)) members.push_back(group.members);

@@ -115,7 +115,8 @@ RC_GTEST_PROP(Detector, AFindingIsRaisedOnceMovesForwardAndIsOpenUntilFixed, ())
   }
   const std::vector<Finding> open = series.detector.open_findings();
   for (const auto& [identity, finding] : latest) {
-    if (is_regression(finding.kind)) RC_ASSERT(std::ranges::count(open, finding) == (finding.fixed_at ? 0 : 1));
+    if (is_regression(finding.kind))
+      RC_ASSERT(std::ranges::count(open, finding) == (finding.fixed_at ? 0 : 1));
   }
 }
 
