@@ -1,0 +1,4 @@
+import "./investigation.test";
+import "./states.test";
+import "./triage.test";
+import "./user_text.test";
