@@ -77,7 +77,8 @@ class Checks:
         """The results of one agent process, and its seconds."""
         out = self.options.out / f"{name}.json"
         agent = self.options.build / "bin" / "convwatch-agent"
-        done, seconds = timed([agent, *arguments, "--backend", self.options.backend, "--out", out])
+        library = ["--library", self.options.library] if self.options.library else []
+        done, seconds = timed([agent, *arguments, "--backend", self.options.backend, *library, "--out", out])
         out.with_suffix(".log").write_text(done.stdout + done.stderr)
         if done.returncode not in (0, 1):
             raise RuntimeError(f"{name}: exit code {done.returncode}: {done.stderr[-1000:]}")
@@ -152,10 +153,8 @@ class Checks:
         solver, uses = Counter(each["solver"]["id"] for each in good if "-wgrad-" in each["problem"]).most_common(1)[0]
         bad = [night(number, "--deny-solver", f"wgrad/{solver}") for number in (9, 10)][0]
         moved = sum(old["solver"]["id"] != new["solver"]["id"] for old, new in zip(good, bad))
-        self.say(
-            f"nights: without wgrad solver {solver}, {moved} layers move: {total_ms(good):.2f} to {total_ms(bad):.2f} ms",
-            moved == uses,
-        )
+        times = f"{total_ms(good):.2f} to {total_ms(bad):.2f} ms"
+        self.say(f"nights: without wgrad solver {solver}, {moved} layers move: {times}", moved == uses)
 
     def models(self):
         """No fault in any model, type or layout."""
@@ -200,6 +199,7 @@ def main():
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build")
     parser.add_argument("--out", type=Path, help="default: BUILD/gpu-checks")
     parser.add_argument("--backend", choices=["cudnn", "miopen"], default="cudnn")
+    parser.add_argument("--library", help="as for the agent; for the speed step, the one that the baseline loads")
     parser.add_argument("--baseline", type=Path, help="a script that takes BATCH and DTYPE; see docs/gpu.md")
     parser.add_argument("--processes", type=int, default=20, help="of the repeat step")
     parser.add_argument("--cases", type=int, default=600, help="of the fuzz step")

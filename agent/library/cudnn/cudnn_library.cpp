@@ -13,12 +13,8 @@ namespace {
 
 class EnginePlan final : public Plan {
  public:
-  EnginePlan(const Api& api, void* handle, const Graph& graph, const EngineConfig& config)
-      : api_(api),
-        handle_(handle),
-        graph_(graph),
-        plan_(api, Kind::execution_plan),
-        transforms_(uses_transform(config.notes)) {
+  EnginePlan(const Api& api, void* handle, const Graph& graph, const EngineConfig& config, bool transforms)
+      : api_(api), handle_(handle), graph_(graph), plan_(api, Kind::execution_plan), transforms_(transforms) {
     plan_.set_handle(Attribute::plan_handle, handle);
     plan_.set(Attribute::plan_config, config.descriptor);
     plan_.finalize("this engine for this problem");
@@ -51,7 +47,11 @@ class EnginePlan final : public Plan {
 class Engines final : public Solvers {
  public:
   Engines(const Api& api, void* handle, const ConvProblem& problem)
-      : api_(api), handle_(handle), type_(problem.dtype), graph_(api, handle, problem) {
+      : api_(api),
+        handle_(handle),
+        type_(problem.dtype),
+        direction_(problem.direction),
+        graph_(api, handle, problem) {
     for (const HeuristicsMode mode : {HeuristicsMode::a, HeuristicsMode::fallback}) {
       for (EngineConfig& config : heuristic_configs(api, graph_, mode)) offer(std::move(config));
     }
@@ -83,7 +83,8 @@ class Engines final : public Solvers {
     if (config == configs_.end()) {
       throw Failure(Status::unsupported, "cuDNN does not offer engine " + solver.id + " for this problem");
     }
-    return std::make_unique<EnginePlan>(api_, handle_, graph_, *config);
+    return std::make_unique<EnginePlan>(api_, handle_, graph_, *config,
+                                        uses_transform(direction_, solver.id, config->notes));
   }
 
  private:
@@ -98,6 +99,7 @@ class Engines final : public Solvers {
   const Api& api_;
   void* handle_;
   DataType type_;
+  Direction direction_;
   Graph graph_;
   std::vector<EngineConfig> configs_;
   std::vector<Solver> ranked_;

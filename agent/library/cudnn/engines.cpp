@@ -88,7 +88,10 @@ bool computes_in(DataType type, const std::vector<Note>& notes) {
   return type != DataType::fp32 || !has(notes, Note::tensor_core);
 }
 
-bool uses_transform(const std::vector<Note>& notes) {
+bool uses_transform(Direction direction, std::string_view engine, const std::vector<Note>& notes) {
+  // This one has no note in 9.14 or 9.19. Like the Winograd engines of the other directions it takes only 3x3
+  // and 5x5 filters, and in strict fp32 it beats the card's peak rate, which no direct sum can.
+  if (direction == Direction::wgrad && engine == "17") return true;
   return has(notes, Note::winograd) || has(notes, Note::fft);
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "agent/library/cudnn/graph.h"
@@ -28,7 +29,7 @@ std::optional<EngineConfig> default_config(const Api& api, const Graph& graph, s
 // Whether an engine with these notes computes in `type`. Tensor cores on fp32 tensors mean TF32.
 bool computes_in(DataType type, const std::vector<Note>& notes);
 
-bool uses_transform(const std::vector<Note>& notes);
+bool uses_transform(Direction direction, std::string_view engine, const std::vector<Note>& notes);
 
 // Such as "tile_size=3 stages=2".
 std::string describe_knobs(const std::map<Knob, std::int64_t>& knobs);

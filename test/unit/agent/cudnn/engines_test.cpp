@@ -17,6 +17,14 @@ TEST(CudnnEngines, NoTypeAcceptsNarrowedInputs) {
   EXPECT_FALSE(computes_in(DataType::bf16, {Note::down_converts_inputs}));
 }
 
+TEST(CudnnEngines, TheWinogradEngineWithoutANoteIsKnownByItsIndex) {
+  EXPECT_TRUE(uses_transform(Direction::wgrad, "17", {}));
+  EXPECT_FALSE(uses_transform(Direction::fwd, "17", {}));
+  EXPECT_TRUE(uses_transform(Direction::fwd, "6", {Note::winograd}));
+  EXPECT_TRUE(uses_transform(Direction::wgrad, "18", {Note::fft}));
+  EXPECT_FALSE(uses_transform(Direction::wgrad, "65", {Note::tensor_core}));
+}
+
 TEST(CudnnEngines, KnobsAreNamedInAFixedOrderAndUnknownOnesByNumber) {
   EXPECT_EQ(describe_knobs({{Knob{14}, 2}, {Knob{99}, -1}, {Knob{2}, 3}, {Knob{43}, 1}}),
             "tile_size=3 stages=2 swap_ab=1 k99=-1");
