@@ -57,6 +57,24 @@ void throw_over_limit(std::size_t limit, std::string_view of_what) {
   throw FieldError(fmt::format("has more than the limit of {} {}", limit, of_what), "", true);
 }
 
+void limit_tokens(std::string_view json) {
+  if (json.size() <= run_limits::kTokens) return;
+  std::size_t tokens = 0;
+  bool in_word = false;
+  for (std::size_t i = 0; i < json.size(); ++i) {
+    const char c = json[i];
+    const bool mark = c == '"' || c == ',' || c == ':' || c == '[' || c == ']' || c == '{' || c == '}';
+    const bool word = !mark && c != ' ' && c != '\n' && c != '\t' && c != '\r';
+    if (mark || (word && !in_word)) ++tokens;
+    in_word = word;
+    // The parser honours escapes outside strings too.
+    if (c == '\\' && i + 1 < json.size() && (json[i + 1] == '"' || json[i + 1] == c)) ++i;
+    if (c != '"') continue;
+    while (++i < json.size() && json[i] != '"') i += json[i] == '\\' ? 1 : 0;
+  }
+  if (tokens > run_limits::kTokens) throw_over_limit(run_limits::kTokens, "JSON tokens");
+}
+
 void rethrow_below(const std::string& step) {
   try {
     throw;

@@ -28,6 +28,9 @@ struct FieldError : std::exception {
 
 [[noreturn]] void throw_over_limit(std::size_t limit, std::string_view of_what);
 
+// The parser indexes every token before any is read, at four bytes each. Call this first.
+void limit_tokens(std::string_view json);
+
 // Rethrows the exception in flight as a FieldError below `step`, a field's name or "[3]".
 [[noreturn]] void rethrow_below(const std::string& step);
 

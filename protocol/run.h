@@ -133,6 +133,7 @@ inline constexpr std::size_t kTotalMapEntries = 2'000'000;
 inline constexpr std::size_t kNameBytes = 512;
 inline constexpr std::size_t kTextBytes = 16'384;  // details, commands and map values
 inline constexpr std::size_t kDepth = 32;
+inline constexpr std::size_t kTokens = 100'000'000;  // values, names and punctuation
 }  // namespace run_limits
 
 // A random UUID.

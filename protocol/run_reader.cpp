@@ -334,6 +334,7 @@ T parse(std::string& json, T (Reader::*read)(Value&)) {
   const std::size_t start = json.starts_with("\xEF\xBB\xBF") ? 3 : 0;
   try {
     try {
+      limit_tokens(json);
       simdjson::ondemand::parser parser;
       simdjson::ondemand::document document =
           parser.iterate(json.data() + start, json.size() - start, json.capacity() - start);

@@ -60,14 +60,13 @@ CONVWATCH_PORTABLE float from_fp16(std::uint16_t bits) {
 CONVWATCH_PORTABLE std::uint16_t to_fp16(float value) {
   const std::uint32_t sign = (bits_of(value) >> 16) & 0x8000;
   const std::uint32_t magnitude = bits_of(value) & 0x7fffffff;
-  std::uint32_t half = 0x7fff;
+  if (magnitude > 0x7f800000) return 0x7fff;  // without its sign, which would make it the prefill
+  std::uint32_t half = 0x7c00;
   if (magnitude < 0x38800000) {
     // Subnormal: adding 0.5 rounds to a multiple of 2^-24.
     half = bits_of(float_of(magnitude) + 0.5f) - bits_of(0.5f);
   } else if (magnitude < 0x477ff000) {
     half = (round_bits(magnitude, 13) - (112u << 23)) >> 13;
-  } else if (magnitude <= 0x7f800000) {
-    half = 0x7c00;
   }
   return static_cast<std::uint16_t>(sign | half);
 }

@@ -49,13 +49,19 @@ double truncation_allowance(Format format, double depth) {
   return format == Format::fp32 ? 0 : std::min(depth * kFp32Unit / 2, kLargestAllowance);
 }
 
-double relative_allowance(Format format, double depth, Arithmetic arithmetic) {
+// Winograd's error grows exponentially with its tile, which is 6x6 for a 3x3 filter and up to 13x13 for 5x5.
+double transform_allowance(const Geometry& geometry) {
+  return std::max({geometry.w.size[0], geometry.w.size[1], geometry.w.size[2]}) > 3 ? 0x1p-7 : 0x1p-10;
+}
+
+double relative_allowance(const Geometry& geometry, double depth, Arithmetic arithmetic) {
+  const Format format = geometry.format;
   const double direct = std::hypot(storage_allowance(format, depth), accumulation_allowance(depth),
                                    truncation_allowance(format, depth));
   if (arithmetic == Arithmetic::direct) return direct;
   // The transformed operands are rounded to the input's precision, which is 11 bits or less but for fp32.
   if (format != Format::fp32) return kLargestTransformedAllowance;
-  return std::min(32 * direct + 0x1p-10, kLargestTransformedAllowance);
+  return std::min(32 * direct + transform_allowance(geometry), kLargestTransformedAllowance);
 }
 
 }  // namespace
@@ -100,7 +106,7 @@ Tolerance tolerance_for(const Geometry& geometry, const InputPlan& inputs, Arith
   const bool sparse = inputs.x.sparse;
   const bool transformed = arithmetic == Arithmetic::transformed;
   const double term_rms = sparse ? std::sqrt(mean_square(inputs.x) * mean_square(inputs.w)) : kUniformTermRms;
-  const double relative = sparse && !transformed ? 0 : relative_allowance(geometry.format, depth, arithmetic);
+  const double relative = sparse && !transformed ? 0 : relative_allowance(geometry, depth, arithmetic);
   return {.term_rms = static_cast<float>(term_rms),
           .relative = static_cast<float>(relative),
           .absolute = sparse ? 0.25f : 0,

@@ -198,7 +198,7 @@ std::optional<Detector> Detector::load(std::string_view bytes) {
   Detector detector;
   reader(*detector.state_);
   const std::string_view content = bytes.substr(0, bytes.size() - reader.remaining());
-  std::uint32_t checksum = 0;
+  std::uint64_t checksum = 0;
   reader(checksum);
   if (!reader.complete() || checksum != hash_bytes(content)) return std::nullopt;
   return detector;

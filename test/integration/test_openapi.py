@@ -61,7 +61,7 @@ def test_each_operation_needs_the_documented_role(api, guarded, monkeypatch):
 def test_each_operation_takes_the_documented_query_parameters(api, guarded):
     for (method, path), operation in api.operations.items():
         documented = set(api.query_parameters(operation))
-        reply = guarded.request(method, path.format(id=1) + "?no_such_parameter=1")
+        reply = guarded.request(method, path.format(id=10**6) + "?no_such_parameter=1")
         listed = re.search(r'which takes ([a-z_, ]+)"', reply.text) if reply.status == 400 else None
         assert documented == (set(listed[1].split(", ")) - {"none"} if listed else set()), (method, path)
 

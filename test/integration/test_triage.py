@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.postgres import sql
 from support.runs import key, result, run
 from support.server import Server, wait_for
 
@@ -123,8 +124,9 @@ def test_a_nightly_that_does_not_arrive_is_an_incident_until_it_does_or_is_retir
             for number in range(3):
                 night(server, target, number, 1)
         # As if each run had arrived on its build date, long ago.
-        server.sql("UPDATE runs SET received = now() - interval '9 days' + (build_date - '2026-09-01')"
-                   " WHERE target IN (SELECT id FROM targets WHERE name LIKE 'ret%')")
+        sql(server.database_url,
+            "UPDATE runs SET received = now() - interval '9 days' + (build_date - '2026-09-01')"
+            " WHERE target IN (SELECT id FROM targets WHERE name LIKE 'ret%')")
         wait_for(lambda: states(server, "returns") == states(server, "retires") == ["open"])
         (late,) = server.get("incidents", target="returns")["incidents"]
         assert (late["cause"], late["confidence"]) == ("late", "confirmed")

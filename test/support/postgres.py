@@ -36,7 +36,7 @@ def sql(url, statement, *values):
         connection.autocommit = True
         cursor = connection.cursor()
         cursor.execute(statement, values or None)
-        return cursor.fetchall() if cursor.description else None
+        return cursor.fetchall() if cursor.description is not None else None
 
 
 @contextmanager

@@ -122,6 +122,10 @@ TEST(Tolerance, TransformsGetMoreRoom) {
   EXPECT_FALSE(passes(g, 1e-3, 0));
   EXPECT_TRUE(passes(g, 1e-3, 0, Arithmetic::transformed));
   EXPECT_FALSE(passes(g, 0.1, 0, Arithmetic::transformed));
+  const Geometry large_tiles = geometry("conv-fwd-fp32-nchw-n1-c23-i8x8-k8-f5x5-p2x2-s1x1-d1x1-g1");
+  EXPECT_FALSE(passes(g, 0.03, 0, Arithmetic::transformed));
+  EXPECT_TRUE(passes(large_tiles, 0.03, 0, Arithmetic::transformed));
+  EXPECT_FALSE(passes(large_tiles, 0.1, 0, Arithmetic::transformed));
 }
 
 TEST(Tolerance, InputsTurnSparseWhereUniformOnesWouldOverflow) {
