@@ -8,8 +8,9 @@
 namespace convwatch::server {
 namespace {
 
-constexpr double kCardSigma = 0.04;  // between cards of one model
-constexpr double kPriorWeight = 2;   // in builds
+constexpr double kCardSigma = 0.04;        // between cards of one model
+constexpr double kPriorWeight = 2;         // in builds
+constexpr std::size_t kShortHistory = 10;  // builds
 constexpr double kClipFactor = 3;
 constexpr double kRareShare = 0.15;
 constexpr double kMedianVariance = std::numbers::pi / 2;  // over that of a mean
@@ -71,6 +72,15 @@ Sample successive_differences(std::span<const TimePoint> points) {
   return differences;
 }
 
+double squared_deviations(std::span<const TimePoint> points) {
+  double sum = 0;
+  for (const TimePoint& point : points) sum += point.time;
+  double squares = 0;
+  for (const TimePoint& point : points)
+    squares += std::pow(point.time - sum / static_cast<double>(points.size()), 2);
+  return squares;
+}
+
 void translate(std::span<TimePoint> points, double offset) {
   for (TimePoint& point : points) point.time = static_cast<float>(point.time + offset);
 }
@@ -124,6 +134,14 @@ double Baseline::noise(double prior_noise) const {
     squares += clipped * clipped / 2;
   }
   return std::sqrt(squares / (kPriorWeight + static_cast<double>(count)));
+}
+
+double Baseline::short_history_limit(std::span<const TimePoint> later, double runs, double sigmas) const {
+  const auto freedom = static_cast<double>(points.size() + later.size()) - 2;
+  if (points.size() >= kShortHistory || freedom < 1) return 0;
+  const double variance = (squared_deviations(points) + squared_deviations(later)) / freedom;
+  const double quantile = sigmas * (1 + (sigmas * sigmas + 1) / (4 * freedom));  // to first order
+  return quantile * std::sqrt(variance * (1 / runs + 1 / static_cast<double>(points.size())));
 }
 
 double Baseline::card_error() const {

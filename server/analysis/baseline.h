@@ -46,6 +46,10 @@ struct Baseline {
   double noise(double prior_noise) const;
   Expectation expect(std::uint32_t device, double noise) const;
 
+  // A short history can hide its noise, which the prior may understate. This is the change that Student's
+  // two-sample test asks of the mean of some runs, whose builds are `later`; 0 once the history is long.
+  double short_history_limit(std::span<const TimePoint> later, double runs, double sigmas) const;
+
   // How far an unknown card may lie from the known ones, as a standard deviation beyond noise().
   double card_error() const;
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kSpan = 5;            // the builds that are held against the anchor
 constexpr std::uint32_t kAnchorPoints = 8;  // the anchor is refined until it has this many
-constexpr double kDriftFactor = 1.5;        // times min_change: this test is repeated on the same anchor
+constexpr double kDriftFactor = 2;          // times min_change: this test is repeated on the same anchor
 constexpr double kCreepAgain = 1.5;         // one creep is one finding until it has added this factor
 
 void refine_anchor(TimingState& timing) {

@@ -174,14 +174,17 @@ class TimeRule {
     const Suspect& suspect = *timing_.suspect;
     const double direction = direction_of(suspect.finding);
     if (!suspect.had_device && suspect.points.size() < kLasting) return false;
-    // A level that the series has visited before needs one run more.
-    if (suspect.runs < 2 + static_cast<std::uint32_t>(visits(reading.point) > 0)) return false;
+    // A level that the series has visited before needs one run more. So does a speedup: it is not urgent, and
+    // a false one lowers the baseline, which makes the next ordinary night a slowdown.
+    if (suspect.runs < (direction < 0 || visits(reading.point) > 0 ? 3 : 2)) return false;
     double least = direction * reading.change();
     for (const TimePoint& point : suspect.points) {
       least = std::min(least, direction * (point.time - baseline_.expect(point.device, noise_).level));
     }
-    return direction * suspect_change() > proof_limit(reading.expected, suspect.runs) &&
-           least > baseline_.reach(direction);
+    const double change = direction * suspect_change();
+    return change > proof_limit(reading.expected, suspect.runs) &&
+           change > baseline_.short_history_limit(suspect.points, suspect.runs, sigmas_) &&
+           least > std::max(baseline_.reach(direction), min_change_ + reading.expected.error());
   }
 
   void weigh(const Reading& reading, Runs runs) {

@@ -152,6 +152,17 @@ TEST(Noise, ANoisySeriesNeedsMore) {
   EXPECT_EQ(series.confirmed(), 1);
 }
 
+TEST(Noise, AShortHistoryConfirmsASteadyStepButNotScatter) {
+  for (const int before : {1, 2, 3, 5}) {
+    Series series = steady(before, 0.003);
+    EXPECT_THAT(series.nights(3, 1.2, 0.003), ElementsAre("slowdown suspected", "slowdown confirmed"))
+        << before;
+  }
+  Series scattered;
+  for (const double ms : {1.0, 1.01, 1.44, 1.21, 1.42, 1.01}) scattered.night(ms);
+  EXPECT_EQ(scattered.confirmed(), 0);
+}
+
 TEST(Noise, ScatteredSamplesWeakenAFirstComparison) {
   Series series;
   Observation run = timed(1);
