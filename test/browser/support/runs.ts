@@ -79,7 +79,7 @@ export function gateNights(target: string, nights: number, gate: number): RunDoc
       const jitter = noise(night, i);
       return night < gate
         ? result(problem, good * jitter, "110", { layer })
-        : result(problem, bad * jitter, solver, { layer });
+        : result(problem, night === gate ? bad : bad * jitter, solver, { layer });
     });
     const environment = { device: "MI355X", library_version: night < gate ? "3.5.0" : "3.5.1" };
     return run(target, night, results, { environment });
