@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <cstring>
 #include <limits>
 #include <unordered_map>
 
@@ -57,8 +58,23 @@ double read_sample(Value& value) {
 }
 
 // Reads one document, and holds it to the limits that span its parts.
+// Growing the list of results step by step would leave as much memory behind as the list takes.
+std::size_t likely_results(std::string_view json) {
+  constexpr std::string_view kField = R"("problem")";
+  std::size_t count = 0;
+  const char* const end = json.data() + json.size();
+  for (const char* at = json.data(); count < run_limits::kResults; ++count) {
+    const void* found = memmem(at, static_cast<std::size_t>(end - at), kField.data(), kField.size());
+    if (found == nullptr) break;
+    at = static_cast<const char*>(found) + kField.size();
+  }
+  return count;
+}
+
 class Reader {
  public:
+  explicit Reader(std::string_view json) : json_(json) {}
+
   Run run(Value& value) {
     Run run;
     bool has_format = false;
@@ -85,6 +101,7 @@ class Reader {
       } else if (name == "environment") {
         run.environment = string_map(field);
       } else if (name == "results") {
+        run.results.reserve(likely_results(json_));
         for_each_element(field, kResults, "results", [&](Value& one) { run.results.push_back(result(one)); });
         has_results = true;
       } else {
@@ -318,6 +335,7 @@ class Reader {
   std::size_t candidates_ = 0;
   std::size_t map_entries_ = 0;
   std::vector<double> scratch_;  // so that each list of samples is allocated once, at its size
+  std::string_view json_;
 };
 
 [[noreturn]] void throw_input_error(const FieldError& error) {
@@ -346,7 +364,7 @@ T parse(std::string& json, T (Reader::*read)(Value&)) {
         throw FieldError("is not valid JSON (it does not end with the closing brace; was it cut short?)");
       }
       Value root = document.get_value();
-      Reader reader;
+      Reader reader(json);
       T parsed = (reader.*read)(root);
       if (document.current_location().error() == simdjson::SUCCESS) {
         throw FieldError("is not valid JSON (more text follows the closing brace)");

@@ -11,6 +11,8 @@ constexpr std::int32_t kCheckpointVersion = 1;
 // A checkpoint every this many builds costs a result a few bytes, and bounds the replay for a cold server.
 constexpr std::size_t kBuildsPerCheckpoint = 32;
 
+constexpr std::size_t kMostSeriesKept = 50'000;
+
 bool holds(std::span<const Id> ids, Id id) {
   return std::ranges::find(ids, id) != ids.end();
 }
@@ -59,6 +61,7 @@ void Fold::for_each_due(const std::vector<RunEvidence>& runs, Action action) con
   };
   Visit visit;
   std::vector<Seen> seen;
+  if (!runs.empty()) seen.reserve(runs.front().sightings.size());
   for (const RunEvidence& run : runs) {
     if (!run.partial && !holds(visit.complete_suites, run.suite)) visit.complete_suites.push_back(run.suite);
     for (const RunEvidence::Sighting& sighting : run.sightings) seen.push_back({&run, &sighting});
@@ -117,14 +120,15 @@ void Fold::step(const BuildKey& build, const std::vector<RunEvidence>& runs, con
                 std::vector<FindingUpdate>& updates) {
   tracks_.resize(dictionary_->series_count());
   before_head_.clear();
+  if (!is_large()) before_head_.reserve(tracks_.size());
   head_ = build;
   for_each_due(runs, [&](const Visit& visit) {
     std::optional<Track>& track = tracks_[visit.slot];
-    before_head_.emplace_back(visit.slot, track);
+    if (!is_large()) before_head_.emplace_back(visit.slot, track);
+    ++unsaved_steps_;
     if (!track) track = Track{};
     advance(*track, visit, build.id, rules, updates);
   });
-  unsaved_steps_ += before_head_.size();
 }
 
 std::vector<FindingUpdate> Fold::preview(BuildId build, const std::vector<RunEvidence>& runs,
@@ -135,6 +139,10 @@ std::vector<FindingUpdate> Fold::preview(BuildId build, const std::vector<RunEvi
     advance(track, visit, build, rules, updates);
   });
   return updates;
+}
+
+bool Fold::is_large() const {
+  return tracks_.size() > kMostSeriesKept;
 }
 
 void Fold::undo() {

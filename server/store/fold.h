@@ -70,7 +70,10 @@ class Fold {
   // The build of the last step.
   const BuildKey& head() const { return head_; }
 
-  // Takes the last step back. The next one must be for the same build.
+  // Too many series to keep between runs, or to keep twice for undo().
+  bool is_large() const;
+
+  // Takes the last step back, unless is_large(). The next one must be for the same build.
   void undo();
 
   std::vector<Finding> open_findings(Id series) const;

@@ -11,7 +11,7 @@ namespace {
 // pass or two; the bound only guarantees an end.
 constexpr int kMostPasses = 8;
 
-constexpr std::size_t kBytesPerSeries = 1500;  // a detector, and its copy from before the last build
+constexpr std::size_t kBytesPerSeries = 3500;  // a detector, and its copy from before the last build
 
 std::vector<FindingRow> findings_changed_from(db::Connection& db, Id target, const BuildKey& first) {
   return select_finding_rows(db,
@@ -60,6 +60,7 @@ Ledger TargetAnalysis::update(db::Connection& db, const BuildKey& changed, std::
     std::vector<FindingUpdate> updates;
     step(db, changed, runs, updates);
     runs.clear();
+    if (fold_->is_large()) fold_.reset();
     reconcile_findings(db, target_, {}, std::move(updates), ledger);
   } else {
     if (!fresh && changed.id != 0) ledger.builds.insert(changed.id);  // its incidents may have been triaged
@@ -88,6 +89,7 @@ void TargetAnalysis::replay(db::Connection& db, const BuildKey& changed, std::op
   for (const StoredBuild& build : builds) step(db, build.key, gather(db, build, fresh), updates);
   // Even where all later runs are excluded, the fold has to know how far it has come.
   if (builds.empty()) fold_->step(first, {}, rules_, updates);
+  if (fold_->is_large()) fold_.reset();
   reconcile_findings(db, target_, std::move(stale), std::move(updates), ledger);
 }
 
@@ -136,7 +138,7 @@ std::vector<FindingUpdate> TargetAnalysis::preview(db::Connection& db, const Bui
 }
 
 std::size_t TargetAnalysis::bytes() const {
-  return dictionary_.bytes() + kBytesPerSeries * dictionary_.series_count();
+  return dictionary_.bytes() + (fold_ ? kBytesPerSeries * dictionary_.series_count() : 0);
 }
 
 BuildKey first_build(db::Connection& db, const std::vector<Id>& builds) {

@@ -15,7 +15,8 @@ SEEDS = range(int(os.environ.get("CONVWATCH_ARRIVAL_SEEDS", 3)))
 
 def run(target, night, results, **fields):
     """The problems are the target's own, or an incident's summary would tell of the other tests' targets."""
-    return plain_run(target, night, [entry | {"problem": f"{entry['problem']}@{target}"} for entry in results], **fields)
+    own = [entry | {"problem": f"{entry['problem']}@{target}"} for entry in results]
+    return plain_run(target, night, own, **fields)
 
 
 def series(problem, rng):
@@ -188,3 +189,15 @@ def test_a_dismissed_run_that_was_excluded_hides_no_later_regression(server, tar
     triage(server, target, "false_alarm")
     exclude(server, f"{target}-3")
     assert submit_nights(server, target, [4], slow_from=3)[0]["verdict"] == "fail"
+
+
+def test_a_target_too_large_to_keep_in_memory_is_judged_alike(server, target):
+    def night(number, first_ms, size=50_001, **fields):
+        results = [{"problem": f"bench:{i}", "status": "ok", "time_ms": [1 if i else first_ms]} for i in range(size)]
+        findings = server.submit(plain_run(target, number, results, **fields))["findings"]
+        return [(finding["problem"], finding["confidence"], finding["state"]) for finding in findings]
+
+    assert night(0, 1) == []
+    assert night(1, 1.5) == [("bench:0", "suspected", "open")]
+    assert night(1, 1.5, size=1, partial=True) == [("bench:0", "confirmed", "open")]
+    assert night(2, 1) == [("bench:0", "confirmed", "fixed")]

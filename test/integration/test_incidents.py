@@ -84,7 +84,8 @@ def test_a_gate_that_removes_the_fast_solver_is_one_incident(server, target, rng
         incident["summary"],
     )
     assert incident["cost_ms"] == pytest.approx(2870, rel=0.005)
-    assert (incident["state"], incident["last_good"], incident["first_bad"]) == ("open", f"night-{good}", f"night-{bad}")
+    assert incident["state"] == "open"
+    assert (incident["last_good"], incident["first_bad"]) == (f"night-{good}", f"night-{bad}")
     why = incident["explanation"]
     assert why["commit_range"]["url"] == f"https://git.test/rocm/libraries/compare/c0ffee{good}...c0ffee{bad}"
     moves = [(move["from"]["id"], move["to"]["id"], move["layers"]) for move in why["solver_transitions"]]
@@ -110,7 +111,8 @@ def two_nights(server, target, rng, measure, after=None, **fields):
 
 
 def scaled(factor, directions=ALL_DIRECTIONS):
-    return lambda layer, direction: (gate(False)(layer, direction)[0] * (factor if direction in directions else 1), "110")
+    usual = gate(False)
+    return lambda layer, direction: (usual(layer, direction)[0] * (factor if direction in directions else 1), "110")
 
 
 def test_the_gate_is_told_apart_among_three_directions(server, target, rng):
