@@ -78,15 +78,18 @@ start_server() {
 choose_workload() {
   "$agent" run resnet50 --batch 1 --layer conv1 --direction fwd --quiet --out "$work/probe.json" >/dev/null
   target=$(jq -r .target "$work/probe.json")
+  # A target of its own, so that a kept history never mixes two demonstrations.
+  target=$target.demo-$(date +%m%d-%H%M%S)
   if [[ $target == *.onednn.* ]]; then
     workload=(resnet50 --batch 1 --sample-budget 0.04)
     # Threads that wait for each other turn any other load on the machine into a slowdown.
     export OMP_NUM_THREADS=1
+    echo "A shared CPU's speed wanders more than a few nights can show, so this target ignores changes under 50%."
+    jq -n --arg target "$target" '{$target, min_change: 0.5}' |
+      curl -fsS --noproxy '*' -o /dev/null -H 'Content-Type: application/json' -d @- "$url/api/v1/thresholds"
   else
     workload=(resnet50 --batch 256 --dtype fp16 --layout nhwc)
   fi
-  # A target of its own, so that a kept history never mixes two demonstrations.
-  target=$target.demo-$(date +%m%d-%H%M%S)
 }
 
 # night NUMBER [FLAG...] gives the agent's exit code, and ends the script unless the run was delivered.
@@ -112,8 +115,8 @@ fast_wgrad_solvers() {
 
 nights=4
 start_server
-choose_workload
 echo
+choose_workload
 echo "Running $nights nights of ResNet-50 on $(jq -r '.environment | "\(.device) with \(.library) \(.library_version)"' "$work/probe.json")."
 echo "Every time and error is measured now; only the build dates are set back, a day for each night."
 for number in $(seq "$nights"); do

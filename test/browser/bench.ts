@@ -30,11 +30,13 @@ function wideNight(night: number): RunDocument {
 async function drawMs(browser: Browser, url: string, drawn: string): Promise<number> {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   await page.goto(url, { waitUntil: "commit" });
-  await page.waitForFunction((selector) => document.querySelector(selector), drawn);
-  // A frame's callbacks run before it is painted, so the task after them is the first that follows the paint.
-  const ms = await page.evaluate(
-    () => new Promise<number>((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now())))),
-  );
+  const ms = await page.evaluate(async (selector) => {
+    do await new Promise(requestAnimationFrame);
+    while (!document.querySelector(selector));
+    // A frame's callbacks run before it is painted, so the task after them is the first that follows the paint.
+    await new Promise((done) => setTimeout(done));
+    return performance.now();
+  }, drawn);
   await page.close();
   return ms;
 }
