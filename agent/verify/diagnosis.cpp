@@ -145,7 +145,8 @@ void judge(const Geometry& geometry, const Evidence& evidence, Result& result) {
   result.check =
       Check{.method = evidence.method,
             .share = static_cast<double>(tally.compared) / static_cast<double>(geometry.output().elements()),
-            .worst = tally.non_finite > 0 ? kInfinity : tally.worst};
+            .worst = tally.worst};
+  if (tally.non_finite > 0) result.check->worst = kInfinity;
   if (evidence.passes()) return;
   result.status = Status::wrong;
   result.diagnosis = diagnose(geometry, evidence);

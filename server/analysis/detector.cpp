@@ -102,10 +102,18 @@ std::vector<Finding> Detector::open_findings() const {
   return findings;
 }
 
-std::optional<double> Detector::baseline_ms() const {
+std::optional<double> Detector::baseline_ms(std::span<const Decision> decisions) const {
   const Baseline& baseline = state_->timing.baseline;
   if (baseline.points.empty()) return std::nullopt;
-  return std::exp(baseline.recent(baseline.points.back().device, Baseline::kWindow));
+  const std::uint32_t device = baseline.points.back().device;
+  const double level = baseline.recent(device, Baseline::kWindow);
+  const Thresholds unused;
+  const Step next{0, unused, decisions};
+  for (const OpenSlowdown& open : state_->timing.slowdowns) {
+    if (!next.dismissed(open.finding))
+      return std::exp(open.device == device ? open.good_level : level - open.rise);
+  }
+  return std::exp(level);
 }
 
 }  // namespace convwatch::server

@@ -38,8 +38,9 @@ class Detector {
   // The findings that a later step may yet confirm or fix.
   std::vector<Finding> open_findings() const;
 
-  // The time that the next build is judged against, on the card that ran the last one.
-  std::optional<double> baseline_ms() const;
+  // The time that the next build should have, on the card that ran the last one: while a slowdown is open,
+  // the time from before it.
+  std::optional<double> baseline_ms(std::span<const Decision> decisions = {}) const;
 
   // A few hundred bytes. A loaded detector behaves exactly as the saved one.
   std::string save() const;

@@ -63,6 +63,14 @@ class IncidentSentence {
     });
   }
 
+  // Whether some layers went to a solver that others left, which two lists of solvers would not convey.
+  bool solvers_swapped() const {
+    std::set<std::string_view> left;
+    for (const AffectedLayer& layer : layers_) left.insert(layer.finding.before.solver.id);
+    return std::ranges::any_of(
+        layers_, [&](const auto& layer) { return left.contains(layer.finding.after.solver.id); });
+  }
+
   std::string with_solver() const {
     const std::string before = solvers(&Finding::before);
     const std::string after = solvers(&Finding::after);
@@ -185,8 +193,10 @@ class IncidentSentence {
     const std::string after = solvers(&Finding::after);
     switch (facts_.cause) {
       case Cause::solver_change:
-        return fmt::format("{} left {} for {} in {} and became {}{}", subject(), before, after, build_,
-                           slower(), times());
+        return fmt::format(
+            "{} {} in {} and became {}{}", subject(),
+            solvers_swapped() ? "changed solver" : fmt::format("left {} for {}", before, after), build_,
+            slower(), times());
       case Cause::correction:
         return fmt::format("{} became correct again in {}{}, but {} {} than when last correct{}", subject(),
                            build_, with_solver(), number("is", "are"), slower(), times());
@@ -258,7 +268,7 @@ class IncidentSentence {
         price = std::max(price, *layer.time_once_correct / *layer.finding.after.time_ms);
       }
     }
-    const std::string fixed = "; fixed in build " + phrase::name(facts_.fixed_in);
+    std::string fixed = "; fixed in build " + phrase::name(facts_.fixed_in);
     if (price <= 1) return fixed;
     return fmt::format("{}, which is {}{} slower because it is correct", fixed, number("", "up to "),
                        phrase::factor(price));

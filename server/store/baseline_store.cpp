@@ -76,7 +76,7 @@ Baselines read_baselines(db::Connection& db, const std::string& target, const st
     }
     detector.step(build.build, build.observations, thresholds_for(overrides, target, build.layer, problem),
                   decisions);
-    baselines.next = detector.baseline_ms();
+    baselines.next = detector.baseline_ms(decisions);
   }
   return baselines;
 }

@@ -115,6 +115,7 @@ void TargetAnalysis::step(db::Connection& db, const BuildKey& build, const std::
 std::vector<RunEvidence> TargetAnalysis::gather(db::Connection& db, const StoredBuild& build,
                                                 std::optional<RunEvidence>& fresh) {
   std::vector<RunEvidence> runs;
+  runs.reserve(build.runs.size());
   for (const StoredRun& run : build.runs) {
     runs.push_back(fresh && fresh->run == run.id ? *std::exchange(fresh, std::nullopt)
                                                  : read_evidence(db, dictionary_, run));

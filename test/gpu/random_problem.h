@@ -30,7 +30,8 @@ inline ConvProblem random_problem(std::mt19937_64& random, double most_flops, st
     }
     try {
       validate(problem);
-      if (problem.flops() <= most_flops && problem.largest_tensor_bytes() <= most_flops) return problem;
+      if (problem.flops() <= most_flops && static_cast<double>(problem.largest_tensor_bytes()) <= most_flops)
+        return problem;
     } catch (const InputError&) {
       // The filter is larger than the padded input: draw again.
     }

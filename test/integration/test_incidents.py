@@ -263,3 +263,9 @@ def test_causes_of_one_night_are_kept_apart(server, target):
     }
     (speedup,) = server.get("findings", target=target, kind="speedup")["findings"]
     assert speedup["incident"] is None
+
+
+def test_layers_that_swap_solvers_are_not_said_to_leave_them(server, target):
+    server.submit(run(target, 0, [result(key(c=1), 1, "107"), result(key(c=2), 1, "108")]))
+    server.submit(run(target, 1, [result(key(c=1), 3, "108"), result(key(c=2), 3, "107")]))
+    assert only_incident(server, target)["summary"].startswith("2 wgrad layers changed solver in build night-1 and")

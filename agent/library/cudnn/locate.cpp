@@ -25,7 +25,7 @@ fs::path installed_by_pip() {
   std::array<char, 4096> line{};
   while (python && std::fgets(line.data(), line.size(), python.get()) != nullptr) {
     const std::string text = line.data();
-    const fs::path file = fs::path(text.substr(0, text.find('\n'))) / "nvidia/cudnn/lib" / kName;
+    fs::path file = fs::path(text.substr(0, text.find('\n'))) / "nvidia/cudnn/lib" / kName;
     std::error_code ignored;
     // Python also lists the working directory, which is no place to take code from unasked.
     if (file.is_absolute() && fs::exists(file, ignored)) return file;

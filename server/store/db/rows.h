@@ -26,7 +26,7 @@ class Row {
   template <class... T>
   std::tuple<T...> as() const {
     return [this]<int... Column>(std::integer_sequence<int, Column...>) {
-      return std::tuple<T...>{get<T>(Column)...};
+      return std::tuple<T...>{this->get<T>(Column)...};
     }
     (std::make_integer_sequence<int, sizeof...(T)>{});
   }

@@ -13,7 +13,7 @@ float round_mantissa(float value, int dropped_bits) {
 }
 
 float load_element(const void* data, int type, std::size_t index, bool tf32) {
-  if (type == kHalf) return static_cast<const _Float16*>(data)[index];
+  if (type == kHalf) return static_cast<float>(static_cast<const _Float16*>(data)[index]);
   if (type == kBfloat16) {
     return std::bit_cast<float>(std::uint32_t{static_cast<const std::uint16_t*>(data)[index]} << 16);
   }

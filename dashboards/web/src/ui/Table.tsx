@@ -21,8 +21,8 @@ interface Props<Row> {
   first?: number; // for a table with more below it: so many rows, until the reader asks for more
 }
 
-// Rows are drawn in batches as the reader scrolls, so 10,000 cost no more than 100 at first.
-const BATCH = 100;
+// Rows are drawn in batches as the reader scrolls, so 10,000 cost no more than 40 at first.
+const BATCH = 40;
 
 const collator = new Intl.Collator("en", { numeric: true });
 

@@ -79,7 +79,7 @@ TEST(Lowering, OffsetsPassTwoToThe32) {
   EXPECT_EQ(row.gather.offset + centre.gather.offset, elements - 1);
   EXPECT_EQ(row.other, elements - 1024);
   EXPECT_TRUE(p.bounds.contain(row.gather.position + centre.gather.position));
-  EXPECT_FALSE(p.bounds.contain(row.gather.position + p.depth.at(5 * 1024).gather.position));
+  EXPECT_FALSE(p.bounds.contain(row.gather.position + p.depth.at(5 * 1024L).gather.position));
 }
 
 TEST(Lowering, RefusesAPaddedImageWhosePositionsOverflow) {

@@ -43,7 +43,7 @@ TEST(FindDb, TheLowestPositiveTimeWinsInBothFormats) {
                                    {"ConvDirectNaiveConvFwd", "2"},
                                    {"New<2-3>", "0.5"},
                                    {"Minus", "-355.7"}}) {
-    old_format += algorithm + ":" + solver + "," + ms + ",0," + algorithm + ",<unused>;";
+    old_format += fmt::format("{0}:{1},{2},0,{0},<unused>;", algorithm, solver, ms);
     new_format += std::string(solver) + ":" + ms + ",0," + algorithm + ";";
   }
   const Imported imported = import_checked(new_format);

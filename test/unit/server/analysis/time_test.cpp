@@ -88,6 +88,7 @@ TEST(Regression, StaysOpenInSilenceUntilItRecovers) {
     series.nights(3, slow);
     EXPECT_THAT(series.nights(300, slow), IsEmpty());
     ASSERT_EQ(series.detector.open_findings().size(), 1);
+    EXPECT_NEAR(*series.detector.baseline_ms(), 1, 0.01);
     EXPECT_THAT(series.night(1), ElementsAre("slowdown fixed"));
     EXPECT_THAT(series.nights(50, 1), IsEmpty());
   }

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Explanation, IncidentDetail } from "../../api/types";
-import { ABSENT, plural, shortCommit } from "../../model/format";
+import { plural, shortCommit } from "../../model/format";
 import { links } from "../../router";
 import { Badge } from "../../ui/badges";
 import { Fact } from "../../ui/layout";
@@ -33,7 +33,7 @@ function Environment({ changes }: { changes: Explanation["environment_changes"] 
     <Lines>
       {changes.map(({ name, before, after }) => (
         <>
-          {name} <code>{before ?? ABSENT}</code> → <code>{after ?? ABSENT}</code>
+          {name} <code>{before ?? "unset"}</code> → <code>{after ?? "unset"}</code>
         </>
       ))}
     </Lines>
