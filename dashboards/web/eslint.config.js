@@ -12,7 +12,7 @@ export default typescript.config({
     "@typescript-eslint/no-non-null-assertion": "error",
     "@typescript-eslint/no-floating-promises": [
       "error",
-      { allowForKnownSafeCalls: [{ from: "package", package: "node:test", name: ["test", "describe", "suite"] }] },
+      { allowForKnownSafeCalls: [{ from: "package", package: "node:test", name: "test" }] },
     ],
     "no-restricted-syntax": [
       "error",

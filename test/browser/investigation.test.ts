@@ -8,7 +8,7 @@ import { button, colours, numbers, rows, shows, site } from "./support/visit";
 const HISTORY = `/history?target=mi355x&problem=${CONV1}`;
 const VIEWS = ["/", "/incidents", "/incidents/1", HISTORY, "/heatmap", "/runs", "/runs/mi355x-10", "/compare"];
 
-describe("investigating a solver gate", () => {
+void describe("investigating a solver gate", () => {
   const { visit } = site(["--no-auth"], (server) =>
     server.submit([...gateNights("mi355x", 12, 10), ...gateNights("spared", 12, Infinity)]),
   );

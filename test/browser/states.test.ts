@@ -3,7 +3,7 @@ import { describe, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { button, shows, site } from "./support/visit";
 
-describe("a server without runs", () => {
+void describe("a server without runs", () => {
   const { server, visit } = site(["--no-auth"]);
 
   test("shows the command that fills it", () =>

@@ -10,7 +10,7 @@ async function signIn(page: Page, token: string): Promise<void> {
   await button(page, "Sign in").click();
 }
 
-describe("triage on a server with private reads", () => {
+void describe("triage on a server with private reads", () => {
   const { server, visit } = site(["--private-reads"], (filling) => {
     filling.token = filling.createToken("operator", "admin");
     return filling.submit(gateNights("mi355x", 4, 3));

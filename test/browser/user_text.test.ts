@@ -5,7 +5,7 @@ import { shows, site } from "./support/visit";
 
 const MARKUP = "<img id=planted src=x onerror=alert(1)>";
 
-describe("markup in what users write", () => {
+void describe("markup in what users write", () => {
   const { server, visit } = site(["--no-auth"], async (filling) => {
     const night = (number: number, ms: number) =>
       run("lab", number, [result(CONV1, ms, "110", { layer: MARKUP, solver: { id: `${number}`, name: MARKUP } })], {

@@ -19,6 +19,7 @@ ResultSummary failed(const char* problem, Status status) {
 
 std::vector<std::string> order(const Comparison& comparison) {
   std::vector<std::string> names;
+  names.reserve(comparison.problems.size());
   for (const ComparedProblem& p : comparison.problems) {
     names.push_back(p.latest().problem + " " + std::string(name_of(p.change)));
   }

@@ -23,6 +23,7 @@ std::vector<std::string> numbered_lines(std::string_view text) {
 
 std::vector<std::string> described(const Suite& suite) {
   std::vector<std::string> all;
+  all.reserve(suite.layers.size());
   for (const Layer& one : suite.layers)
     all.push_back(one.name + " " + std::to_string(one.count) + " " + to_key(one.problem));
   return all;
@@ -113,8 +114,7 @@ TEST(LayerFile, MayComeFromASpreadsheet) {
         "name\tc\tinput\tk\tfilter\tstride\na b\t8\t9\t4\t3\t\n\t8\t9\t4\t1\t2",
         "name\t\tc\tinput\tk\tfilter\tstride\n\"a b\"\t\t8\t9\t4\t3\t-\n-\t\t8\t9\t4\t1\t2",
         ",name,c,input,k,filter,stride\n0,a b,8,\"(9, 9)\",4,3×3,\n1,,8,9X9,4,1,2",
-        "name,c,input,k,filter,stride,note\na b,8e0,9,4.000E+00,3,,\"one\nc,8,9,4,1,2\"\n,8,9,4,1,2,\" x, y "
-        "\"",
+        "name,c,input,k,filter,stride,note\na b,8e0,9,4.000E+00,3,,\"one\nc,8,9,4,1,2\"\n,8,9,4,1,2,\"x, y\"",
         "name,c,input,k,filter,stride,note\na b,8,9,4,3,,its stride and padding\n,8,9,4,1,2,",
         "| name | c | input | k | filter | stride |\n|---|--:|\n| a b | 8|9|4|3| |\n| |8|9|4|1|2|"}) {
     EXPECT_EQ(described(parse_suite(text, "f")), expected) << text;

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "test/unit/agent/import/support.h"
 
 namespace convwatch::agent {

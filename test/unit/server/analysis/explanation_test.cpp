@@ -167,6 +167,7 @@ RC_GTEST_PROP(Grouping, NeitherGroupsNorSentencesDependOnOrder, ()) {
   }
   const auto sentences = [&] {
     std::vector<Finding> findings;
+    findings.reserve(layers.size());
     for (const AffectedLayer& layer : layers) findings.push_back(layer.finding);
     std::vector<std::string> all;
     for (const FindingGroup& group : group_findings(findings)) {

@@ -13,6 +13,7 @@ Timestamp at(int hours) {
 
 std::optional<Timestamp> due_after(const std::vector<int>& hours) {
   std::vector<Timestamp> arrivals;
+  arrivals.reserve(hours.size());
   for (const int hour : hours) arrivals.push_back(at(hour));
   const auto schedule = infer_schedule(arrivals);
   return schedule ? std::optional(schedule->due) : std::nullopt;
