@@ -76,9 +76,9 @@ def nightly(service, tmp_path):
     def run(command, **variables):
         before = {run["id"] for run in service.get("runs")["runs"]}
         done = subprocess.run(command, env=machine | variables, cwd=tmp_path, capture_output=True, text=True)
-        # The examples share a target, so one may well look slower than another.
+        # The examples share a target, so one may well look slower than another, and be run again.
         assert done.returncode in (0, 1), done.stdout + done.stderr
-        (new,) = (run["id"] for run in service.get("runs")["runs"] if run["id"] not in before)
+        (new,) = (run["id"] for run in service.get("runs")["runs"] if run["id"] not in before and not run["partial"])
         stored = service.get(f"runs/{new}")
         assert [result["status"] for result in stored["results"]] == ["ok"]
         return stored

@@ -12,7 +12,6 @@ BIN = BUILD / "bin"
 
 def outside_data(name):
     """A path in the folder of real inputs (CONVWATCH_TEST_DATA); skips the test where it is absent."""
-    path = Path(os.environ.get("CONVWATCH_TEST_DATA", ROOT.parent / "shared" / "data")) / name
-    if not path.exists():
-        pytest.skip(f"no outside data at {path}")
-    return path
+    if "CONVWATCH_TEST_DATA" not in os.environ:
+        pytest.skip("CONVWATCH_TEST_DATA names no folder of outside data")
+    return Path(os.environ["CONVWATCH_TEST_DATA"]) / name

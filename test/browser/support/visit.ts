@@ -64,7 +64,7 @@ export async function shows(where: Locator, text: string | RegExp): Promise<void
 }
 
 export function rows(within: Page | Locator): Locator {
-  return within.locator("tbody tr:not(.continued)");
+  return within.locator("tbody tr:has(.layer)");
 }
 
 /** Waits until there are exactly so many. */
