@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <cstring>
 #include <limits>
 #include <unordered_map>
 
@@ -60,13 +59,11 @@ double read_sample(Value& value) {
 // Reads one document, and holds it to the limits that span its parts.
 // Growing the list of results step by step would leave as much memory behind as the list takes.
 std::size_t likely_results(std::string_view json) {
-  constexpr std::string_view kField = R"("problem")";
+  constexpr std::string_view kField = "problem\"";
   std::size_t count = 0;
-  const char* const end = json.data() + json.size();
-  for (const char* at = json.data(); count < run_limits::kResults; ++count) {
-    const void* found = memmem(at, static_cast<std::size_t>(end - at), kField.data(), kField.size());
-    if (found == nullptr) break;
-    at = static_cast<const char*>(found) + kField.size();
+  for (std::size_t at = json.find(kField); at != std::string_view::npos && count < run_limits::kResults;
+       at = json.find(kField, at + 1)) {
+    ++count;
   }
   return count;
 }

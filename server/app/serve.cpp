@@ -1,9 +1,9 @@
 #include "server/app/serve.h"
 
 #include <malloc.h>
-#include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "protocol/version.h"
 #include "server/api/gateway.h"
@@ -84,7 +84,7 @@ class Server {
     if (listener_.stop(options_.drain_time) && tasks_.wait_until(deadline)) return;
     log(LogLevel::warning, "stopping with work unfinished; a run is stored whole or not at all");
     storage_.stop();
-    _exit(std::uncaught_exceptions() > 0 ? EXIT_FAILURE : EXIT_SUCCESS);
+    std::_Exit(std::uncaught_exceptions() > 0 ? EXIT_FAILURE : EXIT_SUCCESS);
   }
 
   void run(const StopSignals& signals) {
