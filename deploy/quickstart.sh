@@ -120,7 +120,8 @@ choose_workload
 echo "Running $nights nights of ResNet-50 on $(jq -r '.environment | "\(.device) with \(.library) \(.library_version)"' "$work/probe.json")."
 echo "Every time and error is measured now; only the build dates are set back, a day for each night."
 for number in $(seq "$nights"); do
-  night "$number" || true
+  # A rerun at once would meet the same burst of other work on the machine; the next night will not.
+  night "$number" --reruns 0 || true
   echo "  night-$number: $(grep -E '^[0-9]+ results|^Verdict' "$work/night.txt" | paste -sd ' ')"
 done
 

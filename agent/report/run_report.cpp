@@ -180,8 +180,12 @@ void report_summary(Page& page, const Run& run) {
   const auto disturbed = [](const Result& result) { return !result.conditions.empty(); };
   if (const auto first = std::ranges::find_if(run.results, disturbed); first != run.results.end()) {
     const auto count = static_cast<std::size_t>(std::ranges::count_if(run.results, disturbed));
-    page.line(fmt::format("Timing may be disturbed in {}; the first has {}: {}.", counted(count, "result"),
-                          first->conditions.begin()->first, first->conditions.begin()->second));
+    std::string conditions;
+    for (const auto& [name, value] : first->conditions) {
+      conditions += fmt::format("{}{}: {}", conditions.empty() ? "" : "; ", name, value);
+    }
+    page.line(fmt::format("Timing may be disturbed in {}; the first has {}.", counted(count, "result"),
+                          conditions));
   }
 }
 

@@ -133,10 +133,14 @@ class TimeRule {
     return direction * reading.change() > std::min(halfway, suspicion_limit(reading.expected));
   }
 
-  // A far larger change is an event of its own, and must not be blamed on the suspect's build.
+  // Another solver, or a far larger change, is an event of its own and must not be blamed on the suspect's
+  // build.
   bool supersedes(const Reading& reading) const {
-    const double direction = direction_of(timing_.suspect->finding);
-    return overwhelming(direction * (reading.change() - suspect_change()), reading);
+    const Finding& finding = timing_.suspect->finding;
+    if (!solver_changed(finding.before.solver, finding.after.solver) &&
+        solver_changed(finding.after.solver, reading.run->solver))
+      return true;
+    return overwhelming(direction_of(finding) * (reading.change() - suspect_change()), reading);
   }
 
   void clear_suspect() {

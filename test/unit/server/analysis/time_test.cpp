@@ -64,6 +64,14 @@ TEST(Step, ALargeChangeIsNotBlamedOnAnEarlierSuspect) {
   EXPECT_EQ(series.last().first_bad, 22);
 }
 
+TEST(Step, NorIsAChangeOfSolver) {
+  Series series = steady();
+  series.night(1.5);
+  EXPECT_THAT(series.night(timed(1.55, "101")), ElementsAre("slowdown cleared", "slowdown confirmed"));
+  EXPECT_EQ(series.last().first_bad, 22);
+  EXPECT_EQ(series.last().after.solver.id, "101");
+}
+
 TEST(Step, ASecondStepIsAFindingOfItsOwn) {
   for (const int between : {3, 10, 60}) {
     Series series = steady();
