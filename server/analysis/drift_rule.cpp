@@ -32,7 +32,10 @@ void follow_card(TimingState& timing, std::span<const TimePoint> recent) {
 // The first point of the unbroken stretch that lies beyond `edge`, after any that has had its finding.
 std::size_t find_onset(const TimingState& timing, double direction, double edge) {
   const auto& points = timing.baseline.points;
-  const std::size_t oldest = points.size() - timing.baseline.fresh;
+  // The anchor stands in for the last good build only where it is older than all the points.
+  const bool holds_anchor = std::ranges::count(points, timing.anchor.build, &TimePoint::build) > 0;
+  const std::size_t oldest =
+      std::max<std::size_t>(points.size() - timing.baseline.fresh, holds_anchor ? 1 : 0);
   std::size_t onset = points.size() - 1;
   while (onset > oldest && direction * (points[onset - 1].time - edge) > 0 &&
          points[onset - 1].build != timing.last_suspected) {

@@ -223,7 +223,11 @@ class TimeRule {
   bool is_back(OpenSlowdown& open, const Reading& reading) const {
     const double good =
         open.device == reading.point.device ? open.good_level : reading.expected.level - open.rise;
-    const double excess = reading.point.time - good;
+    double excess = reading.point.time - good;
+    // Across cards `rise` is a sum of estimates. Once most of it is gone, the old card's level is as good a
+    // guide.
+    if (excess < std::log(open.finding.ratio.value_or(1)) / 2)
+      excess = std::min(excess, reading.point.time - open.good_level);
     const double tolerance = std::clamp(open.rise / 2, min_change_ / 2, suspicion_limit(reading.expected));
     open.good_builds = excess < tolerance ? open.good_builds + 1 : 0;
     const bool clear_drop = -reading.change() > kSuspicion * sigmas_ * reading.expected.error();
@@ -242,7 +246,10 @@ class TimeRule {
     std::erase_if(timing_.slowdowns,
                   [](const OpenSlowdown& open) { return open.finding.fixed_at.has_value(); });
     for (OpenSlowdown& open : timing_.slowdowns) open.rise += reading.change();
-    if (timing_.suspect) step_.fix(timing_.suspect->finding);
+    if (timing_.suspect) {
+      step_.fix(timing_.suspect->finding);
+      timing_.last_suspected = step_.build;  // its own builds never enter the baseline
+    }
     timing_.suspect.reset();
 
     const bool excursion =

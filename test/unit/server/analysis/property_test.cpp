@@ -98,7 +98,10 @@ RC_GTEST_PROP(Detector, TheUnitOfTimeDoesNotMatter, ()) {
 }
 
 RC_GTEST_PROP(Detector, AFindingIsRaisedOnceMovesForwardAndIsOpenUntilFixed, ()) {
-  const Series series = fold(eventful_history(any_seed()));
+  // In these rare histories a drift reaches back to a cleared suspicion, or to its own anchor.
+  const unsigned seed =
+      *rc::gen::inRange(0, 8) == 0 ? *rc::gen::element(3981U, 4923U, 3891584421U) : any_seed();
+  const Series series = fold(eventful_history(seed));
   std::map<std::pair<FindingKind, BuildId>, Finding> latest;
   for (const Finding& finding : series.log) {
     RC_ASSERT(finding.last_good.value_or(0) < finding.first_bad);
@@ -120,8 +123,12 @@ RC_GTEST_PROP(Detector, AFindingIsRaisedOnceMovesForwardAndIsOpenUntilFixed, ())
   }
 }
 
+// On one card: another card's best time says nothing sure about this one.
 RC_GTEST_PROP(Detector, AReturnToTheBestLevelClosesEverySlowdown, ()) {
-  const History history = eventful_history(any_seed());
+  History history = eventful_history(any_seed());
+  for (auto& runs : history) {
+    for (Observation& run : runs) run.device = 0;
+  }
   Series series = fold(history);
   double best = 1;
   for (const auto& runs : history) {

@@ -226,6 +226,14 @@ TEST(Cards, AnotherCardMayDifferButNotByAnything) {
   EXPECT_EQ(after_card_a(1.3), 1);
 }
 
+TEST(Cards, ALargeSlowdownIsClosedByARecoveryOnAnotherCard) {
+  Series series;
+  for (int night = 0; night < 10; ++night) series.night(on_card("a", 1));
+  series.night(on_card("a", 4));
+  for (int night = 0; night < 10; ++night) series.night(on_card("b", 3.4));
+  EXPECT_THAT(series.night(on_card("b", 1)), testing::Contains("slowdown fixed"));
+}
+
 TEST(Cards, EachCardOfAPoolHasItsOwnLevel) {
   Series series;
   const auto nights = [&](int count, double level) {
