@@ -56,7 +56,6 @@ double read_sample(Value& value) {
   return ms;
 }
 
-// Reads one document, and holds it to the limits that span its parts.
 // Growing the list of results step by step would leave as much memory behind as the list takes.
 std::size_t likely_results(std::string_view json) {
   constexpr std::string_view kField = "problem\"";
@@ -68,6 +67,7 @@ std::size_t likely_results(std::string_view json) {
   return count;
 }
 
+// Reads one document, and holds it to the limits that span its parts.
 class Reader {
  public:
   explicit Reader(std::string_view json) : json_(json) {}

@@ -1,5 +1,7 @@
 #include "agent/library/cudnn/graph.h"
 
+#include "agent/library/strides.h"
+
 namespace convwatch::agent::cudnn {
 namespace {
 
@@ -39,27 +41,13 @@ Sizes spatial(const ConvProblem& problem, const Extent& extent) {
   return {extent.end() - problem.spatial_rank(), extent.end()};
 }
 
-// cuDNN wants sizes in NCHW order whatever the layout.
-Sizes packed_strides(const Sizes& sizes, Layout layout) {
-  const bool channels_last = is_channels_last(layout);
-  Sizes strides(sizes.size());
-  std::int64_t stride = channels_last ? sizes[1] : 1;
-  for (std::size_t axis = sizes.size() - 1; axis >= 2; --axis) {
-    strides[axis] = stride;
-    stride *= sizes[axis];
-  }
-  strides[1] = channels_last ? 1 : stride;
-  strides[0] = channels_last ? stride : stride * sizes[1];
-  return strides;
-}
-
 Descriptor make_tensor(const Api& api, const ConvProblem& problem, std::int64_t id, Sizes sizes,
                        const Extent& extent) {
   for (const std::int64_t size : spatial(problem, extent)) sizes.push_back(size);
   Descriptor tensor(api, Kind::tensor);
   tensor.set(Attribute::tensor_data_type, element_type(problem.dtype));
   tensor.set(Attribute::tensor_dimensions, sizes);
-  tensor.set(Attribute::tensor_strides, packed_strides(sizes, problem.layout));
+  tensor.set(Attribute::tensor_strides, packed_strides(sizes, is_channels_last(problem.layout)));
   tensor.set(Attribute::tensor_id, id);
   tensor.set(Attribute::tensor_alignment, kAlignment);
   tensor.finalize("a tensor");

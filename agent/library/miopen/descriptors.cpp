@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "agent/library/strides.h"
+
 namespace convwatch::agent::miopen {
 namespace {
 
@@ -40,19 +42,6 @@ std::vector<int> to_ints(std::span<const std::int64_t> values, const char* what)
 
 std::span<const std::int64_t> spatial(const ConvProblem& problem, const Extent& extent) {
   return std::span(extent).last(static_cast<std::size_t>(problem.spatial_rank()));
-}
-
-// Lengths are always in the order N, C, (D), H, W: only the strides carry the layout.
-std::vector<std::int64_t> packed_strides(const std::vector<std::int64_t>& lengths, bool channels_last) {
-  std::vector<std::int64_t> strides(lengths.size());
-  std::int64_t stride = channels_last ? lengths[1] : 1;
-  for (std::size_t axis = lengths.size() - 1; axis >= 2; --axis) {
-    strides[axis] = stride;
-    stride *= lengths[axis];
-  }
-  strides[1] = channels_last ? 1 : stride;
-  strides[0] = channels_last ? stride : stride * lengths[1];
-  return strides;
 }
 
 Owned<TensorDescriptor> describe_tensor(const Api& api, const ConvProblem& problem, std::int64_t outer,
