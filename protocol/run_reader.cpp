@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "protocol/json_reader.h"
-#include "protocol/problem.h"
+#include "protocol/ops/conv/problem.h"
 #include "protocol/run_json.h"
 
 namespace convwatch {

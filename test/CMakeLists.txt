@@ -1,9 +1,9 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-convwatch_add_subdirectories(unit/protocol)
+convwatch_add_subdirectories(unit/protocol unit/protocol/*)
 if(CONVWATCH_AGENT)
-  convwatch_add_subdirectories(doubles/* unit/workloads unit/agent/* gpu fuzz)
+  convwatch_add_subdirectories(doubles/* unit/workloads unit/agent/* unit/agent/worker/* gpu fuzz)
 endif()
 if(CONVWATCH_SERVER)
   convwatch_add_subdirectories(unit/server/* bench)

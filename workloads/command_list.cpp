@@ -3,7 +3,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "protocol/driver_command.h"
+#include "protocol/ops/conv/driver_command.h"
 #include "workloads/input/lines.h"
 
 namespace convwatch {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "protocol/problem.h"
+#include "protocol/ops/conv/problem.h"
 
 namespace convwatch {
 

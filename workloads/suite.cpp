@@ -8,8 +8,8 @@
 #include <span>
 #include <unordered_map>
 
-#include "protocol/driver_command.h"
 #include "protocol/embedded_file.h"
+#include "protocol/ops/conv/driver_command.h"
 #include "protocol/run.h"
 #include "workloads/command_list.h"
 #include "workloads/input/file.h"

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "protocol/problem.h"
+#include "protocol/ops/conv/problem.h"
 
 // What `convwatch-agent run SUITE` measures; docs/workloads.md describes the files.
 namespace convwatch {

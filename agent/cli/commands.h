@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "agent/fuzz/fuzz.h"
+#include "agent/gate/judgement.h"
 #include "agent/import/import.h"
-#include "agent/report/judgement.h"
-#include "agent/runner/job.h"
+#include "agent/wire/job.h"
 #include "workloads/suite.h"
 
 // The subcommands: what each is told, and the function that carries it out.

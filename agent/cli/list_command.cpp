@@ -4,7 +4,7 @@
 #include "agent/cli/console.h"
 #include "agent/report/cells.h"
 #include "agent/report/page.h"
-#include "protocol/driver_command.h"
+#include "protocol/ops/conv/driver_command.h"
 
 namespace convwatch::agent {
 namespace {

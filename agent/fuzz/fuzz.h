@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/runner/job.h"
+#include "agent/wire/job.h"
 
 namespace convwatch::agent {
 

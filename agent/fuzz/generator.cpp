@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "agent/verify/check.h"
-#include "agent/verify/tolerance.h"
+#include "agent/worker/verify/check.h"
+#include "agent/worker/verify/tolerance.h"
 
 namespace convwatch::agent {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "protocol/problem.h"
+#include "protocol/ops/conv/problem.h"
 
 namespace convwatch::agent {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "agent/import/values.h"
-#include "agent/miopen_names/solver_names.h"
+#include "protocol/miopen_names/solver_names.h"
 #include "workloads/input/scan.h"
 
 namespace convwatch::agent::driver_output {

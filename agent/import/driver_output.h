@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "protocol/problem.h"
+#include "protocol/ops/conv/problem.h"
 #include "protocol/run.h"
 
 // What each line that MIOpenDriver prints means, in every version since 2018.

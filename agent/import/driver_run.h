@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "agent/import/driver_output.h"
-#include "protocol/driver_command.h"
+#include "protocol/ops/conv/driver_command.h"
 #include "workloads/input/diagnostics.h"
 
 namespace convwatch::agent {

@@ -9,7 +9,7 @@
 #include "agent/import/find_db_key.h"
 #include "agent/import/formats.h"
 #include "agent/import/values.h"
-#include "agent/miopen_names/solver_names.h"
+#include "protocol/miopen_names/solver_names.h"
 #include "workloads/input/lines.h"
 #include "workloads/input/scan.h"
 

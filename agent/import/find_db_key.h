@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "protocol/problem.h"
+#include "protocol/ops/conv/problem.h"
 
 namespace convwatch::agent {
 

@@ -1,1 +1,1 @@
-convwatch_library(report cw_protocol)
+convwatch_library(report cw_gate cw_protocol)

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "protocol/problem.h"
+#include "protocol/ops/conv/problem.h"
 
 namespace convwatch::agent {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/report/judgement.h"
+#include "agent/gate/judgement.h"
 
 namespace convwatch::agent {
 

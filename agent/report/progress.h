@@ -3,7 +3,7 @@
 #include <chrono>
 #include <span>
 
-#include "protocol/problem.h"
+#include "protocol/ops/conv/problem.h"
 #include "protocol/run.h"
 
 namespace convwatch::agent {

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "agent/report/cells.h"
-#include "protocol/driver_command.h"
+#include "protocol/ops/conv/driver_command.h"
 #include "protocol/statistics.h"
 
 namespace convwatch::agent {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/report/judgement.h"
+#include "agent/gate/judgement.h"
 #include "agent/report/page.h"
 
 namespace convwatch::agent {

@@ -15,7 +15,7 @@
 #include <thread>
 #include <vector>
 
-#include "agent/runner/job.h"
+#include "agent/wire/job.h"
 
 namespace convwatch::agent {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "agent/runner/job.h"
+#include "agent/wire/job.h"
 
 namespace convwatch::agent {
 

@@ -4,8 +4,8 @@
 #include <variant>
 #include <vector>
 
-#include "agent/runner/job.h"
 #include "agent/wire/frame.h"
+#include "agent/wire/job.h"
 
 // The agent sends a Setup, which Ready or Failed answers, and then Requests. Each request names its whole
 // problem, so a new worker can take over at any point. Any number of Stages precede an answer.

@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
-#include "agent/measure/sampler.h"
-#include "agent/verify/sampling.h"
+#include "agent/worker/measure/sampler.h"
+#include "agent/worker/verify/sampling.h"
 
 namespace convwatch::agent {
 namespace {

@@ -5,12 +5,12 @@
 #include <optional>
 #include <vector>
 
-#include "agent/library/library.h"
-#include "agent/verify/diagnosis.h"
-#include "agent/verify/tolerance.h"
 #include "agent/wire/messages.h"
 #include "agent/worker/input_witness.h"
+#include "agent/worker/library/library.h"
 #include "agent/worker/memory.h"
+#include "agent/worker/verify/diagnosis.h"
+#include "agent/worker/verify/tolerance.h"
 
 namespace convwatch::agent {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "agent/device/device.h"
+#include "agent/worker/device/device.h"
 
 namespace convwatch::agent {
 

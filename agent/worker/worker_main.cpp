@@ -10,8 +10,8 @@
 #include <fstream>
 #include <thread>
 
-#include "agent/measure/sampler.h"
 #include "agent/worker/bench.h"
+#include "agent/worker/measure/sampler.h"
 #include "protocol/version.h"
 
 namespace convwatch::agent {

@@ -4,8 +4,8 @@
 #include <map>
 #include <memory>
 
-#include "agent/device/device.h"
-#include "agent/library/library.h"
+#include "agent/worker/device/device.h"
+#include "agent/worker/library/library.h"
 
 namespace convwatch::agent {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/problem.h"
+#include "protocol/ops/conv/problem.h"
 #include "server/analysis/incident_facts.h"
 
 namespace convwatch::server {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <set>
 
-#include "protocol/problem.h"
+#include "protocol/ops/conv/problem.h"
 #include "protocol/text.h"
 #include "server/analysis/observation.h"
 #include "server/analysis/phrases.h"

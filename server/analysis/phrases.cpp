@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "protocol/problem.h"
+#include "protocol/ops/conv/problem.h"
 #include "protocol/text.h"
 
 namespace convwatch::server::phrase {

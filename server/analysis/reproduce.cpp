@@ -1,6 +1,6 @@
 #include "server/analysis/reproduce.h"
 
-#include "protocol/driver_command.h"
+#include "protocol/ops/conv/driver_command.h"
 #include "protocol/text.h"
 
 namespace convwatch::server {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <set>
 
-#include "protocol/problem.h"
+#include "protocol/ops/conv/problem.h"
 
 namespace convwatch::server {
 namespace {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "protocol/driver_command.h"
+#include "protocol/ops/conv/driver_command.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
 #include "server/store/search_store.h"

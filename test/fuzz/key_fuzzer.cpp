@@ -1,4 +1,4 @@
-#include "protocol/driver_command.h"
+#include "protocol/ops/conv/driver_command.h"
 #include "test/fuzz/target.h"
 
 using namespace convwatch;

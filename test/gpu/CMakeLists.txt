@@ -30,7 +30,7 @@ if(TARGET cw_device_cuda)
   add_library(gpu_portable_kernels STATIC)
   set_target_properties(gpu_portable_kernels PROPERTIES LINKER_LANGUAGE CXX)
   convwatch_kernels(gpu_portable_kernels CUDA
-    SOURCES "${PROJECT_SOURCE_DIR}/agent/device/gpu/kernels/reference.cu" ARCHITECTURES 75-virtual)
+    SOURCES "${PROJECT_SOURCE_DIR}/agent/worker/device/gpu/kernels/reference.cu" ARCHITECTURES 75-virtual)
   set(portable "$<LINK_LIBRARY:WHOLE_ARCHIVE,gpu_portable_kernels>")
   add_executable(gpu_portable_test)
   target_link_libraries(gpu_portable_test PRIVATE "${portable}" gpu_test_cases_cuda)

@@ -8,8 +8,8 @@
 #include <thread>
 #include <vector>
 
-#include "agent/device/gpu/gpu_device.h"
-#include "agent/device/gpu/handles.h"
+#include "agent/worker/device/gpu/gpu_device.h"
+#include "agent/worker/device/gpu/handles.h"
 #include "protocol/statistics.h"
 #include "test/gpu/random_problem.h"
 

@@ -1,4 +1,4 @@
-#include "agent/device/gpu/kernels/thread.h"
+#include "agent/worker/device/gpu/kernels/thread.h"
 #include "test/gpu/planted_kernels.h"
 
 namespace convwatch::agent::gpu {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "agent/device/gpu/runtime.h"
+#include "agent/worker/device/gpu/runtime.h"
 
 namespace convwatch::agent::gpu {
 

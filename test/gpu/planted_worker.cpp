@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <array>
 
-#include "agent/device/gpu/gpu_device.h"
-#include "agent/device/gpu/handles.h"
+#include "agent/worker/device/gpu/gpu_device.h"
+#include "agent/worker/device/gpu/handles.h"
 #include "agent/worker/worker_main.h"
 #include "test/gpu/planted_kernels.h"
 

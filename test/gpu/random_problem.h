@@ -3,7 +3,7 @@
 #include <random>
 
 #include "protocol/input_error.h"
-#include "protocol/problem.h"
+#include "protocol/ops/conv/problem.h"
 
 namespace convwatch::agent::gpu {
 

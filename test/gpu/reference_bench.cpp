@@ -7,7 +7,7 @@
 #include <chrono>
 #include <cstdio>
 
-#include "agent/device/gpu/gpu_device.h"
+#include "agent/worker/device/gpu/gpu_device.h"
 #include "workloads/suite.h"
 
 namespace convwatch::agent {

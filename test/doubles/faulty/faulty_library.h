@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/library/library.h"
+#include "agent/worker/library/library.h"
 
 namespace convwatch::test {
 

@@ -1,4 +1,4 @@
-#include "agent/device/host/host_device.h"
+#include "agent/worker/device/host/host_device.h"
 #include "agent/worker/worker_main.h"
 #include "test/doubles/faulty/faulty_library.h"
 

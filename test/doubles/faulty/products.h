@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "protocol/problem.h"
+#include "protocol/ops/conv/problem.h"
 
 namespace convwatch::test {
 

@@ -1,6 +1,6 @@
 // The HIP worker, but with the host as its device: the doubles compute in host memory.
-#include "agent/device/host/host_device.h"
-#include "agent/library/miopen/miopen_library.h"
+#include "agent/worker/device/host/host_device.h"
+#include "agent/worker/library/miopen/miopen_library.h"
 #include "agent/worker/worker_main.h"
 
 int main(int argc, char** argv) {

@@ -1,4 +1,4 @@
-#include "protocol/problem.h"
+#include "protocol/ops/conv/problem.h"
 
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>

@@ -1,0 +1,1 @@
+convwatch_library(gate cw_protocol)

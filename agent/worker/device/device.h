@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "agent/wire/job.h"
+#include "agent/worker/verify/check.h"
+#include "protocol/ops/conv/problem.h"
+#include "protocol/run.h"
+
+namespace convwatch::agent {
+
+// Device memory, aligned to at least 256 bytes. It must not outlive its device.
+using Buffer = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
+
+// Packed device tensors in the problem's type and layout. Gradients take the place of their tensor, so the
+// output is y for fwd, x for dgrad and w for wgrad.
+struct Tensors {
+  void* x = nullptr;
+  void* w = nullptr;
+  void* y = nullptr;
+};
+
+// Allocates, fills, times, and computes and compares the reference. One thread uses it.
+// Calls throw Failure; work is ordered on stream().
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  // device, device_id, device_memory_bytes, driver, clocks and the like.
+  virtual StringMap environment() const = 0;
+  // Throttling and other users right now; empty when nothing disturbs.
+  virtual StringMap conditions() = 0;
+  // The runtime's stream, for libraries; null on the host.
+  virtual void* stream() = 0;
+  // False after a sticky error, which only a new process clears.
+  virtual bool healthy() = 0;
+
+  virtual std::size_t free_bytes() = 0;
+  // Throws Failure(out_of_memory).
+  virtual Buffer allocate(std::size_t bytes) = 0;
+  virtual void fill_bytes(void* data, std::size_t bytes, std::uint8_t value) = 0;
+  virtual void fill_random(void* data, std::int64_t elements, const Fill& fill) = 0;
+  // Waits for earlier work.
+  virtual void read(void* host, const void* data, std::size_t bytes) = 0;
+
+  // Takes `samples` samples of the device time of `launch`, in milliseconds a launch, and waits for them.
+  // `expected_ms` is an earlier sample, or 0 for none: with 0 each sample is exactly one launch.
+  virtual std::vector<double> time(const std::function<void()>& launch, int samples, double expected_ms) = 0;
+
+  // Seconds that comparing every element is expected to take.
+  virtual double full_check_seconds(const ConvProblem& problem) = 0;
+  // Compares the output with an fp64 reference. The problem is never transposed: see untransposed().
+  virtual Tally check(const ConvProblem& problem, const Tensors& tensors, const CheckRequest& request) = 0;
+};
+
+}  // namespace convwatch::agent

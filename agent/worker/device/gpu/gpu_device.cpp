@@ -1,0 +1,97 @@
+#include "agent/worker/device/gpu/gpu_device.h"
+
+#include <fmt/format.h>
+
+#include "agent/worker/device/gpu/card.h"
+#include "agent/worker/device/gpu/checker.h"
+#include "agent/worker/device/gpu/timer.h"
+
+namespace convwatch::agent {
+namespace gpu {
+namespace {
+
+constexpr int kFillBlocksPerMultiprocessor = 8;
+
+class GpuDevice final : public Device {
+ public:
+  explicit GpuDevice(int index)
+      : card_(select_card(index)),
+        stream_(make_stream()),
+        timer_(stream_.get()),
+        checker_(stream_.get(), card_.multiprocessors) {
+    require_kernels();
+  }
+
+  StringMap environment() const override { return card_.environment; }
+  StringMap conditions() override { return card_.monitor ? card_.monitor->conditions() : StringMap{}; }
+  void* stream() override { return stream_.get(); }
+
+  bool healthy() override {
+    // Reading an error clears it, unless it is sticky.
+    static_cast<void>(GPU(DeviceSynchronize)());
+    static_cast<void>(GPU(GetLastError)());
+    return GPU(DeviceSynchronize)() == GPU(Success);
+  }
+
+  std::size_t free_bytes() override {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    require(GPU(MemGetInfo)(&free, &total), "tell its free memory");
+    return free;
+  }
+
+  Buffer allocate(std::size_t bytes) override { return make_buffer(bytes); }
+
+  void fill_bytes(void* data, std::size_t bytes, std::uint8_t value) override {
+    if (bytes > 0) require(GPU(MemsetAsync)(data, value, bytes, stream_.get()), "fill memory");
+  }
+
+  void fill_random(void* data, std::int64_t elements, const Fill& values) override {
+    const Grid grid{stream_.get(), kFillBlocksPerMultiprocessor * card_.multiprocessors};
+    require(fill(grid, data, elements, values), "fill a tensor");
+  }
+
+  void read(void* host, const void* data, std::size_t bytes) override {
+    copy(stream_.get(), host, data, bytes);
+  }
+
+  std::vector<double> time(const std::function<void()>& launch, int samples, double expected_ms) override {
+    return timer_.time(launch, samples, expected_ms);
+  }
+
+  double full_check_seconds(const ConvProblem& problem) override {
+    return checker_.full_check_seconds(problem);
+  }
+
+  Tally check(const ConvProblem& problem, const Tensors& tensors, const CheckRequest& request) override {
+    return checker_.check(problem, tensors, request);
+  }
+
+ private:
+  // A worker built for other architectures should say so once, not fail every problem.
+  void require_kernels() {
+    const Error error = fill({stream_.get(), 1}, nullptr, 0, Fill{});
+    if (error == GPU(Success)) return;
+    throw CannotRun(
+        fmt::format("our kernels do not run on this {} card ({}): build with CONVWATCH_{}_ARCHITECTURES",
+                    card_.environment.at("architecture"), GPU(GetErrorString)(error), kRuntimeName));
+  }
+
+  Card card_;
+  OwnedStream stream_;
+  Timer timer_;
+  Checker checker_;
+};
+
+}  // namespace
+}  // namespace gpu
+
+std::unique_ptr<Device> open_gpu_device(const Setup& setup) {
+  try {
+    return std::make_unique<gpu::GpuDevice>(setup.device);
+  } catch (const Failure& failure) {
+    throw CannotRun(failure.what());
+  }
+}
+
+}  // namespace convwatch::agent

@@ -1,0 +1,26 @@
+#pragma once
+
+#ifdef CONVWATCH_HIP
+#include <hip/hip_runtime.h>
+#endif
+
+#include <cstdint>
+
+#include "agent/worker/device/gpu/kernels/kernels.h"
+
+// What every kernel file starts from.
+namespace convwatch::agent::gpu {
+
+__device__ inline std::int64_t thread_in_grid() {
+  return std::int64_t{blockIdx.x} * kBlockThreads + threadIdx.x;
+}
+
+__device__ inline std::int64_t threads_in_grid() {
+  return std::int64_t{gridDim.x} * kBlockThreads;
+}
+
+__device__ inline std::int64_t lesser(std::int64_t a, std::int64_t b) {
+  return a < b ? a : b;
+}
+
+}  // namespace convwatch::agent::gpu

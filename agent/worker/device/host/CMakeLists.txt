@@ -1,0 +1,1 @@
+convwatch_library(host_device cw_verify Threads::Threads)

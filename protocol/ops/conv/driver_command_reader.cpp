@@ -1,0 +1,234 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "protocol/ops/conv/driver_command.h"
+#include "protocol/ops/conv/driver_flags.h"
+
+namespace convwatch {
+namespace {
+
+constexpr std::string_view kProgram = "MIOpenDriver";
+
+struct Located {
+  std::string_view before;
+  std::string_view operation;  // empty if there is no command
+  std::string_view arguments;
+};
+
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+std::string_view skip(std::string_view text, std::string_view characters) {
+  return text.substr(std::min(text.size(), text.find_first_not_of(characters)));
+}
+
+std::optional<DataType> type_of(std::string_view operation) {
+  if (operation == "conv") return DataType::fp32;
+  if (operation == "convfp16") return DataType::fp16;
+  if (operation == "convbfp16") return DataType::bf16;
+  if (operation == "convint8") return DataType::int8;
+  return std::nullopt;
+}
+
+bool starts_with_flag(std::string_view arguments) {
+  arguments = skip(arguments, " \t");
+  return arguments.size() > 1 && arguments[0] == '-' && !contains(" \t", arguments.substr(1, 1));
+}
+
+Located split_operation(std::string_view before, std::string_view text) {
+  text = skip(text, " \t");
+  const auto end = std::ranges::find_if(text, [](unsigned char c) { return std::isalnum(c) == 0; });
+  return {before, {text.begin(), end}, {end, text.end()}};
+}
+
+// Prose mentions the program too ("Built target MIOpenDriver"), so only a convolution may lack flags.
+Located locate(std::string_view line) {
+  for (auto at = line.find(kProgram); at != std::string_view::npos; at = line.find(kProgram, at + 1)) {
+    std::string_view after = line.substr(at + kProgram.size());
+    if (after.starts_with(".exe")) after.remove_prefix(4);
+    after = skip(after, "\"':");
+    if (!after.starts_with(' ') && !after.starts_with('\t')) continue;
+    const Located found = split_operation(line.substr(0, at), after);
+    if (found.operation.empty()) continue;
+    if (starts_with_flag(found.arguments) || type_of(found.operation)) return found;
+  }
+  // No program, or a script's variable in its place.
+  std::string_view text = skip(line, " \t");
+  if (skip(text, "\"").starts_with('$')) text.remove_prefix(std::min(text.size(), text.find_first_of(" \t")));
+  const Located found = split_operation({}, text);
+  const bool is_command = found.operation.starts_with("conv") && found.arguments.starts_with(' ') &&
+                          starts_with_flag(found.arguments);
+  return is_command ? found : Located{};
+}
+
+Extent read_extent(const DriverFlags& flags, const std::string& stem, int rank, std::int64_t otherwise,
+                   std::int64_t flat) {
+  return {rank == 3 ? flags.number(stem + "_d", otherwise) : flat, flags.number(stem + "_h", otherwise),
+          flags.number(stem + "_w", otherwise)};
+}
+
+std::string_view read_choice(const DriverFlags& flags, std::string_view name,
+                             std::initializer_list<std::string_view> choices) {
+  const std::string_view value = flags.text(name, *choices.begin());
+  if (std::ranges::find(choices, value) != choices.end()) return value;
+  throw InputError(fmt::format("--{}: {} is not one of {}", name, excerpt(value), fmt::join(choices, ", ")));
+}
+
+void refuse_special_tensors(const DriverFlags& flags) {
+  if (flags.number("tensor_vect", 0) != 0 || flags.number("vector_length", 1) != 1) {
+    throw UnsupportedCommand("vectorised layouts have no problem key");
+  }
+  for (const char* cast : {"in_cast_type", "wei_cast_type", "out_cast_type"}) {
+    if (flags.text(cast, "-1") != "-1") throw UnsupportedCommand("cast tensors have no problem key");
+  }
+}
+
+ConvProblem read_shape(const DriverFlags& flags) {
+  const int rank = read_choice(flags, "spatial_dim", {"2", "3"}) == "3" ? 3 : 2;
+  ConvProblem p;
+  p.layout = make_layout(rank, false);
+  p.n = flags.number("batchsize", 100);
+  p.c = flags.number("in_channels", 3);
+  p.k = flags.number("out_channels", 32);
+  p.groups = std::max<std::int64_t>(1, flags.number("group_count", 1));
+  p.input = read_extent(flags, "in", rank, 32, 1);
+  p.filter = read_extent(flags, "fil", rank, 3, 1);
+  p.padding = read_extent(flags, "pad", rank, 0, 0);
+  p.stride = read_extent(flags, "conv_stride", rank, 1, 1);
+  p.dilation = read_extent(flags, "dilation", rank, 1, 1);
+  p.transposed = read_choice(flags, "mode", {"conv", "trans"}) == "trans";
+  if (p.transposed) p.output_padding = read_extent(flags, "trans_output_pad", rank, 0, 0);
+  return p;
+}
+
+void apply_pad_mode(const DriverFlags& flags, ConvProblem& p) {
+  constexpr Extent kOnes{1, 1, 1};
+  const std::string_view mode = read_choice(flags, "pad_mode", {"default", "same", "valid"});
+  if (mode == "default" || p.transposed || (p.dilation != kOnes && p.filter != kOnes)) return;
+  for (std::size_t i = 0; i < p.padding.size(); ++i) {
+    if (p.stride[i] < 1 || p.input[i] < 1 || p.filter[i] < 1) return;  // validation names these
+    const std::int64_t remainder = (p.input[i] - 1) % p.stride[i] + 1;
+    p.padding[i] = mode == "same" ? std::max<std::int64_t>(p.filter[i] - remainder, 0) / 2 : 0;
+  }
+}
+
+// MIOpen logs a transposed problem without its output padding, and with the output channels of one group.
+void undo_logging_losses(ConvProblem& p, std::vector<std::string>& notes) {
+  if (!p.transposed) return;
+  if (p.groups > 1) {
+    if (__builtin_mul_overflow(p.k, p.groups, &p.k)) throw InputError("there are too many output channels");
+    notes.emplace_back("MIOpen logs -k of a grouped transposed convolution per group; it is multiplied back");
+  }
+  if (p.stride != Extent{1, 1, 1} && p.output_padding == Extent{}) {
+    notes.emplace_back(
+        "MIOpen does not log the output padding of a transposed convolution; it is taken as 0");
+  }
+}
+
+bool is_channels_last(const DriverFlags& flags, std::string_view name, int rank) {
+  const std::string_view layout = flags.text(name, "NCHW");
+  if (layout == "NCHW" || layout == "NHWC") return layout == "NHWC";
+  if (layout == "NCDHW" || layout == "NDHWC") {
+    if (rank == 3) return layout == "NDHWC";
+    throw InputError(fmt::format("--{} {} needs --spatial_dim 3", name, layout));
+  }
+  if (layout.starts_with("CHWN") || layout.starts_with("NCHWc")) {
+    throw UnsupportedCommand(fmt::format("layout {} has no problem key", excerpt(layout)));
+  }
+  throw InputError(fmt::format("--{}: {} is not one of NCHW, NHWC, NCDHW, NDHWC", name, excerpt(layout)));
+}
+
+// A problem has one layout and the driver three. One channels-last tensor makes the problem channels-last.
+void read_layout(const DriverFlags& flags, ConvProblem& p, std::vector<std::string>& notes) {
+  struct Tensor {
+    std::string_view flag;
+    std::int64_t channels;
+    Extent size;
+  };
+  bool any_last = false;
+  bool any_first = false;
+  for (const Tensor& tensor : {Tensor{"in_layout", p.c, p.input},
+                               Tensor{"fil_layout", (p.transposed ? p.k : p.c) / p.groups, p.filter},
+                               Tensor{"out_layout", p.k, p.output()}}) {
+    const bool last = is_channels_last(flags, tensor.flag, p.spatial_rank());
+    const bool same_in_both = tensor.channels == 1 || tensor.size == Extent{1, 1, 1};
+    any_last = any_last || last;
+    any_first = any_first || (!last && !same_in_both);
+  }
+  p.layout = make_layout(p.spatial_rank(), any_last);
+  if (any_last && any_first) {
+    notes.push_back(fmt::format("only some tensors are channels-last; the whole problem is taken as {}",
+                                name_of(p.layout)));
+  }
+}
+
+// Bit 0 is fwd, bit 1 dgrad and bit 2 wgrad.
+std::int64_t read_directions(const DriverFlags& flags, DataType type, std::string_view before) {
+  if (!flags.has("forw")) {  // the logs of 2018 name the call instead
+    if (contains(before, "ConvolutionForward")) return 1;
+    if (contains(before, "ConvolutionBackwardData")) return 2;
+    if (contains(before, "ConvolutionBackwardWeights")) return 4;
+  }
+  const std::int64_t bits = flags.number("forw", 0);
+  if (bits < 0 || bits > 7) throw InputError(fmt::format("-F is {}, but must be from 0 to 7", bits));
+  if (bits != 0) return bits;
+  return type == DataType::int8 ? 1 : 7;
+}
+
+}  // namespace
+
+std::string_view driver_operation(std::string_view line) {
+  return locate(line).operation;
+}
+
+CommandSource command_source(std::string_view line) {
+  const std::string_view before = locate(line).before;
+  if (contains(before, "LogCmdFind") || contains(before, "miopenFindConvolution")) {
+    return CommandSource::logged_find;
+  }
+  const bool logged = contains(before, "Command [") || contains(before, "miopenConvolution");
+  return logged ? CommandSource::logged_call : CommandSource::person;
+}
+
+std::optional<DriverCommand> parse_driver_command(std::string_view line) {
+  const Located found = locate(line);
+  if (found.operation.empty()) return std::nullopt;
+  const std::optional<DataType> type = type_of(found.operation);
+  if (!type) {
+    throw UnsupportedCommand(fmt::format("operation {} is not one of conv, convfp16, convbfp16, convint8",
+                                         excerpt(found.operation)));
+  }
+  const DriverFlags flags(found.arguments);
+  if (!driver_operation(flags.rest()).empty()) {
+    throw InputError("the line holds a second command; give each its own line");
+  }
+  // MIOpen logs these two after the shape. Without them the driver's defaults would complete a torn line.
+  const bool is_logged = command_source(line) != CommandSource::person;
+  if (is_logged && !flags.has("forw") && !flags.has("time"))
+    throw InputError("the logged command is cut short");
+  refuse_special_tensors(flags);
+
+  DriverCommand command{.notes = flags.notes(), .unknown_flags = flags.unknown()};
+  command.timed = flags.text("time", "0") != "0";
+  const std::string_view solution = flags.text("solution", "-1");
+  command.forces_solver = solution != "0" && !solution.starts_with('-');
+
+  ConvProblem problem = read_shape(flags);
+  problem.dtype = type == DataType::fp32 && flags.number("math_type", -1) == 0 ? DataType::tf32 : *type;
+  apply_pad_mode(flags, problem);
+  if (is_logged) undo_logging_losses(problem, command.notes);
+  validate(problem);
+  read_layout(flags, problem, command.notes);
+
+  const std::int64_t directions = read_directions(flags, *type, found.before);
+  for (const Direction direction : {Direction::fwd, Direction::dgrad, Direction::wgrad}) {
+    problem.direction = direction;
+    if ((directions >> static_cast<int>(direction) & 1) != 0) command.problems.push_back(problem);
+  }
+  return command;
+}
+
+}  // namespace convwatch

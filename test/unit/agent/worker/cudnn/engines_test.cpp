@@ -1,0 +1,44 @@
+#include "agent/worker/library/cudnn/engines.h"
+
+#include <gmock/gmock.h>
+
+namespace convwatch::agent::cudnn {
+namespace {
+
+TEST(CudnnEngines, StrictFp32ShunsTensorCoresAndTf32DoesNot) {
+  EXPECT_FALSE(computes_in(DataType::fp32, {Note::winograd, Note::tensor_core}));
+  EXPECT_TRUE(computes_in(DataType::fp32, {Note::winograd}));
+  EXPECT_TRUE(computes_in(DataType::tf32, {Note::tensor_core}));
+  EXPECT_TRUE(computes_in(DataType::fp16, {Note::tensor_core}));
+}
+
+TEST(CudnnEngines, NoTypeAcceptsNarrowedInputs) {
+  EXPECT_FALSE(computes_in(DataType::tf32, {Note::down_converts_inputs}));
+  EXPECT_FALSE(computes_in(DataType::bf16, {Note::down_converts_inputs}));
+}
+
+TEST(CudnnEngines, TheWinogradEngineWithoutANoteIsKnownByItsIndex) {
+  EXPECT_TRUE(uses_transform(Direction::wgrad, "17", {}));
+  EXPECT_FALSE(uses_transform(Direction::fwd, "17", {}));
+  EXPECT_TRUE(uses_transform(Direction::fwd, "6", {Note::winograd}));
+  EXPECT_TRUE(uses_transform(Direction::wgrad, "18", {Note::fft}));
+  EXPECT_FALSE(uses_transform(Direction::wgrad, "65", {Note::tensor_core}));
+}
+
+TEST(CudnnEngines, KnobsAreNamedInAFixedOrderAndUnknownOnesByNumber) {
+  EXPECT_EQ(describe_knobs({{Knob{14}, 2}, {Knob{99}, -1}, {Knob{2}, 3}, {Knob{43}, 1}}),
+            "tile_size=3 stages=2 swap_ab=1 k99=-1");
+  EXPECT_EQ(describe_knobs({}), "");
+}
+
+TEST(CudnnApi, NamesALibraryThatIsMissingOrIsNotCudnn) {
+  using testing::HasSubstr;
+  using testing::ThrowsMessage;
+  EXPECT_THAT([] { Api("/no/such/libcudnn.so"); },
+              ThrowsMessage<CannotRun>(HasSubstr("/no/such/libcudnn.so")));
+  EXPECT_THAT([] { Api(OTHER_LIBRARY); },
+              ThrowsMessage<CannotRun>(HasSubstr("has no function cudnnGetVersion")));
+}
+
+}  // namespace
+}  // namespace convwatch::agent::cudnn
