@@ -1,4 +1,4 @@
-convwatch_library(api cw_store cw_http)
+convwatch_library(api cw_tracking cw_http)
 target_link_libraries(cw_api PRIVATE cw_dashboard)
 convwatch_embed(cw_api api_files "${CMAKE_CURRENT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/openapi.json")
 

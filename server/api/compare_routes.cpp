@@ -3,7 +3,7 @@
 
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
-#include "server/store/result_reader.h"
+#include "server/store/runs/result_reader.h"
 
 namespace convwatch::server {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "server/analysis/thresholds.h"
-#include "server/store/triage_store.h"
+#include "server/detect/thresholds.h"
+#include "server/store/incidents/triage_store.h"
 
 // Request bodies in which people decide something. Both throw an InputError that names the field, also for an
 // unknown one: a misspelt field would silently decide something else.

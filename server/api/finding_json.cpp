@@ -1,7 +1,7 @@
 #include "server/api/finding_json.h"
 
-#include "server/analysis/sentences.h"
 #include "server/api/run_json.h"
+#include "server/explain/sentences.h"
 
 namespace convwatch::server {
 namespace {

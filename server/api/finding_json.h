@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/http/json_writer.h"
-#include "server/store/finding_record.h"
+#include "server/store/findings/finding_record.h"
+#include "server/support/json_writer.h"
 
 namespace convwatch::server {
 

@@ -7,7 +7,7 @@
 
 #include "server/api/tokens.h"
 #include "server/http/browser_guard.h"
-#include "server/http/log.h"
+#include "server/support/log.h"
 
 namespace convwatch::server {
 namespace {

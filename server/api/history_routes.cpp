@@ -1,8 +1,8 @@
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
-#include "server/http/csv_writer.h"
-#include "server/store/baseline_store.h"
-#include "server/store/history_store.h"
+#include "server/store/views/history_store.h"
+#include "server/support/csv_writer.h"
+#include "server/tracking/baseline_store.h"
 
 namespace convwatch::server {
 namespace {

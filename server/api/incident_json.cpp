@@ -1,10 +1,10 @@
 #include "server/api/incident_json.h"
 
-#include "server/analysis/reproduce.h"
-#include "server/analysis/sentences.h"
 #include "server/api/finding_json.h"
-#include "server/store/incident_summary.h"
-#include "server/store/triage_store.h"
+#include "server/explain/reproduce.h"
+#include "server/explain/sentences.h"
+#include "server/store/incidents/incident_summary.h"
+#include "server/store/incidents/triage_store.h"
 
 namespace convwatch::server {
 namespace {

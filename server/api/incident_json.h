@@ -1,8 +1,8 @@
 #pragma once
 
 #include "server/http/caller.h"
-#include "server/http/json_writer.h"
-#include "server/store/incident_reader.h"
+#include "server/store/incidents/incident_reader.h"
+#include "server/support/json_writer.h"
 
 // Both read what the record lacks from the database, and name only targets that the caller may see.
 namespace convwatch::server {

@@ -5,7 +5,7 @@
 #include "server/api/finding_json.h"
 #include "server/api/incident_json.h"
 #include "server/api/route_support.h"
-#include "server/store/late_nightlies.h"
+#include "server/tracking/late_nightlies.h"
 
 namespace convwatch::server {
 namespace {

@@ -1,7 +1,7 @@
 #include "protocol/version.h"
 #include "server/api/services.h"
 #include "server/store/db/migrate.h"
-#include "server/store/fleet_counts.h"
+#include "server/store/views/fleet_counts.h"
 
 namespace convwatch::server {
 namespace {

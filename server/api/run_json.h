@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "protocol/comparison.h"
-#include "server/http/json_writer.h"
-#include "server/store/run_store.h"
+#include "server/store/runs/run_store.h"
+#include "server/support/json_writer.h"
 
 // The JSON that the routes for runs and series share.
 namespace convwatch::server {

@@ -7,9 +7,9 @@
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
 #include "server/api/services.h"
-#include "server/http/log.h"
-#include "server/store/ingest.h"
-#include "server/store/result_reader.h"
+#include "server/store/runs/result_reader.h"
+#include "server/support/log.h"
+#include "server/tracking/ingest.h"
 
 namespace convwatch::server {
 namespace {

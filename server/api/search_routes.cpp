@@ -3,7 +3,7 @@
 #include "protocol/ops/conv/driver_command.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
-#include "server/store/search_store.h"
+#include "server/store/views/search_store.h"
 
 namespace convwatch::server {
 namespace {

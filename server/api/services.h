@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "server/http/metrics.h"
 #include "server/http/router.h"
 #include "server/store/db/pool.h"
+#include "server/support/metrics.h"
 
 namespace convwatch::server {
 

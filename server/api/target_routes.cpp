@@ -1,9 +1,9 @@
 #include "server/api/flag_body.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
-#include "server/http/log.h"
-#include "server/store/heatmap_store.h"
-#include "server/store/overview_store.h"
+#include "server/store/views/heatmap_store.h"
+#include "server/store/views/overview_store.h"
+#include "server/support/log.h"
 
 namespace convwatch::server {
 namespace {

@@ -1,7 +1,7 @@
 #include "server/api/decision_body.h"
 #include "server/api/route_support.h"
-#include "server/http/json_writer.h"
-#include "server/store/threshold_store.h"
+#include "server/store/settings/threshold_store.h"
+#include "server/support/json_writer.h"
 
 namespace convwatch::server {
 namespace {

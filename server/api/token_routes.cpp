@@ -2,9 +2,9 @@
 
 #include "server/api/services.h"
 #include "server/api/tokens.h"
-#include "server/http/json_writer.h"
-#include "server/http/log.h"
 #include "server/http/paging.h"
+#include "server/support/json_writer.h"
+#include "server/support/log.h"
 
 namespace convwatch::server {
 namespace {

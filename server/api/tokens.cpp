@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "protocol/run.h"
-#include "server/http/secrets.h"
+#include "server/support/secrets.h"
 
 namespace convwatch::server {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "server/http/caller.h"
-#include "server/store/token_store.h"
+#include "server/store/settings/token_store.h"
 
 // Tokens, for the admin routes and the command line alike.
 namespace convwatch::server {

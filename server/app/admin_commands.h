@@ -4,7 +4,7 @@
 #include <string>
 
 #include "server/app/storage.h"
-#include "server/store/token_store.h"
+#include "server/store/settings/token_store.h"
 
 // The subcommands. Each works whether or not a server is running on the same storage.
 namespace convwatch::server {

@@ -9,7 +9,7 @@
 #include "protocol/version.h"
 #include "server/app/admin_commands.h"
 #include "server/app/serve.h"
-#include "server/http/log.h"
+#include "server/support/log.h"
 
 namespace convwatch::server {
 namespace {

@@ -8,8 +8,8 @@
 #include <fstream>
 #include <thread>
 
-#include "server/http/log.h"
 #include "server/store/db/connection.h"
+#include "server/support/log.h"
 
 namespace convwatch::server {
 namespace {

@@ -8,9 +8,9 @@
 #include "protocol/version.h"
 #include "server/api/gateway.h"
 #include "server/app/task_runner.h"
-#include "server/http/log.h"
-#include "server/notify/courier.h"
+#include "server/notify/dispatcher.h"
 #include "server/store/db/migrate.h"
+#include "server/support/log.h"
 
 namespace convwatch::server {
 namespace {
@@ -74,8 +74,8 @@ class Server {
         pool_(storage_.url()),
         services_{pool_, metrics_, options.check_period, {}, {!options.no_auth, options.private_reads}},
         gateway_(services_, addresses_),
-        courier_(webhooks_, addresses_.public_url.empty() ? addresses_.own : addresses_.public_url, pool_,
-                 metrics_) {}
+        dispatcher_(webhooks_, addresses_.public_url.empty() ? addresses_.own : addresses_.public_url, pool_,
+                    metrics_) {}
 
   // Requests must end before what they use is destroyed, also when run() throws.
   ~Server() {
@@ -110,7 +110,7 @@ class Server {
     try {
       for (const std::string& name : db::migrate(*pool_.acquire()))
         log(LogLevel::info, "migrated", {{"file", name}});
-      courier_.announce();
+      dispatcher_.announce();
     } catch (const db::Unavailable& error) {
       if (was_there && db::accepts_sessions(storage_.url())) throw;
       log(LogLevel::warning, "waiting for the database", {{"error", error.what()}});
@@ -125,10 +125,10 @@ class Server {
     for (const PeriodicTask& task : services_.tasks) {
       tasks_.start(task.name, task.period, [&task](const std::stop_token&) { task.run(); });
     }
-    tasks_.start("announce webhooks", 1h, [this](const std::stop_token&) { courier_.announce(); });
+    tasks_.start("announce webhooks", 1h, [this](const std::stop_token&) { dispatcher_.announce(); });
     for (const Webhook& webhook : webhooks_) {
       tasks_.start(webhook.id(), 500ms,
-                   [this, &webhook](const std::stop_token& stop) { courier_.deliver(webhook, stop); });
+                   [this, &webhook](const std::stop_token& stop) { dispatcher_.deliver(webhook, stop); });
     }
   }
 
@@ -141,7 +141,7 @@ class Server {
   Metrics metrics_;
   Services services_;
   Gateway gateway_;
-  Courier courier_;
+  Dispatcher dispatcher_;
   TaskRunner tasks_;
 };
 

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <utility>
 
-#include "server/http/log.h"
+#include "server/support/log.h"
 
 namespace convwatch::server {
 namespace {

@@ -1,7 +1,6 @@
 find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(prometheus-cpp CONFIG REQUIRED)
 
-convwatch_library(http cw_protocol Threads::Threads)
-target_link_libraries(cw_http PRIVATE Boost::headers OpenSSL::SSL ZLIB::ZLIB prometheus-cpp::core)
+convwatch_library(http cw_support Threads::Threads)
+target_link_libraries(cw_http PRIVATE Boost::headers OpenSSL::SSL ZLIB::ZLIB)

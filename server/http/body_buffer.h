@@ -4,8 +4,8 @@
 #include <string>
 
 #include "server/http/gzip.h"
+#include "server/http/http1.h"
 #include "server/http/memory_budget.h"
-#include "server/http/wire.h"
 
 namespace convwatch::server {
 

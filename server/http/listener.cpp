@@ -11,8 +11,8 @@
 #include <future>
 #include <thread>
 
-#include "server/http/log.h"
 #include "server/http/session.h"
+#include "server/support/log.h"
 
 namespace convwatch::server {
 namespace {

@@ -4,8 +4,8 @@
 #include <cctype>
 #include <charconv>
 
-#include "server/http/json_writer.h"
-#include "server/http/wire.h"
+#include "server/http/http1.h"
+#include "server/support/json_writer.h"
 
 namespace convwatch::server {
 

@@ -7,8 +7,8 @@
 #include <cstring>
 
 #include "server/http/body_buffer.h"
-#include "server/http/log.h"
-#include "server/http/wire.h"
+#include "server/http/http1.h"
+#include "server/support/log.h"
 
 namespace convwatch::server {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "server/http/gzip.h"
-#include "server/http/secrets.h"
+#include "server/support/secrets.h"
 
 namespace convwatch::server {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "server/http/json_writer.h"
+#include "server/support/json_writer.h"
 
 namespace convwatch::server {
 namespace {

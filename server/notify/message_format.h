@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "server/store/delivery_store.h"
+#include "server/store/messages/delivery_store.h"
 
 // The bodies of webhook requests. `base_url` is the server's.
 namespace convwatch::server {

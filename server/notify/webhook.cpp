@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "protocol/version.h"
-#include "server/http/secrets.h"
 #include "server/notify/message_format.h"
+#include "server/support/secrets.h"
 
 namespace convwatch::server {
 namespace {

@@ -4,7 +4,7 @@
 #include <stop_token>
 #include <string>
 
-#include "server/store/delivery_store.h"
+#include "server/store/messages/delivery_store.h"
 
 namespace convwatch::server {
 

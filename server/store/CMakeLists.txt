@@ -1,3 +1,6 @@
 add_subdirectory(db)
 
-convwatch_library(store cw_db $<TARGET_NAME_IF_EXISTS:cw_analysis>)
+convwatch_library(store cw_db cw_detect cw_tracking)
+file(GLOB subjects CONFIGURE_DEPENDS */*.cpp)
+list(FILTER subjects EXCLUDE REGEX "/db/[^/]+$")
+target_sources(cw_store PRIVATE ${subjects})

@@ -1,3 +1,0 @@
-find_package(fmt REQUIRED)
-
-convwatch_library(analysis cw_protocol fmt::fmt)

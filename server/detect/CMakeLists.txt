@@ -1,0 +1,1 @@
+convwatch_library(detect cw_protocol)

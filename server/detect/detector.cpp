@@ -1,0 +1,119 @@
+#include "server/detect/detector.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+#include <utility>
+
+#include "server/detect/rules.h"
+
+namespace convwatch::server {
+namespace {
+
+auto order_of(const Solver& solver) {
+  return std::tie(solver.id, solver.name, solver.config);
+}
+
+auto order_of(const std::optional<NumericalError>& error) {
+  return error ? std::pair(error->value, error->metric) : std::pair(-1.0, Metric{});
+}
+
+bool alternative_precedes(const Alternative& a, const Alternative& b) {
+  return std::tuple(a.time_ms, order_of(a.solver), order_of(a.error)) <
+         std::tuple(b.time_ms, order_of(b.solver), order_of(b.error));
+}
+
+// Fastest first. Ties are broken by everything else, so that the order of arrival never shows.
+bool precedes(const Observation* a, const Observation* b) {
+  const auto key = [](const Observation& run) {
+    return std::tuple(run.time_ms, run.status, order_of(run.solver), order_of(run.error), run.device,
+                      run.shared, run.spread, run.has_candidates, run.best_candidate.has_value());
+  };
+  if (key(*a) != key(*b)) return key(*a) < key(*b);
+  if (a->best_candidate != b->best_candidate)
+    return alternative_precedes(*a->best_candidate, *b->best_candidate);
+  return std::ranges::lexicographical_compare(a->wrong_candidates, b->wrong_candidates, alternative_precedes);
+}
+
+// What is worth knowing about a correct result that raised nothing about its time.
+void inform(const SeriesState& state, Step& step, const Observation& run) {
+  if (step.reported(FindingKind::slowdown) || step.reported(FindingKind::speedup)) return;
+  const bool corrected = step.reported(FindingKind::wrong_result) && state.wrong && state.wrong->time_ms &&
+                         run.time_ms > *state.wrong->time_ms * (1 + step.thresholds.min_change);
+  if (!corrected && !solver_changed(state.good.solver, run.solver)) return;
+  Finding finding =
+      step.begin(corrected ? FindingKind::corrected : FindingKind::solver_change, state, snapshot_of(run));
+  if (corrected) finding.before = *state.wrong;
+  finding.ratio = run.time_ms / *finding.before.time_ms;
+  step.confirm(finding);
+}
+
+}  // namespace
+
+Detector::Detector() : state_(std::make_unique<SeriesState>()) {}
+Detector::Detector(const Detector& other) : state_(std::make_unique<SeriesState>(*other.state_)) {}
+Detector::Detector(Detector&& other) noexcept = default;
+Detector::~Detector() = default;
+
+Detector& Detector::operator=(Detector other) noexcept {
+  state_.swap(other.state_);
+  return *this;
+}
+
+std::vector<Finding> Detector::step(BuildId build, std::span<const Observation> runs,
+                                    const Thresholds& thresholds, std::span<const Decision> decisions) {
+  SeriesState& state = *state_;
+  Step step{build, thresholds, decisions};
+  std::vector<const Observation*> sorted;
+  sorted.reserve(runs.size());
+  for (const Observation& run : runs) sorted.push_back(&run);
+  std::ranges::sort(sorted, precedes);
+
+  judge_status(state, step, sorted);
+  judge_wrong_candidates(state, step, sorted);
+  // No time from a build that gave a wrong result enters the baseline.
+  if (std::ranges::count(runs, Status::wrong, &Observation::status) > 0) return std::move(step.changed);
+  std::erase_if(sorted, [](const Observation* run) {
+    return run->status != Status::ok || !(run->time_ms > 0) || !std::isfinite(run->time_ms);
+  });
+  if (sorted.empty()) return std::move(step.changed);
+
+  const Observation& typical = judge_time(state, step, sorted);
+  judge_accuracy(state, step, sorted);
+  judge_pick(state, step, sorted);
+  inform(state, step, typical);
+  state.last_good = build;
+  state.good = snapshot_of(typical);
+  state.wrong.reset();
+  return std::move(step.changed);
+}
+
+std::vector<Finding> Detector::open_findings() const {
+  std::vector<Finding> findings = state_->conditions;
+  for (const OpenSlowdown& open : state_->timing.slowdowns) findings.push_back(open.finding);
+  if (state_->timing.suspect) findings.push_back(state_->timing.suspect->finding);
+  for (const RatchetState& ratchet : state_->errors) {
+    for (const RatchetState::Open& open : ratchet.open) findings.push_back(open.finding);
+  }
+  for (const RatchetState::Open& open : state_->pick.open) findings.push_back(open.finding);
+  for (Finding& finding : findings) {
+    if (finding.ratio && !std::isfinite(*finding.ratio)) finding.ratio.reset();
+  }
+  return findings;
+}
+
+std::optional<double> Detector::baseline_ms(std::span<const Decision> decisions) const {
+  const Baseline& baseline = state_->timing.baseline;
+  if (baseline.points.empty()) return std::nullopt;
+  const std::uint32_t device = baseline.points.back().device;
+  const double level = baseline.recent(device, Baseline::kWindow);
+  const Thresholds unused;
+  const Step next{0, unused, decisions};
+  for (const OpenSlowdown& open : state_->timing.slowdowns) {
+    if (!next.dismissed(open.finding))
+      return std::exp(open.device == device ? open.good_level : level - open.rise);
+  }
+  return std::exp(level);
+}
+
+}  // namespace convwatch::server

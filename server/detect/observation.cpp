@@ -1,0 +1,60 @@
+#include "server/detect/observation.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "protocol/statistics.h"
+#include "server/detect/hash.h"
+
+namespace convwatch::server {
+namespace {
+
+// For normal samples: the standard deviation over the median absolute deviation, and the standard error of
+// a median over that of a mean.
+constexpr double kSigmaPerMad = 1.4826;
+constexpr double kMedianError = 1.2533;
+
+double median_or_zero(const std::vector<double>& samples) {
+  return samples.empty() ? 0 : median(samples);
+}
+
+}  // namespace
+
+double relative_spread(const std::vector<double>& samples) {
+  if (samples.size() < 3) return 0;
+  const double middle = median(samples);
+  std::vector<double> deviations(samples.size());
+  std::ranges::transform(samples, deviations.begin(), [&](double ms) { return std::abs(ms / middle - 1); });
+  return kMedianError * kSigmaPerMad * median(deviations) / std::sqrt(static_cast<double>(samples.size()));
+}
+
+std::uint32_t device_tag(std::string_view device_id) {
+  return device_id.empty() ? 0 : std::max(hash_bytes(device_id), 1U);
+}
+
+bool is_shared(const StringMap& conditions) {
+  return conditions.contains("other_users") || conditions.contains("other_processes");
+}
+
+Observation observe(const Result& result, std::uint32_t device) {
+  Observation seen{.status = result.status,
+                   .solver = result.solver,
+                   .time_ms = median_or_zero(result.time_ms),
+                   .spread = relative_spread(result.time_ms),
+                   .error = result.error,
+                   .device = device,
+                   .shared = is_shared(result.conditions),
+                   .has_candidates = !result.candidates.empty()};
+  for (const Measurement& candidate : result.candidates) {
+    const double time_ms = median_or_zero(candidate.time_ms);
+    if (candidate.status == Status::wrong) {
+      seen.wrong_candidates.push_back({candidate.solver, time_ms, candidate.error});
+    } else if (candidate.status == Status::ok && time_ms > 0 &&
+               (!seen.best_candidate || time_ms < seen.best_candidate->time_ms)) {
+      seen.best_candidate = {candidate.solver, time_ms, candidate.error};
+    }
+  }
+  return seen;
+}
+
+}  // namespace convwatch::server

@@ -1,0 +1,1 @@
+convwatch_library(explain cw_detect)

@@ -1,0 +1,28 @@
+#include "server/explain/reproduce.h"
+
+#include "protocol/ops/conv/driver_command.h"
+#include "protocol/text.h"
+
+namespace convwatch::server {
+
+Commands commands_for(const Finding& finding, std::string_view target, const Result& result) {
+  Commands commands{.reproduce = result.reproduce};
+  const auto problem = parse_problem_key(result.problem);
+  if (!problem) return commands;
+
+  // A change of speed is reproduced with the library's own pick, and a fault with the solver that has it.
+  const bool is_fault = finding.kind != FindingKind::slowdown && finding.kind != FindingKind::slow_pick;
+  const std::string solver = is_fault ? finding.after.solver.id : "";
+  // The result's own command is for the pick alone.
+  if (commands.reproduce.empty() || finding.kind == FindingKind::wrong_candidate ||
+      finding.kind == FindingKind::slow_pick) {
+    commands.reproduce = "convwatch-agent run " + result.problem;
+    if (!solver.empty()) commands.reproduce += " --solver " + shell_word(solver);
+    if (finding.kind == FindingKind::slow_pick) commands.reproduce += " --all-solvers";
+  }
+  const auto names = [&](std::string_view library) { return target.find(library) != std::string_view::npos; };
+  if (!names("cudnn") && !names("onednn")) commands.driver = to_driver_command(*problem, solver);
+  return commands;
+}
+
+}  // namespace convwatch::server

@@ -1,0 +1,160 @@
+#include "server/store/incidents/incident_reader.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "server/store/columns.h"
+
+namespace convwatch::server {
+namespace {
+
+constexpr std::string_view kIncidentRows = R"(
+  SELECT i.*, t.name AS target_name, b.label, coalesce(b.date, i.opened_at) AS date
+  FROM incidents i JOIN targets t ON t.id = i.target LEFT JOIN builds b ON b.id = i.first_bad )";
+
+// The page is chosen first, so that only its incidents' findings are read.
+constexpr std::string_view kIncidentPage = R"(
+  SELECT i.id, i.target_name, i.summary, i.cost_ms, f.count, f.last_good, i.label,
+    CASE WHEN i.state = 'fixed' THEN f.fixed_in END, i.date, i.note, i.ticket, i.withdrawn,
+    s.name, i.cause, coalesce(f.kind, 'missing'), i.state, i.confidence
+  FROM ({}{}) i
+  LEFT JOIN suites s ON s.id = i.suite
+  CROSS JOIN LATERAL (
+    SELECT count(*), max(f.kind) AS kind,  -- kinds mix only as wrong_result with accuracy_loss
+      (array_agg(good.label ORDER BY good.date DESC NULLS LAST, good.label DESC))[1] AS last_good,
+      (array_agg(fixed.label ORDER BY fixed.date DESC NULLS LAST, fixed.label DESC))[1] AS fixed_in
+    FROM findings f LEFT JOIN builds good ON good.id = f.last_good LEFT JOIN builds fixed ON fixed.id = f.fixed_at
+    WHERE f.incident = i.id) f
+  ORDER BY i.{} DESC, i.id DESC)";
+
+constexpr std::string_view kBranchFindings = R"(
+  SELECT place, finding::text
+  FROM run_details d, json_array_elements(d.findings::json) WITH ORDINALITY answer (finding, place)
+  WHERE d.run = $1 AND place > $2 AND (cardinality($3) = 0 OR finding->>'state' = ANY($3))
+    AND coalesce(finding->>'confidence' = $4, true) AND coalesce(finding->>'kind' = $5, true)
+    AND coalesce(finding->>'problem' = $6, true)
+  ORDER BY place LIMIT $7)";
+
+// A WHERE clause and its parameters. Each condition has {} where its value goes.
+struct Conditions {
+  std::string sql = "WHERE true";
+  db::Parameters parameters;
+
+  template <class T>
+  std::string placeholder(const T& value) {
+    return fmt::format("${}", parameters.add(value));
+  }
+
+  template <class... T>
+  void add(std::string_view condition, const T&... values) {
+    sql += " AND " + fmt::format(fmt::runtime(condition), placeholder(values)...);
+  }
+
+  template <class T>
+  void add_if(std::string_view condition, const std::optional<T>& value) {
+    if (value) add(condition, *value);
+  }
+};
+
+Conditions target_conditions(const ListFilter& filter) {
+  Conditions where;
+  where.add("t.name LIKE ANY({})", filter.visible);
+  where.add_if("t.name = {}", filter.target);
+  return where;
+}
+
+std::vector<IncidentRecord> select_incidents(db::Connection& db, const Conditions& where,
+                                             std::string_view order) {
+  std::vector<IncidentRecord> incidents;
+  for (const db::Row& row :
+       db.query_with(fmt::format(kIncidentPage, kIncidentRows, where.sql, order), where.parameters)) {
+    IncidentRecord& i = incidents.emplace_back();
+    Columns columns(row);
+    columns.into(i.id, i.target, i.summary, i.cost_ms, i.finding_count, i.last_good, i.first_bad, i.fixed_in,
+                 i.date, i.note, i.ticket, i.withdrawn);
+    i.suite = columns.text();
+    i.cause = parse_enum<Cause>(columns.text(), "cause");
+    i.kind = parse_enum<FindingKind>(columns.text(), "kind");
+    i.state = parse_enum<FindingState>(columns.text(), "state");
+    i.confidence = parse_enum<Confidence>(columns.text(), "confidence");
+  }
+  return incidents;
+}
+
+}  // namespace
+
+IncidentKey key_of(const IncidentRecord& incident, IncidentOrder order) {
+  return {order == IncidentOrder::cost ? std::bit_cast<std::int64_t>(incident.cost_ms)
+                                       : incident.date.time_since_epoch().count(),
+          incident.id};
+}
+
+std::vector<IncidentRecord> list_incidents(db::Connection& db, const ListFilter& filter, IncidentOrder order,
+                                           std::optional<IncidentKey> after) {
+  Conditions where = target_conditions(filter);
+  where.add("NOT i.withdrawn");
+  if (!filter.states.empty()) where.add("i.state = ANY({})", filter.states);
+  where.add_if("i.confidence = {}", filter.confidence);
+  const bool by_cost = order == IncidentOrder::cost;
+  if (after && by_cost) {
+    where.add("(i.cost_ms, i.id) < ({}, {})", std::bit_cast<double>(after->rank), after->id);
+  } else if (after) {
+    where.add("(extract(epoch FROM coalesce(b.date, i.opened_at)) * 1000000, i.id) < ({}, {})", after->rank,
+              after->id);
+  }
+  const std::string_view column = by_cost ? "cost_ms" : "date";
+  where.sql += fmt::format(" ORDER BY {} DESC, i.id DESC LIMIT {}", column, where.placeholder(filter.limit));
+  return select_incidents(db, where, column);
+}
+
+std::optional<IncidentRecord> find_incident(db::Connection& db, std::int64_t id) {
+  Conditions where;
+  where.add("i.id = {}", id);
+  std::vector<IncidentRecord> found = select_incidents(db, where, "id");
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
+std::vector<FindingRecord> list_findings(db::Connection& db, const FindingFilter& filter) {
+  Conditions where = target_conditions(filter);
+  if (!filter.states.empty()) where.add("f.state = ANY({})", filter.states);
+  where.add_if("(f.confirmed_at IS NOT NULL) = ({} = 'confirmed')", filter.confidence);
+  where.add_if("f.kind = {}", filter.kind);
+  where.add_if("s.problem = {}", filter.problem);
+  where.add_if("f.incident = {}", filter.incident);
+  where.add_if("f.id < {}", filter.after);
+  where.add_if(
+      "f.id = ANY(ARRAY(SELECT (finding->>'id')::bigint FROM runs r JOIN run_details d ON d.run = r.id, "
+      "json_array_elements(d.findings::json) finding WHERE r.uid = {}))",
+      filter.run);
+  where.sql += " ORDER BY f.id DESC LIMIT " + where.placeholder(filter.limit);
+  return select_findings(db, where.sql, where.parameters);
+}
+
+std::vector<FindingRecord> costliest_findings(db::Connection& db, std::int64_t incident, std::int64_t limit) {
+  return select_findings(
+      db,
+      "WHERE f.incident = $1 ORDER BY f.fixed_at IS NOT NULL, f.kind DESC, "
+      "CASE WHEN f.kind IN ('slowdown', 'slow_pick') "
+      "THEN l.count * (f.after_time_ms - f.before_time_ms)::numeric END DESC, s.problem LIMIT $2",
+      db::Parameters(incident, limit));
+}
+
+std::optional<std::vector<BranchFinding>> list_branch_findings(db::Connection& db,
+                                                               const FindingFilter& filter) {
+  if (!filter.run || filter.incident) return std::nullopt;
+  Conditions where = target_conditions(filter);
+  where.add("r.uid = {} AND r.build IS NULL", *filter.run);
+  const db::Rows run = db.query_with("SELECT r.id FROM runs r JOIN targets t ON t.id = r.target " + where.sql,
+                                     where.parameters);
+  if (run.empty()) return std::nullopt;
+  std::vector<BranchFinding> findings;
+  for (const db::Row& row :
+       db.query(kBranchFindings, run.value<std::int32_t>(), filter.after.value_or(0), filter.states,
+                filter.confidence, filter.kind, filter.problem, filter.limit)) {
+    findings.push_back({row.get<std::int64_t>(0), row.get<std::string>(1)});
+  }
+  return findings;
+}
+
+}  // namespace convwatch::server

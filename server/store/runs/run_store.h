@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/run.h"
+#include "server/store/ids.h"
+#include "server/tracking/verdict.h"
+
+namespace convwatch::server {
+
+// Patterns for LIKE: the targets that a caller may see.
+using TargetPatterns = std::vector<std::string>;
+
+// What is known of a run without reading its results.
+struct RunRecord {
+  Id id = 0;
+  Id target_id = 0;
+  Id suite_id = 0;
+  std::optional<Id> build_id;  // none on a branch
+  std::string uid;
+  std::string target;
+  std::string suite;
+  std::string branch;
+  bool partial = false;
+  bool excluded = false;
+  Build build;
+  Timestamp received;
+  Verdict verdict = Verdict::pass;
+  std::int32_t result_count = 0;
+  std::vector<std::int32_t> status_counts;
+  double total_ms = 0;
+  std::optional<double> pick_ratio;
+  std::int32_t pick_problems = 0;
+  std::int32_t pick_wrong_candidates = 0;
+};
+
+struct RunFilter {
+  std::optional<std::string> target;
+  std::optional<std::string> suite;
+  std::optional<std::string> branch;
+  std::optional<std::string> build;  // a label
+  bool complete_only = false;        // neither partial nor excluded
+  TargetPatterns visible{"%"};
+  std::optional<Id> after;  // the last run of the previous page
+  std::int64_t limit = 1;
+};
+
+// Newest build first.
+std::vector<RunRecord> list_runs(db::Connection& db, const RunFilter& filter);
+
+std::vector<RunRecord> runs_with_ids(db::Connection& db, const std::vector<Id>& ids);
+
+std::optional<RunRecord> find_run(db::Connection& db, std::string_view uid);
+
+// The newest complete run of the same suite on main whose build is earlier; for a branch, not later.
+std::optional<RunRecord> previous_run(db::Connection& db, const RunRecord& run);
+
+// The document without its results.
+Run read_run_header(db::Connection& db, const RunRecord& record);
+
+// Takes a run out of history and analysis, or puts it back, in a transaction of its own.
+void set_excluded(db::Connection& db, const RunRecord& run, bool excluded);
+
+}  // namespace convwatch::server

@@ -1,0 +1,106 @@
+#include "server/store/views/overview_store.h"
+
+#include <algorithm>
+#include <map>
+
+#include "server/store/columns.h"
+#include "server/store/sql_builder.h"
+
+namespace convwatch::server {
+namespace {
+
+constexpr std::int64_t kTrendNights = 30;
+
+constexpr std::string_view kIsNight = "r.build IS NOT NULL AND NOT r.partial AND NOT r.excluded";
+
+// Oldest first within each suite.
+std::map<Id, std::vector<Night>> read_nights(db::Connection& db, const std::vector<Id>& suites,
+                                             std::int64_t count, std::optional<Timestamp> until) {
+  SqlBuilder sql("SELECT u.id, n.id, n.uid, n.build_label, n.build_date, n.total_ms");
+  sql.add("FROM unnest(?) u (id), LATERAL (SELECT * FROM runs r WHERE r.suite = u.id AND", suites)
+      .add(kIsNight)
+      .add_if("AND r.build_date <= ?", until)
+      .add("ORDER BY r.build_date DESC, r.id DESC LIMIT ?) n", count);
+  std::map<Id, std::vector<Night>> nights;
+  for (const db::Row& row : sql.run(db)) {
+    Columns columns(row);
+    Night& night = nights[columns.next<Id>()].emplace_back();
+    columns.into(night.id, night.run, night.build, night.date, night.total_ms);
+  }
+  for (auto& [suite, list] : nights) {
+    std::ranges::sort(list, {},
+                      [](const Night& night) { return std::tie(night.date, night.build, night.id); });
+  }
+  return nights;
+}
+
+}  // namespace
+
+std::vector<TargetRecord> list_targets(db::Connection& db, const TargetPatterns& visible,
+                                       std::string_view after, std::int64_t limit) {
+  std::vector<TargetRecord> targets;
+  for (const db::Row& row : db.query(
+           "SELECT t.name, array(SELECT name FROM suites WHERE target = t.id ORDER BY name) FROM targets t"
+           " WHERE t.name LIKE ANY($1) AND t.name > $2 ORDER BY t.name LIMIT $3",
+           visible, after, limit)) {
+    TargetRecord& target = targets.emplace_back();
+    Columns(row).into(target.name, target.suites);
+  }
+  return targets;
+}
+
+std::vector<SuiteOverview> read_overview(db::Connection& db, const OverviewQuery& query) {
+  SqlBuilder sql(R"(
+    SELECT u.id, u.retired, EXISTS (SELECT FROM incidents WHERE target = u.target AND suite = u.id AND cause = 'late'
+                                    AND state IN ('open', 'acknowledged') OFFSET 0)
+    FROM suites u JOIN targets t ON t.id = u.target)");
+  sql.add("WHERE t.name LIKE ANY(?)", query.visible)
+      .add_if("AND t.name = ?", query.target)
+      .add_if(
+          "AND (t.name, u.name) > (SELECT (SELECT name FROM targets WHERE id = target), name FROM suites "
+          "WHERE id = ?)",
+          query.after)
+      .add("AND EXISTS (SELECT FROM runs r WHERE r.suite = u.id AND")
+      .add(kIsNight)
+      .add("OFFSET 0) ORDER BY t.name, u.name LIMIT ?", query.limit);
+
+  db::Transaction snapshot(db, db::Transaction::Mode::snapshot);
+  std::vector<SuiteOverview> suites;
+  std::vector<Id> ids;
+  for (const db::Row& row : sql.run(db)) {
+    SuiteOverview& suite = suites.emplace_back();
+    Columns(row).into(suite.id, suite.retired, suite.late);
+    ids.push_back(suite.id);
+  }
+  std::map<Id, std::vector<Night>> nights = read_nights(db, ids, kTrendNights, std::nullopt);
+  std::vector<Id> last_ids;
+  for (SuiteOverview& suite : suites) {
+    suite.trend = std::move(nights.at(suite.id));
+    last_ids.push_back(suite.trend.back().id);
+  }
+  for (RunRecord& run : runs_with_ids(db, last_ids)) {
+    std::ranges::find(suites, run.suite_id, &SuiteOverview::id)->last_run = std::move(run);
+  }
+  snapshot.commit();
+  return suites;
+}
+
+std::optional<Id> find_suite(db::Connection& db, std::string_view target, std::string_view suite) {
+  return db
+      .query(
+          "SELECT (SELECT u.id FROM suites u JOIN targets t ON t.id = u.target WHERE t.name = $1 AND u.name "
+          "= $2)",
+          target, suite)
+      .value<std::optional<Id>>();
+}
+
+std::vector<Night> last_nights(db::Connection& db, Id suite, std::int64_t count,
+                               std::optional<Timestamp> until) {
+  return std::move(read_nights(db, {suite}, count, until)[suite]);
+}
+
+void set_retired(db::Connection& db, Id suite, bool retired) {
+  db.query("UPDATE suites SET retired = $2 WHERE id = $1", suite, retired);
+}
+
+}  // namespace convwatch::server

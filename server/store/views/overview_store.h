@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/store/runs/run_store.h"
+
+namespace convwatch::server {
+
+struct TargetRecord {
+  std::string name;
+  std::vector<std::string> suites;
+};
+
+// By name, from the first after `after`.
+std::vector<TargetRecord> list_targets(db::Connection& db, const TargetPatterns& visible,
+                                       std::string_view after, std::int64_t limit);
+
+// A complete run on main that is not excluded.
+struct Night {
+  Id id = 0;
+  std::string run;
+  std::string build;
+  Timestamp date;
+  double total_ms = 0;
+};
+
+struct SuiteOverview {
+  Id id = 0;
+  bool retired = false;
+  bool late = false;
+  RunRecord last_run;
+  std::vector<Night> trend;
+};
+
+struct OverviewQuery {
+  std::optional<std::string> target;
+  TargetPatterns visible;
+  std::optional<Id> after;  // the last suite of the previous page
+  std::int64_t limit = 1;
+};
+
+// The suites that have had a night, by target and name.
+std::vector<SuiteOverview> read_overview(db::Connection& db, const OverviewQuery& query);
+
+std::optional<Id> find_suite(db::Connection& db, std::string_view target, std::string_view suite);
+
+// The newest `count` nights of a suite, oldest first.
+std::vector<Night> last_nights(db::Connection& db, Id suite, std::int64_t count,
+                               std::optional<Timestamp> until);
+
+// Nobody waits for the nightly of a retired suite.
+void set_retired(db::Connection& db, Id suite, bool retired);
+
+}  // namespace convwatch::server

@@ -1,0 +1,1 @@
+convwatch_library(tracking cw_explain cw_store)

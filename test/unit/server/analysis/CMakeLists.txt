@@ -1,1 +1,0 @@
-convwatch_unit_test(analysis cw_analysis)

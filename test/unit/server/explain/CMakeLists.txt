@@ -1,0 +1,1 @@
+convwatch_unit_test(explain cw_explain)
