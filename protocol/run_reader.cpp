@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "protocol/json_reader.h"
-#include "protocol/ops/conv/problem.h"
+#include "protocol/ops/facts.h"
 #include "protocol/run_json.h"
 
 namespace convwatch {
@@ -121,7 +121,7 @@ class Reader {
     measurement(value, result, result.unknown, [&](std::string_view name, Value& field) {
       if (name == "problem") {
         result.problem = read_string(field, kNameBytes);
-        parse_problem_key(result.problem);
+        check_problem_key(result.problem);
       } else if (name == "layer") {
         result.layer = read_text(field);
       } else if (name == "count") {

@@ -3,7 +3,8 @@
 #include <string>
 #include <unordered_map>
 
-#include "protocol/ops/conv/driver_command.h"
+#include "protocol/ops/driver_command.h"
+#include "protocol/text.h"
 #include "workloads/input/lines.h"
 
 namespace convwatch {
@@ -12,8 +13,8 @@ namespace {
 // A search is not a use of the layer, so it counts only where the log holds no use.
 class Uses {
  public:
-  void add(const ConvProblem& problem, CommandSource source) {
-    const auto [place, is_new] = index_.try_emplace(to_key(problem), entries_.size());
+  void add(const std::string& problem, CommandSource source) {
+    const auto [place, is_new] = index_.try_emplace(problem, entries_.size());
     if (is_new) entries_.push_back({problem});
     Entry& entry = entries_[place->second];
     ++(source == CommandSource::logged_find ? entry.searches : entry.calls);
@@ -30,7 +31,7 @@ class Uses {
 
  private:
   struct Entry {
-    ConvProblem problem;
+    std::string problem;
     std::int64_t calls = 0;
     std::int64_t searches = 0;
   };
@@ -51,7 +52,7 @@ void read_line(const input::Line& line, CommandSource source, Uses& uses, input:
     diagnostics.warn(line.number, "ignored the unknown flag " + excerpt(flag));
   }
   for (const std::string& note : command->notes) diagnostics.warn(line.number, note);
-  for (const ConvProblem& problem : command->problems) uses.add(problem, source);
+  for (const std::string& problem : command->problems) uses.add(problem, source);
 }
 
 }  // namespace

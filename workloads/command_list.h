@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "protocol/ops/conv/problem.h"
+#include "protocol/ops/layer.h"
 #include "workloads/input/diagnostics.h"
 
 namespace convwatch {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "protocol/ops/facts.h"
 #include "protocol/run.h"
 #include "workloads/input/lines.h"
 #include "workloads/input/scan.h"
@@ -139,7 +140,8 @@ class LayerFileReader {
 
   void add(const LayerRow& row, std::size_t line) {
     for (Layer& layer : row.layers(defaults_)) {
-      const auto [named, is_new] = by_name_.try_emplace({layer.name, layer.problem.direction}, layer.problem);
+      const auto [named, is_new] =
+          by_name_.try_emplace({layer.name, facts_of(layer.problem).direction}, layer.problem);
       if (!layer.name.empty() && !is_new && named->second != layer.problem) {
         diagnostics_.warn(line, "an earlier layer of another shape has the same name", layer.name);
       }
@@ -151,7 +153,7 @@ class LayerFileReader {
   LayerFile file_;
   LayerRow defaults_;
   std::optional<TableHeader> header_;
-  std::map<std::pair<std::string, Direction>, ConvProblem> by_name_;
+  std::map<std::pair<std::string, std::optional<Direction>>, std::string> by_name_;
 };
 
 }  // namespace

@@ -219,13 +219,14 @@ std::vector<Layer> LayerRow::layers(const LayerRow& defaults) const {
       if (cells_.at(i).empty()) continue;
       throw InputError(fmt::format("the layer has both a problem key and a {}", names_of(Column{}).at(i)));
     }
-    layer.problem = parse_conv_key(row[Column::problem]);
+    layer.problem = to_key(parse_conv_key(row[Column::problem]));
     return {layer};
   }
-  layer.problem = row.shape();
+  ConvProblem problem = row.shape();
   std::vector<Layer> layers;
   for (const Direction direction : parse_directions(row[Column::direction])) {
-    layer.problem.direction = direction;
+    problem.direction = direction;
+    layer.problem = to_key(problem);
     layers.push_back(layer);
   }
   return layers;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "protocol/ops/conv/problem.h"
+#include "protocol/ops/layer.h"
 
 namespace convwatch {
 

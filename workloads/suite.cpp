@@ -9,7 +9,8 @@
 #include <unordered_map>
 
 #include "protocol/embedded_file.h"
-#include "protocol/ops/conv/driver_command.h"
+#include "protocol/ops/driver_command.h"
+#include "protocol/ops/facts.h"
 #include "protocol/run.h"
 #include "workloads/command_list.h"
 #include "workloads/input/file.h"
@@ -27,19 +28,14 @@ std::string_view set_name(const EmbeddedFile& file) {
   return file.name.substr(0, file.name.rfind('.'));
 }
 
-ConvProblem with_options(ConvProblem problem, const SuiteOptions& options) {
-  problem.n = options.batch.value_or(problem.n);
-  problem.dtype = options.dtype.value_or(problem.dtype);
-  if (options.layout) problem.layout = make_layout(problem.spatial_rank(), is_channels_last(*options.layout));
-  validate(problem);
-  return problem;
+std::string with_options(std::string_view problem, const SuiteOptions& options) {
+  return vary(problem, {.batch = options.batch, .dtype = options.dtype, .layout = options.layout});
 }
 
 // Layers that are the same problem become the first of them, with the sum of their counts. A glob may name
 // any.
 struct MergedLayer {
   Layer layer;
-  std::string key;
   std::vector<std::string> names;
 };
 
@@ -47,9 +43,9 @@ std::vector<MergedLayer> merge(const std::vector<Layer>& layers, const SuiteOpti
   std::vector<MergedLayer> merged;
   std::unordered_map<std::string, std::size_t> index;
   for (const Layer& layer : layers) {
-    const ConvProblem problem = with_options(layer.problem, options);
-    const auto [place, is_new] = index.try_emplace(to_key(problem), merged.size());
-    if (is_new) merged.push_back({{problem, layer.name, 0}, place->first});
+    const std::string problem = with_options(layer.problem, options);
+    const auto [place, is_new] = index.try_emplace(problem, merged.size());
+    if (is_new) merged.push_back({{problem, layer.name, 0}});
     MergedLayer& entry = merged[place->second];
     entry.layer.count = std::min(entry.layer.count + layer.count, kMaxLayerCount);
     if (!layer.name.empty()) entry.names.push_back(layer.name);
@@ -63,17 +59,20 @@ std::vector<MergedLayer> merge(const std::vector<Layer>& layers, const SuiteOpti
 
 // Adds the type, layout and batch that all layers share, so that each variant of a set has its own runs.
 std::string variant_name(std::string name, const std::vector<MergedLayer>& layers) {
-  const ConvProblem& first = layers.front().layer.problem;
-  const auto shared = [&](auto property) {
-    return std::ranges::all_of(
-        layers, [&](const MergedLayer& one) { return property(one.layer.problem) == property(first); });
-  };
-  if (shared([](const ConvProblem& p) { return p.dtype; })) name += fmt::format("-{}", name_of(first.dtype));
-  if (shared([](const ConvProblem& p) { return is_channels_last(p.layout); })) {
-    const int rank = shared([](const ConvProblem& p) { return p.spatial_rank(); }) ? first.spatial_rank() : 2;
-    name += fmt::format("-{}", name_of(make_layout(rank, is_channels_last(first.layout))));
+  ProblemFacts shared = facts_of(layers.front().layer.problem);
+  const auto flat = [](Layout layout) { return make_layout(2, is_channels_last(layout)); };
+  for (const MergedLayer& one : layers) {
+    const ProblemFacts facts = facts_of(one.layer.problem);
+    if (facts.dtype != shared.dtype) shared.dtype.reset();
+    if (facts.batch != shared.batch) shared.batch.reset();
+    if (facts.layout == shared.layout) continue;
+    // 2D and 3D layers that agree on where the channels are go by the 2D name.
+    const bool alike = facts.layout && shared.layout && flat(*facts.layout) == flat(*shared.layout);
+    shared.layout = alike ? std::optional(flat(*facts.layout)) : std::nullopt;
   }
-  if (shared([](const ConvProblem& p) { return p.n; })) name += fmt::format("-n{}", first.n);
+  if (shared.dtype) name += fmt::format("-{}", name_of(*shared.dtype));
+  if (shared.layout) name += fmt::format("-{}", name_of(*shared.layout));
+  if (shared.batch) name += fmt::format("-n{}", *shared.batch);
   return name;
 }
 
@@ -83,7 +82,7 @@ void mark_matches(const std::string& glob, const std::vector<MergedLayer>& layer
   for (const bool by_key : {false, true}) {
     bool found = false;
     for (std::size_t i = 0; i < layers.size(); ++i) {
-      if (by_key ? matches(layers[i].key) : std::ranges::any_of(layers[i].names, matches)) {
+      if (by_key ? matches(layers[i].layer.problem) : std::ranges::any_of(layers[i].names, matches)) {
         marks[i] = true;
         found = true;
       }
@@ -91,9 +90,9 @@ void mark_matches(const std::string& glob, const std::vector<MergedLayer>& layer
     if (found) return;
   }
   const MergedLayer& example = layers.front();
-  throw InputError(fmt::format("--layer {} matches no layer's name or problem key; the first is {}",
-                               excerpt(glob),
-                               excerpt(example.names.empty() ? example.key : example.names.front())));
+  throw InputError(
+      fmt::format("--layer {} matches no layer's name or problem key; the first is {}", excerpt(glob),
+                  excerpt(example.names.empty() ? example.layer.problem : example.names.front())));
 }
 
 Suite select(std::string name, const std::vector<MergedLayer>& layers, const SuiteOptions& options) {
@@ -102,8 +101,8 @@ Suite select(std::string name, const std::vector<MergedLayer>& layers, const Sui
   Suite suite{std::move(name)};
   for (std::size_t i = 0; i < layers.size(); ++i) {
     const Layer& layer = layers[i].layer;
-    const bool wanted =
-        options.directions.empty() || std::ranges::count(options.directions, layer.problem.direction) > 0;
+    const bool wanted = options.directions.empty() ||
+                        std::ranges::count(options.directions, facts_of(layer.problem).direction) > 0;
     if (named[i] && wanted) suite.layers.push_back(layer);
   }
   if (suite.layers.empty()) {
@@ -114,15 +113,14 @@ Suite select(std::string name, const std::vector<MergedLayer>& layers, const Sui
 }
 
 Suite suite_of_key(std::string_view key, const SuiteOptions& options) {
-  std::vector<Layer> layers(std::max<std::size_t>(options.directions.size(), 1), {parse_conv_key(key)});
-  const std::string name = to_key(with_options(layers.front().problem, options));
+  std::vector<Layer> layers(std::max<std::size_t>(options.directions.size(), 1), {std::string(key)});
+  const std::string name = with_options(key, options);
   for (std::size_t i = 0; i < options.directions.size(); ++i)
-    layers[i].problem.direction = options.directions[i];
+    layers[i].problem = vary(key, {.direction = options.directions[i]});
   std::vector<MergedLayer> merged = merge(layers, options);
   for (MergedLayer& entry : merged) entry.layer.count = 1;
   Suite suite = select(name, merged, options);
-  suite.partial =
-      std::ranges::none_of(suite.layers, [&](const Layer& one) { return to_key(one.problem) == name; });
+  suite.partial = std::ranges::none_of(suite.layers, [&](const Layer& one) { return one.problem == name; });
   return suite;
 }
 
@@ -163,7 +161,7 @@ Suite load_suite(std::string_view suite, const SuiteOptions& options) {
   }
   const std::string path(suite);
   if (is_readable_kind(path)) return parse_suite(input::read_file(path), path, options);
-  if (suite.starts_with("conv-") && suite.find_first_of("./") == std::string_view::npos) {
+  if (is_of_known_operation(suite) && suite.find_first_of("./") == std::string_view::npos) {
     return suite_of_key(suite, options);
   }
   throw InputError(

@@ -6,7 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "protocol/ops/conv/problem.h"
+#include "protocol/ops/layer.h"
+#include "protocol/ops/terms.h"
 
 // What `convwatch-agent run SUITE` measures; docs/workloads.md describes the files.
 namespace convwatch {

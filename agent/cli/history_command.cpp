@@ -9,6 +9,7 @@
 #include "agent/client/api.h"
 #include "agent/report/cells.h"
 #include "agent/report/page.h"
+#include "protocol/ops/facts.h"
 
 namespace convwatch::agent {
 namespace {
@@ -62,7 +63,7 @@ Table table_of(const std::vector<HistoryPoint>& points) {
 Exit execute(const HistoryCommand& command) {
   if (command.problem.empty() && command.layer.empty())
     throw InputError("history needs a problem key or --layer");
-  if (!command.problem.empty()) parse_problem_key(command.problem);
+  if (!command.problem.empty()) check_problem_key(command.problem);
   const Http server = connect(command.server);
   const std::string target = choose_target(server, command.target);
 

@@ -4,7 +4,8 @@
 #include "agent/cli/console.h"
 #include "agent/report/cells.h"
 #include "agent/report/page.h"
-#include "protocol/ops/conv/driver_command.h"
+#include "protocol/ops/driver_command.h"
+#include "protocol/ops/facts.h"
 
 namespace convwatch::agent {
 namespace {
@@ -29,7 +30,8 @@ std::string layers_table(const Suite& suite) {
   Table table{{{"layer"}, {"count", Table::Align::right}, {"GFLOP", Table::Align::right}, {"problem"}}};
   for (const Layer& layer : suite.layers) {
     table.rows.push_back({layer.name, std::to_string(layer.count),
-                          fmt::format("{:.2f}", layer.problem.flops() / 1e9), to_key(layer.problem)});
+                          fmt::format("{:.2f}", facts_of(layer.problem).flops.value_or(0) / 1e9),
+                          layer.problem});
   }
   Page page(Markup::text);
   page.table(table);
@@ -45,8 +47,7 @@ std::string listing(const ListCommand& command) {
   if (command.format == ListFormat::table) return layers_table(suite);
   std::string lines;
   for (const Layer& layer : suite.layers) {
-    lines += (command.format == ListFormat::keys ? to_key(layer.problem) : to_driver_command(layer.problem)) +
-             "\n";
+    lines += (command.format == ListFormat::keys ? layer.problem : driver_command_of(layer.problem)) + "\n";
   }
   return lines;
 }

@@ -64,7 +64,7 @@ std::optional<Run> measure_again(const RunCommand& command, const Suite& suite, 
                                  const std::vector<std::string>& problems) {
   std::vector<Layer> layers;
   std::ranges::copy_if(suite.layers, std::back_inserter(layers), [&](const Layer& layer) {
-    return std::ranges::find(problems, to_key(layer.problem)) != problems.end();
+    return std::ranges::find(problems, layer.problem) != problems.end();
   });
   if (layers.empty() || interrupted()) return std::nullopt;
   say("measuring " + counted(layers.size(), "suspect") + " again");

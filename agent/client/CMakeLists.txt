@@ -1,5 +1,4 @@
 find_package(CURL REQUIRED)
-find_package(ZLIB REQUIRED)
 
 convwatch_library(client cw_protocol)
-target_link_libraries(cw_client PRIVATE CURL::libcurl ZLIB::ZLIB)
+target_link_libraries(cw_client PRIVATE CURL::libcurl)

@@ -3,14 +3,12 @@
 #include <curl/curl.h>
 #include <fmt/format.h>
 
-#define ZLIB_CONST
-#include <zlib.h>
-
 #include <array>
 #include <fstream>
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "protocol/gzip.h"
 #include "protocol/input_error.h"
 #include "protocol/text.h"
 #include "protocol/version.h"
@@ -32,24 +30,6 @@ constexpr std::chrono::seconds kPatienceAfterInterrupt{5};
 std::string url_part(const Url& url, CURLUPart part) {
   char* text = nullptr;
   return curl_url_get(url.get(), part, &text, 0) == CURLUE_OK ? CurlText(text, curl_free).get() : "";
-}
-
-std::string gzip(std::string_view text) {
-  z_stream stream{};
-  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY) != Z_OK) {
-    throw std::bad_alloc();
-  }
-  const std::unique_ptr<z_stream, decltype(&deflateEnd)> owner(&stream, deflateEnd);
-  std::string out(deflateBound(&stream, text.size()), '\0');
-  stream.next_in = reinterpret_cast<const Bytef*>(text.data());
-  stream.avail_in = static_cast<uInt>(text.size());
-  stream.next_out = reinterpret_cast<Bytef*>(out.data());
-  stream.avail_out = static_cast<uInt>(out.size());
-  if (deflate(&stream, Z_FINISH) != Z_STREAM_END || stream.total_in != text.size()) {
-    throw ServerError(Kind::refused, "the run is too large to send");
-  }
-  out.resize(stream.total_out);
-  return out;
 }
 
 template <class T>
@@ -166,7 +146,7 @@ std::string Http::send(const std::string& target, const std::string_view* json) 
     std::string_view body = *json;
     add(headers, "Content-Type: application/json");
     if (body.size() > kCompressAbove) {
-      body = compressed = gzip(body);
+      body = compressed = gzip(body, Compression::fast);
       add(headers, "Content-Encoding: gzip");
     }
     set(handle, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));

@@ -84,7 +84,7 @@ class Fuzzer {
   std::optional<Result> measure(const FuzzCase& fuzz_case, bool all_solvers) {
     JobOptions job = job_for(fuzz_case, options_.job);
     job.all_solvers = all_solvers;
-    std::optional<Result> result = runner_.run({fuzz_case.problem}, job);
+    std::optional<Result> result = runner_.run({to_key(fuzz_case.problem)}, job);
     report_.interrupted = report_.interrupted || !result;
     return result;
   }

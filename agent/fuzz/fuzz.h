@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "agent/wire/job.h"
+#include "protocol/ops/conv/problem.h"
 
 namespace convwatch::agent {
 

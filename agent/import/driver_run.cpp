@@ -37,7 +37,8 @@ std::string fault_in(const Verdict& verdict, DataType type) {
 DriverRun::DriverRun(DriverCommand command, std::size_t line) : command_(std::move(command)), line_(line) {}
 
 bool DriverRun::add(const Report& report) {
-  if (std::ranges::count(command_.problems, report.direction, &ConvProblem::direction) == 0) return false;
+  const auto direction_of = [](const std::string& key) { return facts_of(key).direction; };
+  if (std::ranges::count(command_.problems, std::optional(report.direction), direction_of) == 0) return false;
   Report& known = reports_.at(static_cast<std::size_t>(report.direction));
   if ((report.solver && known.solver) || (report.ms && known.ms) || (report.verdict && known.verdict))
     return false;
@@ -100,7 +101,8 @@ std::vector<DriverMeasurement> DriverRun::measurements(input::Diagnostics& diagn
                             : command_.forces_solver ? Evidence::forced_solver
                                                      : Evidence::library_pick;
   std::vector<DriverMeasurement> all;
-  for (const ConvProblem& problem : command_.problems) {
+  for (const std::string& key : command_.problems) {
+    const ConvProblem problem = parse_conv_key(key);
     if (std::optional<Measurement> measurement = measure(problem, diagnostics)) {
       all.push_back({problem, std::move(*measurement), evidence, line_});
     }

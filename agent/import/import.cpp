@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "agent/import/formats.h"
-#include "protocol/ops/conv/driver_command.h"
+#include "protocol/ops/driver_command.h"
 #include "workloads/input/file.h"
 #include "workloads/input/lines.h"
 #include "workloads/input/scan.h"

@@ -4,14 +4,14 @@
 
 #include <cmath>
 
-#include "protocol/ops/conv/problem.h"
+#include "protocol/ops/facts.h"
 
 namespace convwatch::agent {
 
 std::string problem_label(const std::string& problem, const std::string& layer) {
   if (layer.empty()) return problem;
-  const auto conv = parse_problem_key(problem);
-  return conv ? fmt::format("{} {}", layer, name_of(conv->direction)) : layer;
+  const auto direction = facts_of(problem).direction;
+  return direction ? fmt::format("{} {}", layer, name_of(*direction)) : layer;
 }
 
 std::string solver_label(const Solver& solver) {

@@ -9,6 +9,7 @@
 #include <iostream>
 
 #include "agent/report/cells.h"
+#include "protocol/ops/facts.h"
 
 namespace convwatch::agent {
 namespace {
@@ -33,7 +34,7 @@ Progress::Progress(std::span<const Layer> layers, bool quiet)
       style_(quiet           ? Style::none
              : is_terminal() ? Style::terminal
                              : Style::lines) {
-  for (const Layer& layer : layers) flops_total_ += layer.problem.flops();
+  for (const Layer& layer : layers) flops_total_ += facts_of(layer.problem).flops.value_or(0);
 }
 
 Progress::~Progress() {
@@ -56,12 +57,12 @@ void Progress::start() {
   const Layer& layer = layers_[done_];
   const std::string line =
       fmt::format("[{:<{}}] {}/{}  {}{}", std::string(static_cast<std::size_t>(share * kBar), '#'), kBar,
-                  done_ + 1, layers_.size(), estimate, problem_label(to_key(layer.problem), layer.name));
+                  done_ + 1, layers_.size(), estimate, problem_label(layer.problem, layer.name));
   std::cerr << kClearLine + one_line(clean_text(line, terminal_width() - 1));
 }
 
 void Progress::finish(const Result& result) {
-  flops_done_ += layers_[done_++].problem.flops();
+  flops_done_ += facts_of(layers_[done_++].problem).flops.value_or(0);
   if (style_ != Style::lines) return;
   std::cerr << one_line(
                    fmt::format("[{}/{}] {}: {}{}{}", done_, layers_.size(),

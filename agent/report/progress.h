@@ -3,7 +3,7 @@
 #include <chrono>
 #include <span>
 
-#include "protocol/ops/conv/problem.h"
+#include "protocol/ops/layer.h"
 #include "protocol/run.h"
 
 namespace convwatch::agent {

@@ -6,7 +6,8 @@
 #include <map>
 
 #include "agent/report/cells.h"
-#include "protocol/ops/conv/driver_command.h"
+#include "protocol/ops/driver_command.h"
+#include "protocol/ops/facts.h"
 #include "protocol/statistics.h"
 
 namespace convwatch::agent {
@@ -41,13 +42,12 @@ bool is_miopen(const Run& run) {
 }
 
 std::string driver_command(const Run& run, const Result& result) {
-  const auto conv = parse_problem_key(result.problem);
-  return conv ? to_driver_command(*conv, is_miopen(run) ? result.solver.id : "") : "";
+  return driver_command_of(result.problem, is_miopen(run) ? result.solver.id : "");
 }
 
 std::vector<std::string> row_of(const Result& result) {
   const ResultSummary summary = summarize(result);
-  const auto conv = parse_problem_key(result.problem);
+  const auto flops = facts_of(result.problem).flops;
   const bool ok = result.status == Status::ok;
   std::string best;
   if (!result.candidates.empty()) {
@@ -59,7 +59,7 @@ std::vector<std::string> row_of(const Result& result) {
   return {problem_label(result.problem, result.layer),
           std::to_string(result.count),
           summary.time_ms ? format_ms(*summary.time_ms) : "",
-          conv && ok ? fmt::format("{:.2f}", conv->flops() / *summary.time_ms / 1e9) : "",
+          flops && ok ? fmt::format("{:.2f}", *flops / *summary.time_ms / 1e9) : "",
           solver_label(result.solver),
           error_label(result.error),
           fmt::format("{}{}", name_of(result.status), sampled ? " (sampled)" : ""),

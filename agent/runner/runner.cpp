@@ -89,7 +89,7 @@ std::optional<Result> Runner::run(const Layer& layer, const JobOptions& options)
     Result result =
         select_and_measure([&](const Request& request) { return impl_->supervisor->ask(request); },
                            layer.problem, impl_->setup.selection, options);
-    result.problem = to_key(layer.problem);
+    result.problem = layer.problem;
     result.layer = layer.name;
     result.count = layer.count;
     return result;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "agent/wire/job.h"
+#include "protocol/ops/layer.h"
 
 namespace convwatch::agent {
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "agent/runner/process.h"
+#include "protocol/ops/facts.h"
 #include "protocol/statistics.h"
 
 namespace convwatch::agent {
@@ -35,8 +36,8 @@ Result failed_result(Status status, std::string_view cause, Solver solver = {}) 
 
 class Selector {
  public:
-  Selector(const AskWorker& ask, const ConvProblem& problem, const JobOptions& options)
-      : ask_(ask), problem_(problem), options_(options) {}
+  Selector(const AskWorker& ask, const std::string& problem, const JobOptions& options)
+      : ask_(ask), problem_(problem), direction_(facts_of(problem).direction), options_(options) {}
 
   // The first solver that runs, in the library's order. Throws Failure.
   Result first_that_runs() {
@@ -113,7 +114,7 @@ class Selector {
     return std::ranges::any_of(options_.denied_solvers, [&](std::string_view glob) {
       const std::size_t slash = glob.find('/');
       const auto only = slash == glob.npos ? std::nullopt : find_enum<Direction>(glob.substr(0, slash));
-      if (only && only != problem_.direction) return false;
+      if (only && only != direction_) return false;
       if (only) glob.remove_prefix(slash + 1);
       return has_name(offer, [&](const std::string& name) { return glob_match(glob, name); });
     });
@@ -170,7 +171,8 @@ class Selector {
   }
 
   const AskWorker& ask_;
-  const ConvProblem& problem_;
+  const std::string& problem_;
+  std::optional<Direction> direction_;
   const JobOptions& options_;
   std::optional<std::vector<Offer>> ranked_;
   std::optional<std::vector<Offer>> all_;
@@ -178,7 +180,7 @@ class Selector {
 
 }  // namespace
 
-Result select_and_measure(const AskWorker& ask, const ConvProblem& problem, Selection selection,
+Result select_and_measure(const AskWorker& ask, const std::string& problem, Selection selection,
                           const JobOptions& options) {
   Selector selector(ask, problem, options);
   Result result;

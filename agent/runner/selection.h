@@ -11,7 +11,7 @@ using AskWorker = std::function<Reply(const Request&)>;
 
 // Picks a solver as the selection and the options say, and measures it; with all_solvers, the others too.
 // Interrupted among the others, it gives the pick without them.
-Result select_and_measure(const AskWorker& ask, const ConvProblem& problem, Selection selection,
+Result select_and_measure(const AskWorker& ask, const std::string& problem, Selection selection,
                           const JobOptions& options);
 
 }  // namespace convwatch::agent

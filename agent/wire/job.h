@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "protocol/ops/conv/problem.h"
 #include "protocol/run.h"
 
 // What the agent asks of a worker, and the two ways in which that fails.

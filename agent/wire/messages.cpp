@@ -79,7 +79,7 @@ Setup decode_setup(const Frame& frame) {
 Frame encode(const Request& request) {
   const JobOptions& options = request.options;
   return {field(request.action),
-          to_key(request.problem),
+          request.problem,
           request.solver.id,
           request.solver.name,
           request.solver.config,
@@ -93,7 +93,7 @@ Request decode_request(const Frame& frame) {
   Fields fields(frame);
   Request request;
   request.action = fields.choice<Action>();
-  request.problem = parse_conv_key(fields.text());
+  request.problem = fields.text();
   request.solver = fields.solver();
   request.options.seed = std::stoull(fields.text());
   request.options.inputs = fields.choice<Inputs>();

@@ -27,9 +27,9 @@ constexpr auto names_of(Stage) {
 
 struct Request {
   Action action = Action::measure;
-  ConvProblem problem;
-  JobOptions options;  // only the seed, the inputs and the budgets travel
-  Solver solver;       // to time or measure
+  std::string problem;  // a key
+  JobOptions options;   // only the seed, the inputs and the budgets travel
+  Solver solver;        // to time or measure
 };
 
 struct Ready {

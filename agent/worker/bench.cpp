@@ -31,10 +31,10 @@ Bench::Bench(Device& device, Library& library, std::function<void(Stage)> on_sta
       workspace_memory_(device) {}
 
 void Bench::load(const Request& request) {
-  if (!loaded_ || loaded_->problem != request.problem) {
+  if (!loaded_ || to_key(loaded_->problem) != request.problem) {
     loaded_.reset();
     on_stage_(Stage::listing);
-    allocate(request.problem);
+    allocate(parse_conv_key(request.problem));
   }
   if (loaded_->filled_with != std::pair(request.options.seed, request.options.inputs)) {
     on_stage_(Stage::preparing);
@@ -204,7 +204,7 @@ Measured Bench::verify_and_time(const Attempt& attempt, Result result, const Job
 Measured Bench::measure(const Request& request) {
   load(request);
   Result result;
-  result.problem = to_key(request.problem);
+  result.problem = request.problem;
   result.solver = find_listed(request.solver);
   const Attempt attempt = plan(result.solver);
 

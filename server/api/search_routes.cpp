@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "protocol/ops/conv/driver_command.h"
+#include "protocol/ops/driver_command.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
 #include "server/store/views/search_store.h"
@@ -31,9 +31,7 @@ std::optional<std::vector<std::string>> problems_of_command(std::string_view tex
     throw InputError(std::string("q: ") + error.what());
   }
   if (!command) return std::nullopt;
-  std::vector<std::string> keys;
-  std::ranges::transform(command->problems, std::back_inserter(keys), to_key);
-  return keys;
+  return std::move(command->problems);
 }
 
 Response get_search(const Request& request, db::Connection& db) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <tuple>
 
+#include "protocol/ops/facts.h"
 #include "protocol/statistics.h"
 #include "server/explain/phrases.h"
 #include "server/explain/sentences.h"
@@ -110,8 +111,7 @@ bool was_left(const IncidentFacts& facts, const Explanation& explanation, const 
 }
 
 std::optional<Direction> direction_of(std::string_view problem) {
-  const auto convolution = parse_problem_key(problem);
-  return convolution ? std::optional(convolution->direction) : std::nullopt;
+  return facts_of(problem).direction;
 }
 
 // Against the unaffected layers of the same direction or, failing that, against those of them that kept the

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/ops/conv/problem.h"
+#include "protocol/ops/terms.h"
 #include "server/explain/incident_facts.h"
 
 namespace convwatch::server {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <set>
 
-#include "protocol/ops/conv/problem.h"
+#include "protocol/ops/facts.h"
 #include "protocol/text.h"
 #include "server/detect/observation.h"
 #include "server/explain/phrases.h"
@@ -36,7 +36,7 @@ class IncidentSentence {
   // "wgrad layers".
   std::string plural() const {
     if (contrast_.direction) return fmt::format("{} layers", name_of(*contrast_.direction));
-    return parse_problem_key(worst_.problem) ? "layers" : "benchmarks";
+    return operation_of(worst_.problem) == kBenchOperation ? "benchmarks" : "layers";
   }
 
   std::string count(const char* all) const {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "protocol/ops/conv/problem.h"
+#include "protocol/ops/facts.h"
 #include "protocol/text.h"
 
 namespace convwatch::server::phrase {
@@ -17,9 +17,8 @@ std::string name(std::string_view text) {
 
 std::string layer(std::string_view layer_name, std::string_view problem) {
   if (layer_name.empty()) return name(problem);
-  const auto convolution = parse_problem_key(problem);
-  return convolution ? fmt::format("{} {}", name(layer_name), name_of(convolution->direction))
-                     : name(layer_name);
+  const auto direction = facts_of(problem).direction;
+  return direction ? fmt::format("{} {}", name(layer_name), name_of(*direction)) : name(layer_name);
 }
 
 std::string solver(const Solver& solver) {

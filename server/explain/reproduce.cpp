@@ -1,14 +1,14 @@
 #include "server/explain/reproduce.h"
 
-#include "protocol/ops/conv/driver_command.h"
+#include "protocol/ops/driver_command.h"
+#include "protocol/ops/facts.h"
 #include "protocol/text.h"
 
 namespace convwatch::server {
 
 Commands commands_for(const Finding& finding, std::string_view target, const Result& result) {
   Commands commands{.reproduce = result.reproduce};
-  const auto problem = parse_problem_key(result.problem);
-  if (!problem) return commands;
+  if (!is_of_known_operation(result.problem)) return commands;
 
   // A change of speed is reproduced with the library's own pick, and a fault with the solver that has it.
   const bool is_fault = finding.kind != FindingKind::slowdown && finding.kind != FindingKind::slow_pick;
@@ -21,7 +21,7 @@ Commands commands_for(const Finding& finding, std::string_view target, const Res
     if (finding.kind == FindingKind::slow_pick) commands.reproduce += " --all-solvers";
   }
   const auto names = [&](std::string_view library) { return target.find(library) != std::string_view::npos; };
-  if (!names("cudnn") && !names("onednn")) commands.driver = to_driver_command(*problem, solver);
+  if (!names("cudnn") && !names("onednn")) commands.driver = driver_command_of(result.problem, solver);
   return commands;
 }
 

@@ -2,70 +2,29 @@
 
 #include <algorithm>
 #include <bit>
-#include <functional>
+#include <limits>
 #include <set>
 
-#include "protocol/ops/conv/problem.h"
+#include "protocol/ops/facts.h"
 
 namespace convwatch::server {
 namespace {
 
-constexpr int kMostTraits = 3;
-constexpr std::int64_t kTwoTo31 = std::int64_t{1} << 31;
+constexpr int kMostNamed = 3;
 
-struct Trait {
-  std::string phrase;
-  std::function<bool(const ConvProblem&)> holds;
-  bool is_limit = false;  // a 32-bit limit: telling even for one layer
-};
-
-std::string sizes(const ConvProblem& problem, const Extent& extent) {
-  std::string text;
-  for (const std::int64_t size : std::span(extent).last(static_cast<std::size_t>(problem.spatial_rank()))) {
-    text.append(text.empty() ? "" : "x").append(std::to_string(size));
-  }
-  return text;
-}
-
-template <class Value>
-Trait same_as(const ConvProblem& model, Value ConvProblem::*member, std::string phrase) {
-  return {std::move(phrase), [=](const ConvProblem& p) { return p.*member == model.*member; }};
-}
-
-// What `model` might share with others, the most telling first.
-std::vector<Trait> candidate_traits(const ConvProblem& model) {
-  using P = ConvProblem;
-  constexpr Extent kOnes{1, 1, 1};
-  return {
-      {"a tensor above 2^31 elements",
-       [](const P& p) { return p.largest_tensor_bytes() / element_bytes(p.dtype) >= kTwoTo31; }, true},
-      {"a tensor above 2^32 bytes", [](const P& p) { return p.largest_tensor_bytes() >= 2 * kTwoTo31; },
-       true},
-      {"a tensor above 2^31 bytes", [](const P& p) { return p.largest_tensor_bytes() >= kTwoTo31; }, true},
-      same_as(model, &P::direction, "direction " + std::string(name_of(model.direction))),
-      same_as(model, &P::dtype, "type " + std::string(name_of(model.dtype))),
-      same_as(model, &P::layout, "layout " + std::string(name_of(model.layout))),
-      same_as(model, &P::filter, "a " + sizes(model, model.filter) + " filter"),
-      same_as(model, &P::stride, "stride " + sizes(model, model.stride)),
-      {"a filter larger than 1x1", [=](const P& p) { return p.filter != kOnes; }},
-      {"a stride above 1", [=](const P& p) { return p.stride != kOnes; }},
-      {"dilation", [=](const P& p) { return p.dilation != kOnes; }},
-      {"more than one group", [](const P& p) { return p.groups > 1; }},
-      {"a transposed convolution", [](const P& p) { return p.transposed; }},
-      same_as(model, &P::n, "batch " + std::to_string(model.n)),
-      same_as(model, &P::input, "a " + sizes(model, model.input) + " input"),
-  };
-}
-
-unsigned traits_of(const ConvProblem& problem, const std::vector<Trait>& traits) {
+// Bit i is set if `own` has traits[i].
+unsigned shared_with(const std::vector<Trait>& own, const std::vector<Trait>& traits) {
+  static_assert(kMostTraits <= std::numeric_limits<unsigned>::digits);
   unsigned set = 0;
-  for (std::size_t i = 0; i < traits.size(); ++i) set |= static_cast<unsigned>(traits[i].holds(problem)) << i;
+  for (std::size_t i = 0; i < traits.size(); ++i) {
+    if (std::ranges::find(own, traits[i].id, &Trait::id) != own.end()) set |= 1U << i;
+  }
   return set;
 }
 
 // The smallest subset of `shared` that none of `others` contains, with the earliest traits; or 0.
 unsigned smallest_separator(unsigned shared, const std::set<unsigned>& others) {
-  for (int size = 1; size <= kMostTraits; ++size) {
+  for (int size = 1; size <= kMostNamed; ++size) {
     for (unsigned subset = shared & -shared; subset != 0; subset = (subset - shared) & shared) {
       if (std::popcount(subset) != size) continue;
       if (std::ranges::none_of(others, [&](unsigned other) { return (other & subset) == subset; }))
@@ -79,17 +38,14 @@ unsigned smallest_separator(unsigned shared, const std::set<unsigned>& others) {
 
 std::vector<std::string> separating_traits(std::span<const std::string_view> affected,
                                            std::span<const std::string_view> unaffected) {
-  const auto model = affected.empty() ? std::nullopt : parse_problem_key(affected.front());
-  if (!model) return {};
-  const std::vector<Trait> traits = candidate_traits(*model);
+  if (affected.empty()) return {};
+  const std::vector<Trait> traits = traits_of(affected.front());
+  if (traits.empty()) return {};
   unsigned shared = ~0U;
-  for (const std::string_view key : affected) {
-    const auto problem = parse_problem_key(key);
-    shared &= problem ? traits_of(*problem, traits) : 0;
-  }
+  for (const std::string_view key : affected) shared &= shared_with(traits_of(key), traits);
   std::set<unsigned> others;
   for (const std::string_view key : unaffected) {
-    if (const auto problem = parse_problem_key(key)) others.insert(traits_of(*problem, traits));
+    if (const std::vector<Trait> own = traits_of(key); !own.empty()) others.insert(shared_with(own, traits));
   }
   if (others.empty()) return {};
 

@@ -1,6 +1,5 @@
 find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
-find_package(ZLIB REQUIRED)
 
 convwatch_library(http cw_support Threads::Threads)
-target_link_libraries(cw_http PRIVATE Boost::headers OpenSSL::SSL ZLIB::ZLIB)
+target_link_libraries(cw_http PRIVATE Boost::headers OpenSSL::SSL)

@@ -34,7 +34,9 @@ void BodyBuffer::check_size(std::uint64_t bytes) const {
 void BodyBuffer::append(std::string_view bytes) {
   check_size(received_ += bytes.size());
   if (unzipper_) {
-    unzipper_->feed(bytes, [this](std::string_view piece) { keep(piece); });
+    if (!unzipper_->feed(bytes, [this](std::string_view piece) { keep(piece); })) {
+      throw InputError("body: Content-Encoding is gzip, but the data is not");
+    }
   } else {
     keep(bytes);
   }
@@ -52,7 +54,7 @@ void BodyBuffer::keep(std::string_view bytes) {
 }
 
 std::string BodyBuffer::finish() {
-  if (unzipper_) unzipper_->finish();
+  if (unzipper_ && !unzipper_->is_complete()) throw InputError("body: the gzip data is cut short");
   return std::move(body_);
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "server/http/gzip.h"
+#include "protocol/gzip.h"
 #include "server/http/http1.h"
 #include "server/http/memory_budget.h"
 

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "server/http/gzip.h"
+#include "protocol/gzip.h"
 #include "server/support/secrets.h"
 
 namespace convwatch::server {
@@ -31,7 +31,7 @@ bool accepts_gzip(std::string accepted) {
 
 StaticFile::StaticFile(const EmbeddedFile& file)
     : content_(file.content),
-      zipped_(gzip(file.content)),
+      zipped_(gzip(file.content, Compression::small)),
       content_type_(content_type_of(file.name)),
       tag_('"' + fingerprint(file.content) + '"') {}
 

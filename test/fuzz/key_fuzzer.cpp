@@ -1,15 +1,17 @@
-#include "protocol/ops/conv/driver_command.h"
+#include "protocol/ops/driver_command.h"
+#include "protocol/ops/facts.h"
 #include "test/fuzz/target.h"
 
 using namespace convwatch;
 using namespace convwatch::fuzzing;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const std::optional<ConvProblem> problem = accepted(data, size, parse_problem_key).value_or(std::nullopt);
-  if (!problem) return 0;
-  require(to_key(*problem) == std::string(data, data + size), "a problem has one key");
-  require(problem->largest_tensor_bytes() > 0 && problem->flops() > 0, "sizes do not overflow");
-  require(parse_driver_command(to_driver_command(*problem)).value().problems == std::vector{*problem},
+  const std::optional<ProblemFacts> facts = accepted(data, size, facts_of);
+  if (!facts || !facts->known) return 0;
+  const std::string key(data, data + size);
+  require(vary(key, {}) == key, "a problem has one key");
+  require(facts->largest_tensor_bytes > 0 && facts->flops > 0, "sizes do not overflow");
+  require(parse_driver_command(driver_command_of(key)).value().problems == std::vector{key},
           "a problem reads back from its MIOpenDriver command");
   return 0;
 }

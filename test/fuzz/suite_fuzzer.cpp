@@ -1,5 +1,6 @@
 #include <set>
 
+#include "protocol/ops/facts.h"
 #include "protocol/run.h"
 #include "test/fuzz/target.h"
 #include "workloads/input/file.h"
@@ -21,8 +22,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
           "a suite has layers and a name");
   std::set<std::string> keys;
   for (const Layer& layer : suite->layers) {
-    require(parse_conv_key(to_key(layer.problem)) == layer.problem, "each problem is valid");
-    require(keys.insert(to_key(layer.problem)).second, "each problem appears once");
+    require(facts_of(layer.problem).known, "each problem is valid");
+    require(keys.insert(layer.problem).second, "each problem appears once");
     require(layer.count >= 1 && is_name(layer.name), "a run document can hold each layer");
   }
   return 0;

@@ -37,10 +37,10 @@ void run(const Suite& suite) {
   const auto device = open_gpu_device({});
   double total_flops = 0, total_seconds = 0, total_expected = 0;
   for (const Layer& layer : suite.layers) {
-    const ConvProblem problem = untransposed(layer.problem);
+    const ConvProblem problem = untransposed(parse_conv_key(layer.problem));
     const double seconds = check_seconds(*device, problem);
     const double expected = device->full_check_seconds(problem);
-    report(to_key(layer.problem), problem.flops(), seconds, expected);
+    report(layer.problem, problem.flops(), seconds, expected);
     total_flops += problem.flops();
     total_seconds += seconds;
     total_expected += expected;

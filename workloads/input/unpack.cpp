@@ -2,70 +2,42 @@
 
 #include <bzlib.h>
 #include <fmt/format.h>
-#include <zlib.h>
 
 #include <memory>
 #include <new>
 #include <vector>
 
+#include "protocol/gzip.h"
 #include "protocol/input_error.h"
 
 namespace convwatch::input {
 namespace {
 
-enum class Progress { more, finished, damaged };
+using Output = std::function<void(std::string_view)>;
 
-struct Bzip2 {
-  using Stream = bz_stream;
-  static constexpr std::string_view kName = "bzip2";
+void unpack_gzip(std::string_view bytes, const Output& output) {
+  Unzipper unzipper;
+  if (!unzipper.feed(bytes, output)) throw InputError("the gzip data is damaged");
+  if (!unzipper.is_complete()) throw InputError("the gzip data is cut short");
+}
 
-  static bool open(Stream* stream) { return BZ2_bzDecompressInit(stream, 0, 0) == BZ_OK; }
-  static void close(Stream* stream) { BZ2_bzDecompressEnd(stream); }
-  static Progress step(Stream* stream) {
-    const int status = BZ2_bzDecompress(stream);
-    return status == BZ_OK           ? Progress::more
-           : status == BZ_STREAM_END ? Progress::finished
-                                     : Progress::damaged;
-  }
-};
-
-struct Gzip {
-  using Stream = z_stream;
-  static constexpr std::string_view kName = "gzip";
-
-  static bool open(Stream* stream) { return inflateInit2(stream, MAX_WBITS + 16) == Z_OK; }
-  static void close(Stream* stream) { inflateEnd(stream); }
-  static Progress step(Stream* stream) {
-    const int status = inflate(stream, Z_NO_FLUSH);
-    if (status == Z_STREAM_END) return Progress::finished;
-    return status == Z_OK || status == Z_BUF_ERROR ? Progress::more : Progress::damaged;
-  }
-};
-
-// Appends the first stream of `bytes` to `out` and gives back what follows it.
-template <class Format>
-std::string_view unpack_stream(std::string_view bytes, std::string& out, std::size_t max_bytes) {
-  typename Format::Stream stream{};
-  using Buffer = decltype(stream.next_in);
-  if (!Format::open(&stream)) throw std::bad_alloc();
-  const std::unique_ptr<typename Format::Stream, decltype(&Format::close)> owner(&stream, Format::close);
-  stream.next_in = reinterpret_cast<Buffer>(const_cast<char*>(bytes.data()));
+// Unpacks the first stream of `bytes` and gives back what follows it.
+std::string_view unpack_bzip2_stream(std::string_view bytes, const Output& output) {
+  bz_stream stream{};
+  if (BZ2_bzDecompressInit(&stream, 0, 0) != BZ_OK) throw std::bad_alloc();
+  const std::unique_ptr<bz_stream, decltype(&BZ2_bzDecompressEnd)> owner(&stream, BZ2_bzDecompressEnd);
+  stream.next_in = const_cast<char*>(bytes.data());
   stream.avail_in = static_cast<unsigned>(bytes.size());
   std::vector<char> block(std::size_t{1} << 16);
   while (true) {
-    stream.next_out = reinterpret_cast<Buffer>(block.data());
+    stream.next_out = block.data();
     stream.avail_out = static_cast<unsigned>(block.size());
-    const Progress progress = Format::step(&stream);
-    if (progress == Progress::damaged) throw InputError(fmt::format("the {} data is damaged", Format::kName));
+    const int status = BZ2_bzDecompress(&stream);
+    if (status != BZ_OK && status != BZ_STREAM_END) throw InputError("the bzip2 data is damaged");
     const std::size_t size = block.size() - stream.avail_out;
-    if (out.size() + size > max_bytes) {
-      throw LimitError(fmt::format("unpacks to more than {} MiB", max_bytes >> 20));
-    }
-    out.append(block.data(), size);
-    if (progress == Progress::finished) return bytes.substr(bytes.size() - stream.avail_in);
-    if (size == 0 && stream.avail_in == 0) {
-      throw InputError(fmt::format("the {} data is cut short", Format::kName));
-    }
+    output({block.data(), size});
+    if (status == BZ_STREAM_END) return bytes.substr(bytes.size() - stream.avail_in);
+    if (size == 0 && stream.avail_in == 0) throw InputError("the bzip2 data is cut short");
   }
 }
 
@@ -81,9 +53,18 @@ bool is_packed(std::string_view bytes) {
 }
 
 std::string unpack(std::string_view bytes, std::size_t max_bytes) {
-  const auto next = is_gzip(bytes) ? unpack_stream<Gzip> : unpack_stream<Bzip2>;
   std::string out;
-  while (!bytes.empty()) bytes = next(bytes, out, max_bytes);
+  const Output keep = [&](std::string_view piece) {
+    if (out.size() + piece.size() > max_bytes) {
+      throw LimitError(fmt::format("unpacks to more than {} MiB", max_bytes >> 20));
+    }
+    out += piece;
+  };
+  if (is_gzip(bytes)) {
+    unpack_gzip(bytes, keep);
+  } else {
+    while (!bytes.empty()) bytes = unpack_bzip2_stream(bytes, keep);
+  }
   return out;
 }
 

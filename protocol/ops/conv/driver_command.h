@@ -1,51 +1,22 @@
 #pragma once
 
-#include <optional>
+#include <array>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "protocol/ops/conv/problem.h"
+#include "protocol/ops/operation.h"
 
-// MIOpenDriver command lines, the form in which MIOpen's engineers pass problems around.
+// Convolution's part of protocol/ops/driver_command.h.
 namespace convwatch {
 
-// "MIOpenDriver convfp16 -n 256 -c 3 ... -F 4 -t 1", safe to paste into a shell. A solver id that is a
-// number is forced with -S; any other is left out. The problem must be valid.
+inline constexpr std::array<std::string_view, 4> kConvDriverOperations{"conv", "convfp16", "convbfp16",
+                                                                       "convint8"};
+
+// The problem must be valid.
 std::string to_driver_command(const ConvProblem& problem, std::string_view solver_id = {});
 
-struct DriverCommand {
-  std::vector<ConvProblem> problems;       // one for each direction that -F asks for; valid and never empty
-  std::vector<std::string> notes;          // where the problems may differ from what the command would run
-  std::vector<std::string> unknown_flags;  // mistyped, or of a newer driver; skipped with their values
-  bool timed = false;                      // -t 1
-  bool forces_solver = false;              // -S with a solver's id or name
-
-  bool operator==(const DriverCommand&) const = default;
-};
-
-// A command that is well formed, but whose operation, type or layout no problem key describes.
-class UnsupportedCommand : public InputError {
- public:
-  using InputError::InputError;
-};
-
-// Reads the command in `line`, skipping whatever precedes the program's name (a prompt, a path, a log prefix)
-// and stopping at a pipe, a redirection or a comment. The name may be left out of a line that starts with the
-// operation ("convfp16 -n 1 ...").
-// Gives nothing if the line holds no command. Throws UnsupportedCommand, or InputError for a malformed one.
-std::optional<DriverCommand> parse_driver_command(std::string_view line);
-
-// The operation ("convfp16", "bnorm") of the command in `line`, or an empty view if it holds none.
-std::string_view driver_operation(std::string_view line);
-
-// Who wrote a line that holds a command.
-enum class CommandSource {
-  person,       // or the driver, which echoes its arguments
-  logged_call,  // MIOpen, under MIOPEN_ENABLE_LOGGING_CMD, for a convolution that it ran
-  logged_find,  // the same for a search
-};
-
-CommandSource command_source(std::string_view line);
+// The line's operation is one of kConvDriverOperations.
+DriverCommand read_conv_command(const DriverLine& line);
 
 }  // namespace convwatch

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "protocol/ops/conv/driver_command.h"
 #include "protocol/ops/conv/driver_flags.h"
@@ -9,59 +8,14 @@
 namespace convwatch {
 namespace {
 
-constexpr std::string_view kProgram = "MIOpenDriver";
-
-struct Located {
-  std::string_view before;
-  std::string_view operation;  // empty if there is no command
-  std::string_view arguments;
-};
-
 bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-std::string_view skip(std::string_view text, std::string_view characters) {
-  return text.substr(std::min(text.size(), text.find_first_not_of(characters)));
-}
-
-std::optional<DataType> type_of(std::string_view operation) {
-  if (operation == "conv") return DataType::fp32;
+DataType type_of(std::string_view operation) {
   if (operation == "convfp16") return DataType::fp16;
   if (operation == "convbfp16") return DataType::bf16;
-  if (operation == "convint8") return DataType::int8;
-  return std::nullopt;
-}
-
-bool starts_with_flag(std::string_view arguments) {
-  arguments = skip(arguments, " \t");
-  return arguments.size() > 1 && arguments[0] == '-' && !contains(" \t", arguments.substr(1, 1));
-}
-
-Located split_operation(std::string_view before, std::string_view text) {
-  text = skip(text, " \t");
-  const auto end = std::ranges::find_if(text, [](unsigned char c) { return std::isalnum(c) == 0; });
-  return {before, {text.begin(), end}, {end, text.end()}};
-}
-
-// Prose mentions the program too ("Built target MIOpenDriver"), so only a convolution may lack flags.
-Located locate(std::string_view line) {
-  for (auto at = line.find(kProgram); at != std::string_view::npos; at = line.find(kProgram, at + 1)) {
-    std::string_view after = line.substr(at + kProgram.size());
-    if (after.starts_with(".exe")) after.remove_prefix(4);
-    after = skip(after, "\"':");
-    if (!after.starts_with(' ') && !after.starts_with('\t')) continue;
-    const Located found = split_operation(line.substr(0, at), after);
-    if (found.operation.empty()) continue;
-    if (starts_with_flag(found.arguments) || type_of(found.operation)) return found;
-  }
-  // No program, or a script's variable in its place.
-  std::string_view text = skip(line, " \t");
-  if (skip(text, "\"").starts_with('$')) text.remove_prefix(std::min(text.size(), text.find_first_of(" \t")));
-  const Located found = split_operation({}, text);
-  const bool is_command = found.operation.starts_with("conv") && found.arguments.starts_with(' ') &&
-                          starts_with_flag(found.arguments);
-  return is_command ? found : Located{};
+  return operation == "convint8" ? DataType::int8 : DataType::fp32;
 }
 
 Extent read_extent(const DriverFlags& flags, const std::string& stem, int rank, std::int64_t otherwise,
@@ -180,33 +134,14 @@ std::int64_t read_directions(const DriverFlags& flags, DataType type, std::strin
 
 }  // namespace
 
-std::string_view driver_operation(std::string_view line) {
-  return locate(line).operation;
-}
-
-CommandSource command_source(std::string_view line) {
-  const std::string_view before = locate(line).before;
-  if (contains(before, "LogCmdFind") || contains(before, "miopenFindConvolution")) {
-    return CommandSource::logged_find;
-  }
-  const bool logged = contains(before, "Command [") || contains(before, "miopenConvolution");
-  return logged ? CommandSource::logged_call : CommandSource::person;
-}
-
-std::optional<DriverCommand> parse_driver_command(std::string_view line) {
-  const Located found = locate(line);
-  if (found.operation.empty()) return std::nullopt;
-  const std::optional<DataType> type = type_of(found.operation);
-  if (!type) {
-    throw UnsupportedCommand(fmt::format("operation {} is not one of conv, convfp16, convbfp16, convint8",
-                                         excerpt(found.operation)));
-  }
-  const DriverFlags flags(found.arguments);
+DriverCommand read_conv_command(const DriverLine& line) {
+  const DataType type = type_of(line.operation);
+  const DriverFlags flags(line.arguments);
   if (!driver_operation(flags.rest()).empty()) {
     throw InputError("the line holds a second command; give each its own line");
   }
   // MIOpen logs these two after the shape. Without them the driver's defaults would complete a torn line.
-  const bool is_logged = command_source(line) != CommandSource::person;
+  const bool is_logged = line.source != CommandSource::person;
   if (is_logged && !flags.has("forw") && !flags.has("time"))
     throw InputError("the logged command is cut short");
   refuse_special_tensors(flags);
@@ -217,16 +152,16 @@ std::optional<DriverCommand> parse_driver_command(std::string_view line) {
   command.forces_solver = solution != "0" && !solution.starts_with('-');
 
   ConvProblem problem = read_shape(flags);
-  problem.dtype = type == DataType::fp32 && flags.number("math_type", -1) == 0 ? DataType::tf32 : *type;
+  problem.dtype = type == DataType::fp32 && flags.number("math_type", -1) == 0 ? DataType::tf32 : type;
   apply_pad_mode(flags, problem);
   if (is_logged) undo_logging_losses(problem, command.notes);
   validate(problem);
   read_layout(flags, problem, command.notes);
 
-  const std::int64_t directions = read_directions(flags, *type, found.before);
+  const std::int64_t directions = read_directions(flags, type, line.before);
   for (const Direction direction : {Direction::fwd, Direction::dgrad, Direction::wgrad}) {
     problem.direction = direction;
-    if ((directions >> static_cast<int>(direction) & 1) != 0) command.problems.push_back(problem);
+    if ((directions >> static_cast<int>(direction) & 1) != 0) command.problems.push_back(to_key(problem));
   }
   return command;
 }

@@ -8,7 +8,7 @@
 namespace convwatch {
 namespace {
 
-std::string_view operation_of(DataType type) {
+std::string_view driver_operation_for(DataType type) {
   constexpr std::array kOperations{"conv", "conv", "convfp16", "convbfp16", "convint8"};
   return kOperations.at(static_cast<std::size_t>(type));
 }
@@ -21,7 +21,7 @@ bool is_number(std::string_view text) {
 
 // The short flags for depth (-! -@ -$ -# -^ -%) mean something to a shell, so they are written long.
 std::string to_driver_command(const ConvProblem& p, std::string_view solver_id) {
-  std::string command = fmt::format("MIOpenDriver {}", operation_of(p.dtype));
+  std::string command = fmt::format("MIOpenDriver {}", driver_operation_for(p.dtype));
   const auto flag = [&](std::string_view name, auto value) {
     fmt::format_to(std::back_inserter(command), " {} {}", name, value);
   };

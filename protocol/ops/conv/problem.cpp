@@ -47,20 +47,6 @@ void validate_axis(const ConvProblem& p, std::size_t i) {
 
 }  // namespace
 
-std::int64_t element_bytes(DataType type) {
-  if (type == DataType::int8) return 1;
-  return type == DataType::fp16 || type == DataType::bf16 ? 2 : 4;
-}
-
-bool is_channels_last(Layout layout) {
-  return layout == Layout::nhwc || layout == Layout::ndhwc;
-}
-
-Layout make_layout(int spatial_rank, bool channels_last) {
-  if (spatial_rank == 3) return channels_last ? Layout::ndhwc : Layout::ncdhw;
-  return channels_last ? Layout::nhwc : Layout::nchw;
-}
-
 int ConvProblem::spatial_rank() const {
   return layout == Layout::ncdhw || layout == Layout::ndhwc ? 3 : 2;
 }

@@ -2,31 +2,12 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
-#include "protocol/enum_names.h"
+#include "protocol/ops/terms.h"
 
 namespace convwatch {
-
-enum class Direction { fwd, dgrad, wgrad };
-enum class DataType { fp32, tf32, fp16, bf16, int8 };  // fp32 is strict: no TF32 arithmetic
-enum class Layout { nchw, nhwc, ncdhw, ndhwc };
-
-constexpr auto names_of(Direction) {
-  return std::array{"fwd", "dgrad", "wgrad"};
-}
-constexpr auto names_of(DataType) {
-  return std::array{"fp32", "tf32", "fp16", "bf16", "int8"};
-}
-constexpr auto names_of(Layout) {
-  return std::array{"nchw", "nhwc", "ncdhw", "ndhwc"};
-}
-
-std::int64_t element_bytes(DataType type);
-bool is_channels_last(Layout layout);
-Layout make_layout(int spatial_rank, bool channels_last);
 
 // Depth, height, width. A 2D problem has the neutral depth: 1, or 0 for the paddings.
 using Extent = std::array<std::int64_t, 3>;
@@ -75,17 +56,5 @@ std::string to_key(const ConvProblem& problem);
 
 // Accepts only the canonical key of a valid convolution, so that a problem has one name. Throws InputError.
 ConvProblem parse_conv_key(std::string_view key);
-
-// Accepts the key of any known operation: a convolution, which is returned, or bench:NAME. Throws InputError.
-std::optional<ConvProblem> parse_problem_key(std::string_view key);
-
-// A problem as a model uses it.
-struct Layer {
-  ConvProblem problem;
-  std::string name;        // may be empty
-  std::int64_t count = 1;  // uses per training step
-
-  bool operator==(const Layer&) const = default;
-};
 
 }  // namespace convwatch

@@ -9,7 +9,6 @@ namespace convwatch {
 namespace {
 
 constexpr std::string_view kConvPrefix = "conv-";
-constexpr std::string_view kBenchPrefix = "bench:";
 
 void append_number(std::string& key, std::string_view before, std::int64_t value) {
   const fmt::format_int digits(value);
@@ -115,12 +114,6 @@ ConvProblem parse_conv_key(std::string_view key) {
   } catch (const InputError& error) {
     throw InputError(fmt::format("{} is not a problem key: {}", excerpt(key), error.what()));
   }
-}
-
-std::optional<ConvProblem> parse_problem_key(std::string_view key) {
-  if (key.starts_with(kConvPrefix)) return parse_conv_key(key);
-  if (key.starts_with(kBenchPrefix) && key.size() > kBenchPrefix.size()) return std::nullopt;
-  throw InputError(excerpt(key) + " is not a problem key: it must be conv-... or bench:NAME");
 }
 
 }  // namespace convwatch

@@ -74,7 +74,8 @@ std::vector<HistoryPoint> read_history(db::Connection& db, const HistoryQuery& q
       .add_if("AND " + date + " <= ?", query.until);
   if (query.direction) {
     sql.add(
-        "AND split_part((SELECT problem FROM series WHERE id = x.series AND problem LIKE 'conv-%'), '-', 2) "
+        "AND split_part((SELECT problem FROM series WHERE id = x.series AND problem NOT LIKE 'bench:%'), "
+        "'-', 2) "
         "= ?",
         name_of(*query.direction));
   }

@@ -51,16 +51,16 @@ RC_GTEST_PROP(DriverCommand, ReadsBackWhatItWritesAndNeedsNoQuotes, ()) {
   }
   const std::string command = to_driver_command(p);
   RC_ASSERT(command.find_first_of("!@$#^%&'\"") == std::string::npos);
-  RC_ASSERT((parse(command) == DriverCommand{.problems = {p}, .timed = true}));
+  RC_ASSERT((parse(command) == DriverCommand{.problems = {to_key(p)}, .timed = true}));
 }
 
 TEST(DriverCommand, HasTheDriversDefaults) {
   const DriverCommand command = parse("MIOpenDriver conv");
   ASSERT_THAT(command.problems, SizeIs(3));
-  EXPECT_EQ(to_key(command.problems[2]), "conv-wgrad-fp32-nchw-n100-c3-i32x32-k32-f3x3-p0x0-s1x1-d1x1-g1");
+  EXPECT_EQ(command.problems[2], "conv-wgrad-fp32-nchw-n100-c3-i32x32-k32-f3x3-p0x0-s1x1-d1x1-g1");
   EXPECT_THAT(parse("MIOpenDriver convint8").problems, SizeIs(1));
-  EXPECT_EQ(with_flags("-F 6").problems.front().direction, Direction::dgrad);
-  EXPECT_EQ(to_key(with_flags("-n 7 -g 0 --conv_stride_d 0 --batchsize 2").problems[0]), kKey);
+  EXPECT_EQ(parse_conv_key(with_flags("-F 6").problems.front()).direction, Direction::dgrad);
+  EXPECT_EQ(with_flags("-n 7 -g 0 --conv_stride_d 0 --batchsize 2").problems[0], kKey);
 }
 
 TEST(DriverCommand, IsFoundAmongOtherWords) {
@@ -69,7 +69,7 @@ TEST(DriverCommand, IsFoundAmongOtherWords) {
         R"("C:\rocm bin\MIOpenDriver.exe" conv)", "\"${DRIVER}\" conv",
         "17 MIOpen(HIP) 12.5: Command [LogCmdConvolution] ./bin/MIOpenDriver conv -t 1"}) {
     for (const char* behind : {"", " # conv1", " 2>&1 | tee -a log", "; echo done", " > out", " -t '1' &"}) {
-      EXPECT_EQ(to_key(parse(before + kShape + behind).problems[0]), kKey) << before << behind;
+      EXPECT_EQ(parse(before + kShape + behind).problems[0], kKey) << before << behind;
     }
   }
   for (const char* prose :
@@ -79,19 +79,19 @@ TEST(DriverCommand, IsFoundAmongOtherWords) {
 }
 
 TEST(DriverCommand, ReadsShortDepthFlagsQuotedOrNot) {
-  EXPECT_EQ(to_key(with_flags(R"(-_ 3 '-!' 12 -@ 2 -\$ 1 -# 3 -^ 2 -& 0 -F 1)").problems[0]),
+  EXPECT_EQ(with_flags(R"(-_ 3 '-!' 12 -@ 2 -\$ 1 -# 3 -^ 2 -& 0 -F 1)").problems[0],
             "conv-fwd-fp32-ncdhw-n2-c8-i12x9x10-k4-f2x3x1-p1x0x0-s3x1x1-d2x1x1-g1");
 }
 
 TEST(DriverCommand, PadModeReplacesThePadding) {
-  EXPECT_EQ(with_flags("-y 7 -x 7 -u 2 -v 2 -z same").problems[0].padding, (Extent{0, 3, 2}));
-  EXPECT_EQ(with_flags("-p 1 -z valid").problems[0].padding, (Extent{0, 0, 0}));
-  EXPECT_EQ(with_flags("-p 1 -l 2 -z valid").problems[0].padding, (Extent{0, 1, 0}));
+  EXPECT_EQ(parse_conv_key(with_flags("-y 7 -x 7 -u 2 -v 2 -z same").problems[0]).padding, (Extent{0, 3, 2}));
+  EXPECT_EQ(parse_conv_key(with_flags("-p 1 -z valid").problems[0]).padding, (Extent{0, 0, 0}));
+  EXPECT_EQ(parse_conv_key(with_flags("-p 1 -l 2 -z valid").problems[0]).padding, (Extent{0, 1, 0}));
 }
 
 TEST(DriverCommand, OneChannelsLastTensorMakesTheProblemChannelsLast) {
   const DriverCommand lone = with_flags("--out_layout NHWC");
-  EXPECT_EQ(lone.problems[0].layout, Layout::nhwc);
+  EXPECT_EQ(parse_conv_key(lone.problems[0]).layout, Layout::nhwc);
   EXPECT_THAT(lone.notes, ElementsAre(HasSubstr("taken as nhwc")));
   // A 1x1 filter is the same memory in both layouts, and MIOpen logs it as NCHW.
   EXPECT_THAT(with_flags("-y 1 --in_layout NHWC --out_layout NHWC").notes, IsEmpty());
@@ -99,17 +99,17 @@ TEST(DriverCommand, OneChannelsLastTensorMakesTheProblemChannelsLast) {
 
 TEST(DriverCommand, UndoesWhatLoggingLoses) {
   const std::string logged = "MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver conv" + kShape;
-  EXPECT_EQ(parse(logged + " -m trans -g 2 -F 1 -t 1").problems[0].k, 8);
-  EXPECT_EQ(with_flags("-m trans -g 2").problems[0].k, 4);
+  EXPECT_EQ(parse_conv_key(parse(logged + " -m trans -g 2 -F 1 -t 1").problems[0]).k, 8);
+  EXPECT_EQ(parse_conv_key(with_flags("-m trans -g 2").problems[0]).k, 4);
   const DriverCommand old =
       parse("miopenConvolutionBackwardData: ./bin/MIOpenDriver conv" + kShape + " -t 1");
   ASSERT_THAT(old.problems, SizeIs(1));
-  EXPECT_EQ(old.problems[0].direction, Direction::dgrad);
+  EXPECT_EQ(parse_conv_key(old.problems[0]).direction, Direction::dgrad);
 }
 
 TEST(DriverCommand, SaysHowItReadAnOddFlag) {
   const DriverCommand command = with_flags("-in_layout NHWC --new_flag 1 -S 110");
-  EXPECT_EQ(command.problems[0].layout, Layout::nchw);
+  EXPECT_EQ(parse_conv_key(command.problems[0]).layout, Layout::nchw);
   EXPECT_THAT(command.notes, ElementsAre(HasSubstr("'-in_layout' is read as -i")));
   EXPECT_THAT(command.unknown_flags, ElementsAre("--new_flag"));
   EXPECT_TRUE(command.forces_solver);

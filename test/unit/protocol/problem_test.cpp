@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
+#include "protocol/ops/facts.h"
+
 namespace convwatch {
 namespace {
 
@@ -64,18 +66,13 @@ TEST(Problem, BadKeysNameTheirCause) {
       {"-g1", "", "expected the groups as gN, found nothing"},
       {"-g1", "-g1-t2x0", "output padding height is 2, but must be at most 1"},
       {"-g1", "-g1-", "must be written"},
-      {"conv-", "gemm-", "must be conv-... or bench:NAME"},
+      {"conv-", "Conv-", "must be conv-..., OPERATION-... or bench:NAME"},
   };
   for (const auto& [from, to, cause] : edits) {
     std::string key = kConv1;
     key.replace(key.find(from), from.size(), to);
-    EXPECT_THAT([&] { parse_problem_key(key); }, ThrowsMessage<InputError>(HasSubstr(cause))) << key;
+    EXPECT_THAT([&] { check_problem_key(key); }, ThrowsMessage<InputError>(HasSubstr(cause))) << key;
   }
-}
-
-TEST(Problem, BenchmarksNeedAName) {
-  EXPECT_EQ(parse_problem_key("bench:BM_Sort/8"), std::nullopt);
-  EXPECT_THROW(parse_problem_key("bench:"), InputError);
 }
 
 RC_GTEST_PROP(Problem, KeyReadsBack, ()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "protocol/ops/conv/problem.h"
 #include "workloads/suite.h"
 
 namespace convwatch {
@@ -16,7 +17,7 @@ using testing::ThrowsMessage;
 constexpr std::int64_t k2To31 = std::int64_t{1} << 31;
 
 ConvProblem layer(const char* suite, const char* name) {
-  return load_suite(suite, {.layer_globs = {name}}).layers.front().problem;
+  return parse_conv_key(load_suite(suite, {.layer_globs = {name}}).layers.front().problem);
 }
 
 TEST(BuiltInSuites, LoadCleanlyAndNameEachLayerOnce) {
@@ -26,7 +27,7 @@ TEST(BuiltInSuites, LoadCleanlyAndNameEachLayerOnce) {
     EXPECT_THAT(suite.warnings, IsEmpty());
     EXPECT_NE(built_in.description, "");
     std::set<std::pair<std::string, Direction>> names;
-    for (const Layer& one : suite.layers) names.emplace(one.name, one.problem.direction);
+    for (const Layer& one : suite.layers) names.emplace(one.name, parse_conv_key(one.problem).direction);
     EXPECT_EQ(names.size(), suite.layers.size()) << built_in.name;
   }
 }
@@ -48,8 +49,9 @@ TEST(BuiltInSuites, AddUpToTorchvisionsModels) {
     std::int64_t parameters = (model.features + 1) * model.classes;
     auto ops = static_cast<double>(model.features * model.classes);
     for (const Layer& one : load_suite(model.name, {.batch = 1, .directions = {Direction::fwd}}).layers) {
-      parameters += one.count * (one.problem.w_elements() + 2 * one.problem.k);
-      ops += static_cast<double>(one.count) * one.problem.flops() / 2;
+      parameters +=
+          one.count * (parse_conv_key(one.problem).w_elements() + 2 * parse_conv_key(one.problem).k);
+      ops += static_cast<double>(one.count) * parse_conv_key(one.problem).flops() / 2;
     }
     EXPECT_EQ(parameters, model.parameters) << model.name;
     EXPECT_NEAR(ops / 1e9, model.giga_ops, 0.0005) << model.name;
@@ -65,8 +67,7 @@ TEST(BuiltInSuites, ResNet50Has23LayersUsed53Times) {
   for (const Layer& one : suite.layers) uses += one.count;
   EXPECT_EQ(uses, 3 * 53);
   EXPECT_EQ(suite.layers[2].name, "conv1");
-  EXPECT_EQ(to_key(suite.layers[2].problem),
-            "conv-wgrad-fp32-nchw-n1024-c3-i224x224-k64-f7x7-p3x3-s2x2-d1x1-g1");
+  EXPECT_EQ(suite.layers[2].problem, "conv-wgrad-fp32-nchw-n1024-c3-i224x224-k64-f7x7-p3x3-s2x2-d1x1-g1");
 }
 
 TEST(BuiltInSuites, LargeTensorsLieOnBothSidesOfEachLimit) {
@@ -84,8 +85,8 @@ TEST(BuiltInSuites, LargeTensorsLieOnBothSidesOfEachLimit) {
 TEST(SuiteOptions, ReplaceValuesAndKeepEachLayersRank) {
   const Suite suite = load_suite("smoke", {.batch = 3, .dtype = DataType::bf16, .layout = Layout::nhwc});
   EXPECT_EQ(suite.name, "smoke-bf16-nhwc-n3");
-  EXPECT_EQ(suite.layers.front().problem.layout, Layout::nhwc);
-  EXPECT_EQ(suite.layers.back().problem.layout, Layout::ndhwc);
+  EXPECT_EQ(parse_conv_key(suite.layers.front().problem).layout, Layout::nhwc);
+  EXPECT_EQ(parse_conv_key(suite.layers.back().problem).layout, Layout::ndhwc);
   EXPECT_EQ(load_suite("resnet18-3d").name, "resnet18-3d-fp32-ncdhw-n8");
   EXPECT_EQ(load_suite("large-tensor").name, "large-tensor-nhwc");
 }
@@ -106,7 +107,7 @@ TEST(SuiteOptions, AKeyIsASuite) {
   ASSERT_THAT(suite.layers, SizeIs(1));
   EXPECT_EQ(suite.name, "conv-fwd" + shape);
   EXPECT_FALSE(suite.partial);
-  EXPECT_EQ(to_key(load_suite("conv-fwd" + shape, {.directions = {Direction::wgrad}}).layers.at(0).problem),
+  EXPECT_EQ(load_suite("conv-fwd" + shape, {.directions = {Direction::wgrad}}).layers.at(0).problem,
             "conv-wgrad" + shape);
 }
 

@@ -25,7 +25,7 @@ std::vector<std::string> described(const Suite& suite) {
   std::vector<std::string> all;
   all.reserve(suite.layers.size());
   for (const Layer& one : suite.layers)
-    all.push_back(one.name + " " + std::to_string(one.count) + " " + to_key(one.problem));
+    all.push_back(one.name + " " + std::to_string(one.count) + " " + one.problem);
   return all;
 }
 

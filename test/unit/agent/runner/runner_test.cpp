@@ -72,7 +72,8 @@ class Selecting : public testing::Test {
       result.time_ms = {std::stod(request.solver.config)};
       return Measured{result};
     };
-    return select_and_measure(ask, {.direction = Direction::wgrad}, selection, options);
+    return select_and_measure(ask, "conv-wgrad-fp32-nchw-n1-c1-i1x1-k1-f1x1-p0x0-s1x1-d1x1-g1", selection,
+                              options);
   }
 
   std::vector<Offer> ranked{
