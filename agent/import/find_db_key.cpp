@@ -74,7 +74,11 @@ bool read_words(std::string_view words, int rank, ConvProblem& p) {
   bool one_layout = true;
   for (auto more = dashes - 2; more > 0; --more) one_layout &= take_until(words, '-') == layout_name;
   const std::optional<Layout> layout = layout_named(layout_name, rank);
-  const std::optional<DataType> type = type_named(take_until(words, '-'));
+  std::optional<DataType> type = type_named(take_until(words, '-'));
+  if (constexpr std::string_view kTf32 = "_cxTF32"; type == DataType::fp32 && words.ends_with(kTf32)) {
+    type = DataType::tf32;
+    words.remove_suffix(kTf32.size());
+  }
 
   const std::string_view letter = take_until(words, '_');
   if (letter != "F" && letter != "B" && letter != "W")

@@ -20,6 +20,10 @@ TEST(FindDb, KeysAreSeenFromTheForwardPass) {
        "conv-wgrad-bf16-nchw-n1-c3-i224x224-k64-f7x7-p3x3-s2x2-d1x1-g1"},
       {"8-9-5-3x1-4-9-10-2-1x0-1x2-1x1-0-NHWC-NHWC-NHWC-FP16-B_g2",
        "conv-dgrad-fp16-nhwc-n2-c4-i9x10-k8-f3x1-p1x0-s1x2-d1x1-g2"},
+      {"8-4-4-1x1-2-4-4-2-0x0-1x1-1x1-0-NCHW-FP32-F_cxTF32",
+       "conv-fwd-tf32-nchw-n2-c8-i4x4-k2-f1x1-p0x0-s1x1-d1x1-g1"},
+      {"8-4-4-1x1-2-4-4-2-0x0-1x1-1x1-0-NCHW-FP32-W_g2_cxTF32",
+       "conv-wgrad-tf32-nchw-n2-c2-i4x4-k8-f1x1-p0x0-s1x1-d1x1-g2"},
       {"4-5-6-7-2x3x1-8-3-6-4-2-0x1x0-1x1x2-2x1x1-0-NCDHW-FP32-F",
        "conv-fwd-fp32-ncdhw-n2-c4-i5x6x7-k8-f2x3x1-p0x1x0-s1x1x2-d2x1x1-g1"}};
   for (const auto& [theirs, ours] : keys)
