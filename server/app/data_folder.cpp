@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kLongestSocketFolder = 90;  // of sun_path's 108 bytes, less "/.s.PGSQL.5432"
-constexpr int kOldestPostgres = 14;
+constexpr int kOldestPostgres = 13;
 constexpr int kNewestPostgres = 40;
 
 // Someone's own folder that happens to be called postgres must not get another owner and mode.
@@ -87,9 +87,13 @@ bool is_plain(const std::string& path) {
 
 std::vector<fs::path> program_folders(int version) {
   if (const char* chosen = std::getenv("CONVWATCH_POSTGRES_BIN")) return {chosen};
+  std::error_code ignored;
+  const fs::path installation = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
   std::vector<fs::path> folders;
   for (int v = kNewestPostgres; v >= kOldestPostgres; --v) {
     if (version != 0 && v != version) continue;
+    // The portable package brings its own.
+    folders.push_back(installation / fmt::format("libexec/convwatch/postgresql-{}/bin", v));
     folders.emplace_back(fmt::format("/usr/lib/postgresql/{}/bin", v));
     folders.emplace_back(fmt::format("/usr/pgsql-{}/bin", v));
   }

@@ -77,9 +77,10 @@ Connection::Connection(const std::string& url) {
       handle_.get(), [](void*, const char*) {}, nullptr);
   // The timeout frees the locks of a server that vanished in mid-transaction without closing its sockets.
   // Plans are kept, so one made while a table was tiny must not scan it whole once it is large.
+  // GMT is the one zone that PostgreSQL knows without zone files.
   execute(
       "SET enable_seqscan = off;"
-      "SET jit = off; SET timezone = 'UTC'; SET default_transaction_isolation = 'read committed';"
+      "SET jit = off; SET timezone = 'GMT'; SET default_transaction_isolation = 'read committed';"
       "SET idle_in_transaction_session_timeout = '5min';"
       "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = "
       "'off'");
