@@ -10,6 +10,7 @@
 
 #include "protocol/gzip.h"
 #include "protocol/input_error.h"
+#include "protocol/system_ca_file.h"
 #include "protocol/text.h"
 #include "protocol/version.h"
 
@@ -172,6 +173,8 @@ std::string Http::send(const std::string& target, const std::string_view* json) 
   if (!address_.ca_file.empty()) {
     set(handle, CURLOPT_CAINFO, address_.ca_file.c_str());
     set(handle, CURLOPT_CAPATH, static_cast<const char*>(nullptr));
+  } else if (const char* bundle = system_ca_file()) {
+    set(handle, CURLOPT_CAINFO, bundle);
   }
 
   if (const CURLcode code = curl_easy_perform(handle.get()); code != CURLE_OK) {

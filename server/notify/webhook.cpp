@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "protocol/system_ca_file.h"
 #include "protocol/version.h"
 #include "server/notify/message_format.h"
 #include "server/support/secrets.h"
@@ -62,6 +63,7 @@ Webhook::Outcome Webhook::send(const Delivery& delivery, const std::string& base
   set(curl, CURLOPT_USERAGENT, user_agent.c_str());
   set(curl, CURLOPT_TIMEOUT, kTimeoutSeconds);
   set(curl, CURLOPT_NOSIGNAL, 1L);
+  if (const char* bundle = system_ca_file()) set(curl, CURLOPT_CAINFO, bundle);
   set(curl, CURLOPT_WRITEFUNCTION, discard);
   set(curl, CURLOPT_NOPROGRESS, 0L);
   set(curl, CURLOPT_XFERINFOFUNCTION, give_up_if_unsent);
