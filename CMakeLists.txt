@@ -7,6 +7,9 @@ option(CONVWATCH_TESTS "Build the tests" ON)
 option(CONVWATCH_WERROR "Treat compiler warnings as errors" OFF)
 set(CONVWATCH_SANITIZE "" CACHE STRING "Value for -fsanitize, such as address,undefined or thread")
 
+if(POLICY CMP0167)
+  cmake_policy(SET CMP0167 NEW)  # Boost is found through its own files
+endif()
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(GNUInstallDirs)
 include(Toolchain)

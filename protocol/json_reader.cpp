@@ -44,7 +44,7 @@ void append_raw(std::string& out, Value& value, std::size_t depth) {
     case Type::boolean:
       out += read_bool(value) ? "true" : "false";
       break;
-    case Type::null:
+    default:  // null, or text that simdjson 4 gives the type "unknown"
       if (!is_null(value)) throw FieldError("is not valid JSON");
       out += "null";
       break;

@@ -1,6 +1,7 @@
 #include "agent/runner/environment.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 #include <sys/utsname.h>
 #include <unistd.h>

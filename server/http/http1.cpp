@@ -99,6 +99,9 @@ class RequestParser::Parser : public http::basic_parser<true> {
       place->append(place->empty() ? "" : ", ").append(value);
   }
 
+  // Newer releases of Boost send trailers here, and older ones have nothing to override.
+  void on_trailer_field_impl(http::field, Text, Text, ErrorCode&) {}
+
   void on_header_impl(ErrorCode& error) override {
     if (!transfer_encoding.empty() && lower(transfer_encoding) != "chunked") {
       error = http::error::bad_transfer_encoding;

@@ -1,6 +1,7 @@
 #include "workloads/input/diagnostics.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

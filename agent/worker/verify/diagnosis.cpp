@@ -1,6 +1,7 @@
 #include "agent/worker/verify/diagnosis.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
