@@ -40,7 +40,7 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 # Solver libraries are loaded at run time, so dpkg-shlibdeps cannot see them.
 set(CPACK_DEBIAN_AGENT_PACKAGE_NAME convwatch-agent)
 set(CPACK_DEBIAN_AGENT_DESCRIPTION "The agent times and verifies convolutions. It includes the CPU back end, oneDNN.")
-set(CPACK_DEBIAN_AGENT_PACKAGE_DEPENDS libdnnl2)
+set(CPACK_DEBIAN_AGENT_PACKAGE_DEPENDS "libdnnl2 | libdnnl3.6")
 set(CPACK_DEBIAN_AGENT_PACKAGE_RECOMMENDS ca-certificates)
 set(CPACK_DEBIAN_AGENT_PACKAGE_SUGGESTS "convwatch-worker-hip, convwatch-worker-cuda")
 
