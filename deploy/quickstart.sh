@@ -30,11 +30,15 @@ while [ $# -gt 0 ]; do
   shift
 done
 
-if [ -z "$bin" ]; then
-  root=$(realpath "$(dirname "$0")/..")
+here=$(realpath "$(dirname "$0")")
+if [ -z "$bin" ] && [ -x "$here/bin/convwatch-agent" ]; then
+  bin=$here/bin # in the portable package
+elif [ -z "$bin" ]; then
+  root=$(dirname "$here")
   bin=$(cd "$root" && realpath -m "${CONVWATCH_BUILD:-build}/bin")
   "$root/scripts/install-deps" build
-  [ ! -e /dev/kfd ] || "$root/scripts/install-deps" hip
+  # shellcheck source=scripts/toolchain.sh
+  . "$root/scripts/toolchain.sh"
   if [ -f "$bin/../CMakeCache.txt" ]; then
     "$root/scripts/build"
   else
@@ -42,6 +46,7 @@ if [ -z "$bin" ]; then
   fi
 fi
 agent=$bin/convwatch-agent
+PATH=$bin/../libexec/convwatch/tools:$PATH
 
 work=$(mktemp -d)
 server=""
@@ -56,6 +61,20 @@ unset CONVWATCH_TOKEN
 
 is_listening() {
   (exec 3<>"/dev/tcp/127.0.0.1/$1") 2>/dev/null
+}
+
+# Started by root, PostgreSQL runs as another user, who may not reach a package in root's home.
+lend_postgres() {
+  local package=$bin/.. postgres folder
+  postgres=$(compgen -G "$package/libexec/convwatch/postgresql-*") && [ "$(id -u)" -eq 0 ] || return 0
+  folder=$(realpath "$package")
+  while [[ $folder != / && $(stat -c %A "$folder") == *[xt] ]]; do folder=$(dirname "$folder"); done
+  [ "$folder" != / ] || return 0
+  mkdir -p "$work/libexec/convwatch"
+  cp -r "$package/lib" "$work"
+  cp -r "$postgres" "$work/libexec/convwatch/postgresql"
+  chmod -R a+rX "$work"
+  export CONVWATCH_POSTGRES_BIN=${CONVWATCH_POSTGRES_BIN:-$work/libexec/convwatch/postgresql/bin}
 }
 
 start_server() {
@@ -82,6 +101,8 @@ choose_workload() {
   target=$target.demo-$(date +%m%d-%H%M%S)
   if [[ $target == *.onednn.* ]]; then
     workload=(resnet50 --batch 1 --sample-budget 0.04)
+    # Other load can make a fast solver look several times slower, but never as slow as the reference code.
+    slowdown=20
     # Threads that wait for each other turn any other load on the machine into a slowdown.
     export OMP_NUM_THREADS=1
     echo "A shared CPU's speed wanders more than a few nights can show, so this target ignores changes under 50%."
@@ -89,6 +110,7 @@ choose_workload() {
       curl -fsS --noproxy '*' -o /dev/null -H 'Content-Type: application/json' -d @- "$url/api/v1/thresholds"
   else
     workload=(resnet50 --batch 256 --dtype fp16 --layout nhwc)
+    slowdown=3
   fi
 }
 
@@ -103,17 +125,18 @@ night() {
   return "$code"
 }
 
-# Prints the wgrad solvers to withdraw: conv1's pick, and any that would stand in for it at under 2x its time.
+# Prints the wgrad solvers to withdraw: conv1's pick, and any that would stand in for it at under $slowdown times its time.
 fast_wgrad_solvers() {
   "$agent" run "${workload[@]}" --layer conv1 --direction wgrad --all-solvers --quiet --fail-on never \
     --out "$work/solvers.json" >/dev/null
-  jq -r '.results[0] | (.time_ms | min) as $pick
+  jq -r --argjson slowdown "$slowdown" '.results[0] | (.time_ms | min) as $pick
     | [., (.candidates // [])[] | select(.status == "ok") | {id: .solver.id, ms: (.time_ms | min)}]
     | (map(.ms) | max) as $slowest
-    | .[0], (.[1:][] | select(.ms < 2 * $pick and .ms < $slowest)) | .id' "$work/solvers.json"
+    | .[0], (.[1:][] | select(.ms < $slowdown * $pick and .ms < $slowest)) | .id' "$work/solvers.json"
 }
 
 nights=4
+lend_postgres
 start_server
 echo
 choose_workload
