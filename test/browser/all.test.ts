@@ -1,3 +1,4 @@
+import "./copy.test";
 import "./investigation.test";
 import "./states.test";
 import "./triage.test";

@@ -85,3 +85,15 @@ export function colours(canvas: Locator): Promise<number> {
     return new Set(new Uint32Array(pixels?.buffer ?? new ArrayBuffer(0))).size;
   });
 }
+
+export const CLIPBOARD: BrowserContextOptions = { permissions: ["clipboard-read", "clipboard-write"] };
+
+/** What a click on the button puts on the clipboard. The visit needs CLIPBOARD. */
+export async function copied(page: Page, copy: Locator): Promise<string> {
+  await page.evaluate(() => navigator.clipboard.writeText(""));
+  await copy.click();
+  const deadline = Date.now() + PATIENCE_MS;
+  let text = "";
+  while (!text && Date.now() < deadline) text = await page.evaluate(() => navigator.clipboard.readText());
+  return text;
+}

@@ -1,9 +1,9 @@
 import type { Finding, IncidentDetail, Reading } from "../api/types";
+import { FIRST_COMMANDS, reproducers } from "./commands";
 import { ABSENT, formatError, formatRatio, formatSolver, formatTime, webAddress, words } from "./format";
 import { title } from "./problem";
 
 const MOST_ROWS = 20;
-const MOST_COMMANDS = 5;
 
 /** Users' text stays text in the ticket too: no markup, links or mentions. */
 function escaped(text: string): string {
@@ -49,11 +49,13 @@ function facts(incident: IncidentDetail): string {
   return [...lines, ...(commits ? [`- <${commits.replace(/[\s<>]/g, encodeURIComponent)}>`] : [])].join("\n");
 }
 
-export function incidentMarkdown(incident: IncidentDetail, address: string): string {
+/** It has the commands that the page shows for `tool`, and no others. */
+export function incidentMarkdown(incident: IncidentDetail, address: string, tool: string): string {
   const { findings, explanation } = incident;
   const changes = explanation.environment_changes.map((row) => [row.name, row.before ?? ABSENT, row.after ?? ABSENT]);
-  const commands = findings.flatMap((finding) => finding.reproduce ?? []).slice(0, MOST_COMMANDS);
-  const driver = findings.flatMap((finding) => finding.driver_command ?? []).slice(0, MOST_COMMANDS);
+  const commands = reproducers(findings, tool)
+    .map(({ command }) => command)
+    .slice(0, FIRST_COMMANDS);
   const unlisted = incident.finding_count - Math.min(findings.length, MOST_ROWS);
   const blocks = [
     `### ${escaped(incident.summary)}`,
@@ -62,7 +64,6 @@ export function incidentMarkdown(incident: IncidentDetail, address: string): str
     unlisted > 0 && `And ${unlisted} more.`,
     changes.length > 0 && table(["Environment", "Before", "After"], changes),
     commands.length > 0 && `To reproduce:\n\n${codeBlock(commands.join("\n"))}`,
-    driver.length > 0 && codeBlock(driver.join("\n")),
     `<${address}>`,
   ];
   return `${blocks.filter(Boolean).join("\n\n")}\n`;

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { visibleCommand } from "../model/commands";
 
 async function copy(text: string): Promise<void> {
   if (isSecureContext) return navigator.clipboard.writeText(text);
@@ -36,10 +37,16 @@ export function CopyButton({ text, label = "Copy" }: { text: () => string; label
 }
 
 export function Command({ text }: { text: string }) {
+  const shown = visibleCommand(text);
   return (
-    <div class="command">
-      <code>{text}</code>
-      <CopyButton text={() => text} />
-    </div>
+    <>
+      <div class="command">
+        <code>{shown}</code>
+        <CopyButton text={() => shown} />
+      </div>
+      {/[⏎�]/.test(shown) && (
+        <small class="error">This command held line breaks (⏎) or invisible characters (�). Read it before use.</small>
+      )}
+    </>
   );
 }

@@ -2,7 +2,7 @@ import { useApi, usePages } from "../../api/resource";
 import type { FindingList, IncidentDetail } from "../../api/types";
 import { formatCost, formatMoment } from "../../model/format";
 import { incidentMarkdown } from "../../model/markdown";
-import { links, withQuery } from "../../router";
+import { links, useParam, withQuery } from "../../router";
 import { Badge, StateBadge } from "../../ui/badges";
 import { CopyButton } from "../../ui/copy";
 import { kindOf } from "../../ui/IncidentList";
@@ -31,6 +31,7 @@ function AffectedLayers({ incident }: { incident: IncidentDetail }) {
 
 function Head({ incident }: { incident: IncidentDetail }) {
   const { last_good_run: good, first_bad_run: bad } = incident.explanation;
+  const tool = useParam("tool");
   return (
     <div class="sentence">
       <PageHead
@@ -51,7 +52,7 @@ function Head({ incident }: { incident: IncidentDetail }) {
       >
         <CopyButton
           label="Copy as Markdown"
-          text={() => incidentMarkdown(incident, location.origin + location.pathname)}
+          text={() => incidentMarkdown(incident, location.origin + location.pathname, tool)}
         />
         {good && bad && (
           <a class="button" href={links.compare(good, bad)}>

@@ -1,11 +1,11 @@
+import { useState } from "preact/hooks";
 import type { FindingDetail } from "../../api/types";
+import { FIRST_COMMANDS, reproducers } from "../../model/commands";
 import { title } from "../../model/problem";
 import { useParam } from "../../router";
 import { ParamSwitch, type Option } from "../../ui/controls";
 import { Command, CopyButton } from "../../ui/copy";
 import { Section } from "../../ui/layout";
-
-const COMMANDS_SHOWN = 5;
 
 const TOOLS: Option[] = [
   ["", "convwatch-agent"],
@@ -13,26 +13,38 @@ const TOOLS: Option[] = [
 ];
 
 export function Reproducers({ findings }: { findings: FindingDetail[] }) {
+  const [whole, setWhole] = useState(false);
+  const all = reproducers(findings, useParam("tool"));
+  const shown = whole ? all : all.slice(0, FIRST_COMMANDS);
   const hasDriver = findings.some((finding) => finding.driver_command);
-  const field = useParam("tool") === "driver" && hasDriver ? "driver_command" : "reproduce";
-  const commands = findings.flatMap((finding) => (finding[field] ? [{ finding, command: finding[field] }] : []));
-  if (commands.length === 0) return null;
-  const all = () => commands.map(({ command }) => command).join("\n");
+  if (all.length === 0 && !hasDriver) return null;
+  const cut = shown.length < all.length;
   const actions = (
     <div class="filters">
       {hasDriver && <ParamSwitch label="With" param="tool" options={TOOLS} />}
-      {commands.length > 1 && <CopyButton text={all} label={`Copy all ${commands.length}`} />}
+      {shown.length > 1 && (
+        <CopyButton
+          text={() => shown.map(({ command }) => command).join("\n")}
+          label={`Copy ${cut ? "these" : "all"} ${shown.length}`}
+        />
+      )}
     </div>
   );
   return (
     <Section title="Reproduce" actions={actions}>
       <div class="card stack">
-        {commands.slice(0, COMMANDS_SHOWN).map(({ finding, command }) => (
+        {shown.map(({ finding, command }) => (
           <div key={finding.id}>
             <small class="muted">{title(finding)}</small>
             <Command text={command} />
           </div>
         ))}
+        {all.length === 0 && <span class="muted">These results name no command of the agent.</span>}
+        {cut && (
+          <button class="more" onClick={() => setWhole(true)}>
+            Show all {all.length}
+          </button>
+        )}
       </div>
     </Section>
   );
