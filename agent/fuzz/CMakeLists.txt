@@ -1,1 +1,1 @@
-convwatch_library(fuzz cw_runner cw_verify)
+convwatch_library(fuzz cw_runner)

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "agent/worker/verify/check.h"
-#include "agent/worker/verify/tolerance.h"
+#include "protocol/ops/conv/depth.h"
+#include "protocol/random_word.h"
 
 namespace convwatch::agent {
 namespace {
@@ -102,7 +102,7 @@ void transpose(ConvProblem& p) {
 
 void deepen(ConvProblem& p, std::int64_t depth) {
   std::int64_t& summed = p.direction == Direction::fwd ? p.c : p.direction == Direction::dgrad ? p.k : p.n;
-  summed *= depth / max_depth(geometry_of(p)) + 1;
+  summed *= depth / max_depth(p) + 1;
 }
 
 void enlarge(Dice& dice, ConvProblem& p) {
@@ -152,7 +152,7 @@ FuzzCase draw_case(const FuzzSpace& space, std::int64_t number, int redraw) {
 
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     if (const auto problem = try_shape(dice, blank, kind, attempt, space)) {
-      const bool drowns = max_depth(geometry_of(*problem)) > kDeepestUniform;
+      const bool drowns = max_depth(*problem) > kDeepestUniform;
       return {*problem, seed, drowns ? Inputs::sparse : Inputs::uniform};
     }
   }

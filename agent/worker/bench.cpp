@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "agent/worker/measure/sampler.h"
-#include "agent/worker/verify/sampling.h"
 
 namespace convwatch::agent {
 namespace {
@@ -13,70 +12,77 @@ namespace {
 // NaN in every floating-point type.
 constexpr std::uint8_t kPoisonByte = 0xff;
 
-void* output_of(const Tensors& tensors, Pass pass) {
-  return pass == Pass::fwd ? tensors.y : pass == Pass::dgrad ? tensors.x : tensors.w;
-}
-
-std::size_t bytes_of(std::int64_t elements, Format format) {
-  return static_cast<std::size_t>(elements) * static_cast<std::size_t>(format_bytes(format));
+Draw draw_of(const JobOptions& options) {
+  return {options.inputs, options.seed};
 }
 
 }  // namespace
 
-Bench::Bench(Device& device, Library& library, std::function<void(Stage)> on_stage)
-    : device_(device),
+Bench::Bench(Platform& platform, Library& library, std::function<void(Stage)> on_stage)
+    : platform_(platform),
+      device_(*platform.device),
       library_(library),
       on_stage_(std::move(on_stage)),
-      tensor_memory_(device),
-      workspace_memory_(device) {}
+      operand_memory_(device_),
+      workspace_memory_(device_) {}
 
 void Bench::load(const Request& request) {
-  if (!loaded_ || to_key(loaded_->problem) != request.problem) {
+  if (!loaded_ || loaded_->key != request.problem) {
     loaded_.reset();
     on_stage_(Stage::listing);
-    allocate(parse_conv_key(request.problem));
+    allocate(request.problem);
   }
-  if (loaded_->filled_with != std::pair(request.options.seed, request.options.inputs)) {
+  if (loaded_->filled_with != draw_of(request.options)) {
     on_stage_(Stage::preparing);
     fill_inputs(request.options);
-    loaded_->filled_with = {request.options.seed, request.options.inputs};
+    loaded_->filled_with = draw_of(request.options);
   }
 }
 
-void Bench::allocate(const ConvProblem& problem) {
-  Loaded loaded{.problem = problem, .geometry = geometry_of(problem), .solvers = library_.solvers(problem)};
-  const Geometry& g = loaded.geometry;
-  const std::array sizes{bytes_of(g.x.elements(), g.format), bytes_of(g.w.elements(), g.format),
-                         bytes_of(g.y.elements(), g.format)};
+void Bench::allocate(const std::string& key) {
+  const auto operation = platform_.operations.find(operation_of(key));
+  if (operation == platform_.operations.end()) {
+    throw Failure(Status::unsupported, "this worker has no reference for " + excerpt(operation_of(key)));
+  }
+  Loaded loaded{.key = key, .problem = operation->second(key), .solvers = library_.solvers(key)};
+  loaded.operands = loaded.problem->operands();
+  std::vector<std::size_t> sizes(loaded.operands.size());
+  std::ranges::transform(loaded.operands, sizes.begin(), &Operand::bytes);
 
-  // What earlier problems left must not crowd out this one's tensors or workspace.
+  // What earlier problems left must not crowd out this one's operands or workspace.
   const std::size_t needed = GuardedMemory::bytes_for(sizes);
-  const std::size_t held = tensor_memory_.held_bytes();
+  const std::size_t held = operand_memory_.held_bytes();
   if (needed > held || held > 2 * needed) {
     const std::size_t available = device_.free_bytes();
     if (needed > held + available) workspace_memory_.release();
-    if (held > available) tensor_memory_.release();
+    if (held > available) operand_memory_.release();
   }
 
-  const std::vector<void*> regions = tensor_memory_.lay_out(sizes, "tensors");
-  loaded.tensors = loaded.untransposed = {regions[0], regions[1], regions[2]};
-  if (problem.transposed) std::swap(loaded.tensors.x, loaded.tensors.y);
+  const std::vector<void*> regions = operand_memory_.lay_out(sizes, "tensors");
+  for (std::size_t i = 0; i < regions.size(); ++i) loaded.operands[i].data = regions[i];
   loaded_ = std::move(loaded);
 }
 
 void Bench::fill_inputs(const JobOptions& options) {
-  const Geometry& g = loaded_->geometry;
-  const Tensors& tensors = loaded_->untransposed;
-  const InputPlan& inputs = loaded_->inputs = plan_inputs(g, options.inputs, options.seed);
-  if (g.pass != Pass::dgrad) device_.fill_random(tensors.x, g.x.elements(), inputs.x);
-  if (g.pass != Pass::wgrad) device_.fill_random(tensors.w, g.w.elements(), inputs.w);
-  if (g.pass != Pass::fwd) device_.fill_random(tensors.y, g.y.elements(), inputs.y);
+  loaded_->witnesses.clear();
+  for (const Operand& operand : loaded_->operands) {
+    if (operand.role != Role::input) continue;
+    const Fill fill = loaded_->problem->fill(operand, draw_of(options));
+    device_.fill_random(operand.data, operand.elements, fill);
+    loaded_->witnesses.emplace_back(operand, fill);
+  }
+}
+
+bool Bench::inputs_intact() {
+  return std::ranges::all_of(loaded_->witnesses,
+                             [&](const InputWitness& witness) { return witness.intact(device_); });
 }
 
 std::vector<Solver> Bench::ask_library(Action action) {
   on_stage_(Stage::listing);
   Solvers& solvers = *loaded_->solvers;
-  auto found = action == Action::list_all ? solvers.all(loaded_->tensors) : solvers.ranked(loaded_->tensors);
+  auto found =
+      action == Action::list_all ? solvers.all(loaded_->operands) : solvers.ranked(loaded_->operands);
   loaded_->listed.insert(loaded_->listed.end(), found.begin(), found.end());
   return found;
 }
@@ -107,98 +113,86 @@ Bench::Attempt Bench::plan(const Solver& solver) {
   on_stage_(Stage::planning);
   Attempt attempt{loaded_->solvers->plan(solver)};
   attempt.workspace = workspace_memory_.lay_out(std::array{attempt.plan->workspace_bytes()}, "workspace")[0];
-  tensor_memory_.write_guards();
+  operand_memory_.write_guards();
   workspace_memory_.write_guards();
   return attempt;
 }
 
-double Bench::first_launch(const Attempt& attempt, std::uint8_t workspace_byte) {
+double Bench::first_launch(const Attempt& attempt, const JobOptions& options, std::uint8_t workspace_byte) {
   on_stage_(Stage::running);
-  const Geometry& g = loaded_->geometry;
-  const Tensors& tensors = loaded_->tensors;
-  device_.fill_bytes(output_of(loaded_->untransposed, g.pass), bytes_of(g.output().elements(), g.format),
-                     prefill_byte(g.format));
+  const Operands& operands = loaded_->operands;
+  for (const Operand& operand : operands) {
+    if (operand.role == Role::added_to) {
+      device_.fill_random(operand.data, operand.elements, loaded_->problem->fill(operand, draw_of(options)));
+    } else if (operand.role != Role::input) {
+      device_.fill_bytes(operand.data, operand.bytes(),
+                         operand.role == Role::output ? prefill_byte(operand.format) : workspace_byte);
+    }
+  }
   if (const std::size_t bytes = attempt.plan->workspace_bytes(); bytes > 0) {
     device_.fill_bytes(attempt.workspace, bytes, workspace_byte);
   }
-  attempt.plan->import_inputs(tensors, attempt.workspace);
-  const double ms = device_.time([&] { attempt.plan->launch(tensors, attempt.workspace); }, 1, 0).at(0);
-  attempt.plan->export_output(tensors, attempt.workspace);
+  attempt.plan->prepare(operands, attempt.workspace);
+  const double ms = device_.time([&] { attempt.plan->launch(operands, attempt.workspace); }, 1, 0).at(0);
+  attempt.plan->export_outputs(operands, attempt.workspace);
   return std::max(ms, kShortestMs);
 }
 
-Evidence Bench::check(const Attempt& attempt, const JobOptions& options) {
+std::vector<OutputCheck> Bench::check(const Attempt& attempt, const JobOptions& options) {
   on_stage_(Stage::checking);
-  const Geometry& g = loaded_->geometry;
-  const ConvProblem problem = untransposed(loaded_->problem);
   const Arithmetic arithmetic = attempt.plan->transforms() ? Arithmetic::transformed : Arithmetic::direct;
-  CheckRequest request{.tolerance = tolerance_for(g, loaded_->inputs, arithmetic)};
-  const double budget = options.verify_budget.count();
-  if (const double full = device_.full_check_seconds(problem); full > budget) {
-    request.samples = choose_samples(g, affordable_samples(g, full, budget), options.seed);
-    request.method = CheckMethod::sampled;
-  }
-  return {request.method, device_.check(problem, loaded_->untransposed, request)};
+  return loaded_->problem->check(loaded_->operands, {draw_of(options), arithmetic, options.verify_budget});
 }
 
 std::vector<double> Bench::sample(const Attempt& attempt, const JobOptions& options, double first_ms) {
   if (options.sample_budget.count() <= 0) return {first_ms};
   on_stage_(Stage::running);
   return sample_times(
-      device_, [&] { attempt.plan->launch(loaded_->tensors, attempt.workspace); }, options.sample_budget);
+      device_, [&] { attempt.plan->launch(loaded_->operands, attempt.workspace); }, options.sample_budget);
 }
 
-std::vector<InputWitness> Bench::witness_inputs() {
-  const Geometry& g = loaded_->geometry;
-  const Tensors& tensors = loaded_->untransposed;
-  std::vector<InputWitness> witnesses;
-  const auto witness = [&](const void* data, const Shape& shape) {
-    if (&shape == &g.output()) return;
-    witnesses.emplace_back(
-        device_, std::span(static_cast<const std::byte*>(data), bytes_of(shape.elements(), g.format)));
+void Bench::launch_again(const Attempt& attempt, const JobOptions& options, Inspection& inspection) {
+  const auto check_with = [&](std::uint8_t workspace_byte) {
+    first_launch(attempt, options, workspace_byte);
+    return check(attempt, options);
   };
-  witness(tensors.x, g.x);
-  witness(tensors.w, g.w);
-  witness(tensors.y, g.y);
-  return witnesses;
-}
-
-void Bench::launch_again(const Attempt& attempt, const JobOptions& options, Evidence& evidence) {
-  const auto tally_with = [&](std::uint8_t workspace_byte) {
-    first_launch(attempt, workspace_byte);
-    return check(attempt, options).tally;
-  };
-  if (attempt.plan->workspace_bytes() > 0) {
-    evidence.with_zeroed_workspace = tally_with(0);
-    if (!is_clean(*evidence.with_zeroed_workspace)) return;
+  if (attempt.plan->workspace_bytes() > 0 ||
+      std::ranges::count(loaded_->operands, Role::scratch, &Operand::role) > 0) {
+    inspection.with_zeroed_workspace = check_with(0);
+    if (!is_clean(*inspection.with_zeroed_workspace)) return;
   }
-  evidence.passed_later = is_clean(tally_with(kPoisonByte));
+  inspection.passed_later = is_clean(check_with(kPoisonByte));
 }
 
 std::int64_t Bench::overwritten_guard_bytes() {
-  return tensor_memory_.overwritten_guard_bytes() + workspace_memory_.overwritten_guard_bytes();
+  return operand_memory_.overwritten_guard_bytes() + workspace_memory_.overwritten_guard_bytes();
 }
 
 Measured Bench::time(const Attempt& attempt, Result result, const JobOptions& options) {
-  result.time_ms = sample(attempt, options, first_launch(attempt, kPoisonByte));
+  result.time_ms = sample(attempt, options, first_launch(attempt, options, kPoisonByte));
   return {std::move(result), overwritten_guard_bytes() > 0};
 }
 
 Measured Bench::verify_and_time(const Attempt& attempt, Result result, const JobOptions& options) {
-  const std::vector<InputWitness> witnesses = witness_inputs();
-  const double first_ms = first_launch(attempt, kPoisonByte);
-  const bool overwrote_input = !std::ranges::all_of(witnesses, &InputWitness::intact);
-  if (overwrote_input) fill_inputs(options);
-  Evidence evidence = check(attempt, options);
-  evidence.overwrote_input = overwrote_input;
+  Inspection inspection;
+  // A library's search runs solvers too, and one of those may have written where it should not.
+  if (!inputs_intact()) {
+    fill_inputs(options);
+    inspection.had_inputs = inputs_intact();
+  }
+  const double first_ms = first_launch(attempt, options, kPoisonByte);
+  inspection.overwrote_input = !inputs_intact();
+  if (inspection.overwrote_input) fill_inputs(options);
+  inspection.outputs = check(attempt, options);
 
   result.time_ms = sample(attempt, options, first_ms);
   result.conditions = device_.conditions();
-  evidence.guard_bytes = overwritten_guard_bytes();
-  if (!evidence.elements_pass() && !overwrote_input) launch_again(attempt, options, evidence);
-  judge(loaded_->geometry, evidence, result);
+  inspection.guard_bytes = overwritten_guard_bytes();
+  if (!is_clean(inspection.outputs) && !inspection.overwrote_input)
+    launch_again(attempt, options, inspection);
+  judge(loaded_->operands, inspection, result);
   // A solver that overran a guard zone may have gone further.
-  return {std::move(result), evidence.guard_bytes > 0};
+  return {std::move(result), inspection.guard_bytes > 0};
 }
 
 Measured Bench::measure(const Request& request) {

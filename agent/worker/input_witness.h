@@ -1,27 +1,28 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
 #include <vector>
 
 #include "agent/worker/device/device.h"
+#include "agent/worker/ops/operands.h"
 
 namespace convwatch::agent {
 
-// Remembers the start, the middle and the end of an input tensor. The reference reads the same memory as the
-// solver, so a solver that clears the wrong buffer before it computes would otherwise agree with it.
+// Knows what the start, the middle and the end of an input should hold. The reference reads the same memory
+// as the solver, so the two would agree on an input that was cleared, or never filled.
 class InputWitness {
  public:
-  InputWitness(Device& device, std::span<const std::byte> tensor);
+  InputWitness(const Operand& input, const Fill& fill);
 
-  bool intact() const { return read() == before_; }
+  bool intact(Device& device) const;
 
  private:
-  std::vector<std::byte> read() const;
+  struct Window {
+    const std::byte* data;  // device memory
+    std::vector<std::byte> expected;
+  };
 
-  Device& device_;
-  std::span<const std::byte> tensor_;
-  std::vector<std::byte> before_;
+  std::vector<Window> windows_;
 };
 
 }  // namespace convwatch::agent

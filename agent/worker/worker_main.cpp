@@ -8,10 +8,8 @@
 #include <csignal>
 #include <cstdio>
 #include <fstream>
-#include <thread>
 
 #include "agent/worker/bench.h"
-#include "agent/worker/measure/sampler.h"
 #include "protocol/version.h"
 
 namespace convwatch::agent {
@@ -63,7 +61,7 @@ Reply answer(Bench& bench, Device& device, const Request& request) {
   }
 }
 
-void serve(const DeviceFactory& open_device, const std::map<Backend, LibraryFactory>& libraries) {
+void serve(const PlatformFactory& open_platform, const std::map<Backend, LibraryFactory>& libraries) {
   FrameReader reader;
   const auto first = next_frame(reader);
   if (!first) return;
@@ -73,21 +71,20 @@ void serve(const DeviceFactory& open_device, const std::map<Backend, LibraryFact
     throw CannotRun(fmt::format("the worker was built without {}", name_of(setup.backend)));
   }
 
-  std::jthread surveying(prepare_sampler);
-  const std::unique_ptr<Device> device = open_device(setup);
-  surveying.join();
-  const std::unique_ptr<Library> library = factory->second(*device, setup);
+  Platform platform = open_platform(setup);
+  Device& device = *platform.device;
+  const std::unique_ptr<Library> library = factory->second(device, setup);
   Ready ready{library->environment()};
-  ready.environment.merge(device->environment());
+  ready.environment.merge(device.environment());
   reply(ready);
 
-  Bench bench(*device, *library, reply);
-  while (const auto frame = next_frame(reader)) reply(answer(bench, *device, decode_request(*frame)));
+  Bench bench(platform, *library, reply);
+  while (const auto frame = next_frame(reader)) reply(answer(bench, device, decode_request(*frame)));
 }
 
 }  // namespace
 
-int worker_main(int argc, char** argv, const DeviceFactory& open_device,
+int worker_main(int argc, char** argv, const PlatformFactory& open_platform,
                 const std::map<Backend, LibraryFactory>& libraries) {
   if (argc == 2 && std::string_view(argv[1]) == "--version") {
     fmt::print("convwatch-worker {}\n", version());
@@ -99,7 +96,7 @@ int worker_main(int argc, char** argv, const DeviceFactory& open_device,
   }
   become_expendable();
   try {
-    serve(open_device, libraries);
+    serve(open_platform, libraries);
     return 0;
   } catch (const std::exception& error) {
     reply(Failed{Status::error, error.what(), true});

@@ -8,8 +8,8 @@
 #include <thread>
 #include <vector>
 
-#include "agent/worker/device/gpu/gpu_device.h"
 #include "agent/worker/device/gpu/handles.h"
+#include "agent/worker/ops/conv/gpu/gpu_reference.h"
 #include "protocol/statistics.h"
 #include "test/gpu/random_problem.h"
 
@@ -17,6 +17,7 @@ namespace convwatch::agent::gpu {
 namespace {
 
 Device* device = nullptr;
+ConvReference* reference = nullptr;
 
 // A convolution on the device, whose output the host has computed from the definition.
 class Solved {
@@ -51,10 +52,10 @@ class Solved {
     copy(static_cast<Stream>(device->stream()), buffers_[output_number()].get(), output().data(),
          output().size());
     const Tally got =
-        device->check(problem_, {buffers_[0].get(), buffers_[1].get(), buffers_[2].get()}, request);
+        reference->check(g_, {buffers_[0].get(), buffers_[1].get(), buffers_[2].get()}, request);
     const Tally want = tally_on_host(request);
     const auto counts = [](const Tally& t) {
-      return std::array{t.compared, t.bad, t.non_finite, t.unwritten, t.bad_rank};
+      return std::array{t.scanned, t.compared, t.bad, t.non_finite, t.unwritten, t.bad_rank};
     };
     EXPECT_EQ(counts(got), counts(want));
     EXPECT_NEAR(got.reference_squares, want.reference_squares, 1e-11 * want.reference_squares);
@@ -177,7 +178,9 @@ int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
   try {
     const auto opened = open_gpu_device({});
+    const auto reference = make_gpu_conv_reference(*opened);
     gpu::device = opened.get();
+    gpu::reference = reference.get();
     return RUN_ALL_TESTS();
   } catch (const CannotRun& error) {
     std::cout << "Skipped: " << error.what() << '\n';

@@ -2,9 +2,10 @@
 #include <algorithm>
 #include <array>
 
-#include "agent/worker/device/gpu/gpu_device.h"
 #include "agent/worker/device/gpu/handles.h"
+#include "agent/worker/ops/conv/tensors.h"
 #include "agent/worker/worker_main.h"
+#include "protocol/ops/conv/problem.h"
 #include "test/gpu/planted_kernels.h"
 
 namespace convwatch::agent::gpu {
@@ -21,7 +22,8 @@ class PlantedPlan final : public Plan {
 
   std::size_t workspace_bytes() const override { return 0; }
 
-  void launch(const Tensors& tensors, void*) override {
+  void launch(const Operands& operands, void*) override {
+    const ConvTensors tensors = conv_tensors(operands);
     const Pointwise convolution{
         problem_.x_elements() / problem_.c, problem_.c, problem_.k, tensors.x, tensors.w, tensors.y};
     require(run_pointwise(stream_, convolution, fault_), "run the planted kernel");
@@ -37,9 +39,9 @@ class PlantedSolvers final : public Solvers {
  public:
   PlantedSolvers(Stream stream, const ConvProblem& problem) : stream_(stream), problem_(problem) {}
 
-  std::vector<Solver> ranked(const Tensors& tensors) override { return all(tensors); }
+  std::vector<Solver> ranked(const Operands& operands) override { return all(operands); }
 
-  std::vector<Solver> all(const Tensors&) override {
+  std::vector<Solver> all(const Operands&) override {
     std::vector<Solver> solvers(kIds.size());
     std::ranges::transform(kIds, solvers.begin(),
                            [](std::string_view id) { return Solver{std::string(id)}; });
@@ -62,7 +64,8 @@ class PlantedLibrary final : public Library {
 
   StringMap environment() const override { return {{"library", "planted"}, {"library_version", "1"}}; }
 
-  std::unique_ptr<Solvers> solvers(const ConvProblem& problem) override {
+  std::unique_ptr<Solvers> solvers(std::string_view key) override {
+    const ConvProblem problem = parse_conv_key(key);
     const ConvProblem pointwise{.dtype = DataType::fp16,
                                 .layout = Layout::nhwc,
                                 .n = problem.n,
@@ -85,5 +88,5 @@ int main(int argc, char** argv) {
   const auto planted = [](Device& device, const Setup&) {
     return std::make_unique<gpu::PlantedLibrary>(device);
   };
-  return worker_main(argc, argv, open_gpu_device, {{Backend::cudnn, planted}, {Backend::miopen, planted}});
+  return worker_main(argc, argv, open_gpu_platform, {{Backend::cudnn, planted}, {Backend::miopen, planted}});
 }

@@ -7,7 +7,7 @@
 #include <chrono>
 #include <cstdio>
 
-#include "agent/worker/device/gpu/gpu_device.h"
+#include "agent/worker/ops/conv/gpu/gpu_reference.h"
 #include "workloads/suite.h"
 
 namespace convwatch::agent {
@@ -16,15 +16,17 @@ namespace {
 constexpr int kRepeats = 2;
 
 // The output is as random as the inputs. It is all wrong, so the tolerance is wide, to take a healthy path.
-double check_seconds(Device& device, const ConvProblem& problem) {
+double check_seconds(Device& device, ConvReference& reference, const ConvProblem& problem) {
   std::vector<Buffer> buffers;
   for (const std::int64_t elements : {problem.x_elements(), problem.w_elements(), problem.y_elements()}) {
     buffers.push_back(device.allocate(elements * element_bytes(problem.dtype)));
     device.fill_random(buffers.back().get(), elements,
                        {.format = format_of(problem.dtype), .seed = buffers.size()});
   }
-  const Tensors tensors{buffers[0].get(), buffers[1].get(), buffers[2].get()};
-  const auto check = [&] { device.check(problem, tensors, {.tolerance = {.absolute = 1e9F}}); };
+  const ConvTensors tensors{buffers[0].get(), buffers[1].get(), buffers[2].get()};
+  const auto check = [&] {
+    reference.check(geometry_of(problem), tensors, {.tolerance = {.absolute = 1e9F}});
+  };
   return std::ranges::min(device.time(check, kRepeats, 0)) / 1000;
 }
 
@@ -35,11 +37,12 @@ void report(std::string_view name, double flops, double seconds, double expected
 
 void run(const Suite& suite) {
   const auto device = open_gpu_device({});
+  const auto reference = make_gpu_conv_reference(*device);
   double total_flops = 0, total_seconds = 0, total_expected = 0;
   for (const Layer& layer : suite.layers) {
     const ConvProblem problem = untransposed(parse_conv_key(layer.problem));
-    const double seconds = check_seconds(*device, problem);
-    const double expected = device->full_check_seconds(problem);
+    const double seconds = check_seconds(*device, *reference, problem);
+    const double expected = reference->full_check_seconds(geometry_of(problem));
     report(layer.problem, problem.flops(), seconds, expected);
     total_flops += problem.flops();
     total_seconds += seconds;

@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "agent/wire/job.h"
-#include "agent/worker/verify/check.h"
-#include "protocol/ops/conv/problem.h"
+#include "agent/worker/verify/element.h"
 #include "protocol/run.h"
 
 namespace convwatch::agent {
@@ -16,15 +15,7 @@ namespace convwatch::agent {
 // Device memory, aligned to at least 256 bytes. It must not outlive its device.
 using Buffer = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 
-// Packed device tensors in the problem's type and layout. Gradients take the place of their tensor, so the
-// output is y for fwd, x for dgrad and w for wgrad.
-struct Tensors {
-  void* x = nullptr;
-  void* w = nullptr;
-  void* y = nullptr;
-};
-
-// Allocates, fills, times, and computes and compares the reference. One thread uses it.
+// Allocates, fills and times, for any operation. One thread uses it.
 // Calls throw Failure; work is ordered on stream().
 class Device {
  public:
@@ -50,11 +41,6 @@ class Device {
   // Takes `samples` samples of the device time of `launch`, in milliseconds a launch, and waits for them.
   // `expected_ms` is an earlier sample, or 0 for none: with 0 each sample is exactly one launch.
   virtual std::vector<double> time(const std::function<void()>& launch, int samples, double expected_ms) = 0;
-
-  // Seconds that comparing every element is expected to take.
-  virtual double full_check_seconds(const ConvProblem& problem) = 0;
-  // Compares the output with an fp64 reference. The problem is never transposed: see untransposed().
-  virtual Tally check(const ConvProblem& problem, const Tensors& tensors, const CheckRequest& request) = 0;
 };
 
 }  // namespace convwatch::agent

@@ -3,27 +3,31 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
-#include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "agent/wire/job.h"
 #include "agent/worker/device/device.h"
+#include "agent/worker/ops/operands.h"
+#include "protocol/ops/facts.h"
 #include "protocol/run.h"
 
 namespace convwatch::agent {
 
-// One solver, made ready for one problem.
+// One solver, made ready for one problem. The worker poisons the workspace, and then calls prepare(),
+// launch() and export_outputs() for the check, and launch() alone for each sample. Calls throw Failure.
 class Plan {
  public:
   virtual ~Plan() = default;
   virtual std::size_t workspace_bytes() const = 0;
-  // Enqueues one run on the device's stream and does not wait for it. Throws Failure.
-  virtual void launch(const Tensors& tensors, void* workspace) = 0;
-  // For a solver with layouts of its own, kept in the workspace: converts the inputs before the launches,
-  // and the output after them. Neither is timed.
-  virtual void import_inputs(const Tensors& /*tensors*/, void* /*workspace*/) {}
-  virtual void export_output(const Tensors& /*tensors*/, void* /*workspace*/) {}
+  // Not timed: converts inputs to layouts of the solver's own, or runs the passes that this one builds on.
+  // What it leaves in the workspace and in scratch operands stays there for the launches.
+  virtual void prepare(const Operands& /*operands*/, void* /*workspace*/) {}
+  // Enqueues one run on the device's stream and does not wait for it.
+  virtual void launch(const Operands& operands, void* workspace) = 0;
+  // Not timed: converts outputs from layouts of the solver's own.
+  virtual void export_outputs(const Operands& /*operands*/, void* /*workspace*/) {}
   // Whether the solver computes in a transformed domain (Winograd, FFT), which amplifies rounding.
   virtual bool transforms() const { return false; }
 };
@@ -34,11 +38,12 @@ class Solvers {
  public:
   virtual ~Solvers() = default;
   // What the library would run, its own pick first, then what it would fall back to. It may use the
-  // tensors, and overwrite the output, to search. Cheap ways come first: this is on every run's path.
-  virtual std::vector<Solver> ranked(const Tensors& tensors) = 0;
+  // operands, and overwrite the outputs, to search. Cheap ways come first: this is on every run's path.
+  virtual std::vector<Solver> ranked(const Operands& operands) = 0;
   // Every solver that may apply, each id once.
-  virtual std::vector<Solver> all(const Tensors& tensors) = 0;
-  // Exactly this solver, one of those listed. Throws Failure(unsupported) if it turns out not to apply.
+  virtual std::vector<Solver> all(const Operands& operands) = 0;
+  // Exactly this solver, one of those listed. It needs no operand. Throws Failure(unsupported) if it turns
+  // out not to apply.
   virtual std::unique_ptr<Plan> plan(const Solver& solver) = 0;
   // A name that the solver has in other releases; users may force or deny it by that name too.
   virtual std::string other_name(const Solver& /*solver*/) const { return {}; }
@@ -50,9 +55,14 @@ class Library {
   virtual ~Library() = default;
   // library, library_version, and library_path: the file that was loaded.
   virtual StringMap environment() const = 0;
-  // Allocates no tensor. Throws Failure(unsupported) for a problem that the library cannot express.
-  virtual std::unique_ptr<Solvers> solvers(const ConvProblem& problem) = 0;
+  // Allocates no operand. Throws Failure(unsupported) for a problem that the library cannot express.
+  virtual std::unique_ptr<Solvers> solvers(std::string_view key) = 0;
 };
+
+// What Library::solvers() throws for an operation that its adapter has no file for.
+inline Failure no_such_operation(const std::string& library, std::string_view key) {
+  return {Status::unsupported, "the " + library + " back end does not run " + excerpt(operation_of(key))};
+}
 
 // Each adapter has one such function. It throws CannotRun if the library cannot be loaded.
 using LibraryFactory = std::function<std::unique_ptr<Library>(Device&, const Setup&)>;

@@ -1,13 +1,13 @@
-# A worker joins one device to the libraries that run on it.
+# A worker joins one platform to the libraries that run on it.
 add_executable(convwatch-worker-host host_main.cpp)
-target_link_libraries(convwatch-worker-host PRIVATE cw_worker cw_host_device cw_library_onednn)
+target_link_libraries(convwatch-worker-host PRIVATE cw_worker cw_platform_host cw_library_onednn)
 
 function(convwatch_gpu_worker runtime solver_library)
   if(NOT TARGET cw_device_${runtime})
     return()
   endif()
   add_executable(convwatch-worker-${runtime} gpu_main.cpp)
-  target_link_libraries(convwatch-worker-${runtime} PRIVATE cw_device_${runtime} cw_worker ${solver_library})
+  target_link_libraries(convwatch-worker-${runtime} PRIVATE cw_platform_${runtime} cw_worker ${solver_library})
   # An installed worker has to find the runtime that it was built for.
   set_target_properties(convwatch-worker-${runtime} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()

@@ -1,5 +1,4 @@
 // convwatch-worker-cuda and convwatch-worker-hip.
-#include "agent/worker/device/gpu/gpu_device.h"
 #include "agent/worker/worker_main.h"
 
 #ifdef CONVWATCH_HIP
@@ -11,8 +10,8 @@
 int main(int argc, char** argv) {
   using namespace convwatch::agent;
 #ifdef CONVWATCH_HIP
-  return worker_main(argc, argv, open_gpu_device, {{Backend::miopen, load_miopen}});
+  return worker_main(argc, argv, open_gpu_platform, {{Backend::miopen, load_miopen}});
 #else
-  return worker_main(argc, argv, open_gpu_device, {{Backend::cudnn, load_cudnn}});
+  return worker_main(argc, argv, open_gpu_platform, {{Backend::cudnn, load_cudnn}});
 #endif
 }

@@ -1,7 +1,6 @@
 #include <cstdlib>
 #include <string>
 
-#include "agent/worker/device/host/host_device.h"
 #include "agent/worker/device/host/parallel.h"
 #include "agent/worker/library/onednn/onednn_library.h"
 #include "agent/worker/worker_main.h"
@@ -22,5 +21,5 @@ void configure_openmp() {
 int main(int argc, char** argv) {
   using namespace convwatch::agent;
   configure_openmp();
-  return worker_main(argc, argv, open_host_device, {{Backend::onednn, load_onednn}});
+  return worker_main(argc, argv, open_host_platform, {{Backend::onednn, load_onednn}});
 }

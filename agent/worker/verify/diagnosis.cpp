@@ -4,12 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 #include <vector>
-
-#include "agent/worker/verify/sampling.h"
 
 namespace convwatch::agent {
 namespace {
@@ -19,70 +16,51 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // No sum of inputs comes near this, and a guard zone read as fp32 or bf16 is far above it.
 constexpr double kGuardSized = 1e25;
 
-struct Limit {
-  const char* name;
-  std::int64_t index;  // of the first element past it
-};
-
-// Largest first. Where two coincide, as 2^31 elements and 2^32 bytes do in fp16, the elements are named.
-std::array<Limit, 4> limits_of(Format format) {
-  constexpr std::int64_t k31 = std::int64_t{1} << 31;
-  const std::int64_t bytes = format_bytes(format);
-  return {{{"2^32 elements", 2 * k31},
-           {"2^31 elements", k31},
-           {"2^32 bytes", 2 * k31 / bytes},
-           {"2^31 bytes", k31 / bytes}}};
-}
-
-// Whether the errors begin where `tensor` crosses the limit: in that image or filter, or in the next one, as
-// they do when only the offset of each image wraps.
-bool begins_at(const Geometry& g, const Shape& tensor, const Limit& limit, std::int64_t first_bad) {
-  if (limit.index >= tensor.elements() || first_bad == 0) return false;
-  if (&tensor == &g.output()) {
-    constexpr std::int64_t kTile = 1 << 16;
-    return first_bad >= limit.index - kTile && first_bad <= limit.index + tensor.outer_stride();
-  }
-  if (g.pass == Pass::wgrad || (&tensor == &g.w && g.pass == Pass::dgrad)) return false;
-  const Place bad = g.output().place(first_bad);
-  const std::int64_t crossing = limit.index / tensor.outer_stride();
-  const std::int64_t distance = (&tensor == &g.w ? bad.channel : bad.outer) - crossing;
-  return crossing > 0 && (distance == 0 || distance == 1);
-}
-
-std::string boundary_at(const Geometry& g, std::int64_t first_bad) {
-  for (const Shape* tensor : {&g.output(), &g.x, &g.y, &g.w}) {
-    for (const Limit& limit : limits_of(g.format)) {
-      if (begins_at(g, *tensor, limit, first_bad)) return limit.name;
-    }
-  }
-  return {};
-}
-
-const char* largest_limit_passed(const Geometry& g) {
-  const std::int64_t elements = std::max({g.x.elements(), g.w.elements(), g.y.elements()});
-  for (const Limit& limit : limits_of(g.format)) {
-    if (elements > limit.index) return limit.name;
-  }
-  return nullptr;
-}
-
 double relative_l2(const Tally& tally) {
   if (tally.non_finite > 0) return kInfinity;
   return tally.error_squares == 0 ? 0 : std::sqrt(tally.error_squares / tally.reference_squares);
 }
 
-Diagnosis diagnose(const Geometry& geometry, const Evidence& evidence) {
-  const Tally& tally = evidence.tally;
-  Diagnosis diagnosis{.bad_share = static_cast<double>(tally.bad) / static_cast<double>(tally.compared),
-                      .unwritten = tally.unwritten,
-                      .guard_bytes = evidence.guard_bytes};
-  if (!evidence.elements_pass()) {
-    diagnosis.first_bad_index = tally.first_bad();
-    diagnosis.boundary = boundary_at(geometry, tally.first_bad());
+// Why the checks say nothing about the solver; empty if they do.
+std::string what_went_unchecked(const Operands& operands, const Inspection& inspection) {
+  if (std::ranges::none_of(operands, &Operand::is_checked)) return "the case has no output";
+  for (const Operand& operand : operands) {
+    if (!operand.is_checked()) continue;
+    const auto output = std::ranges::find(inspection.outputs, operand.name, &OutputCheck::name);
+    if (output == inspection.outputs.end()) return operand.name + " has no check";
+    const Tally& tally = output->tally;
+    const std::int64_t meant = output->method == CheckMethod::full ? operand.elements : output->samples;
+    if (meant == 0 || tally.compared != meant) {
+      return fmt::format("the check compared {} of {} elements of {}", tally.compared, meant, operand.name);
+    }
+    if (tally.scanned != operand.elements) {
+      return fmt::format("the check scanned {} of {} elements of {}", tally.scanned, operand.elements,
+                         operand.name);
+    }
+    // Any value is within an infinite reference's tolerance.
+    if (is_clean(tally) && !std::isfinite(tally.reference_squares)) {
+      return "the reference of " + operand.name + " is not finite";
+    }
   }
+  return inspection.had_inputs ? "" : "the device did not fill the inputs";
+}
+
+double worst_of(const OutputCheck& output) {
+  return output.tally.non_finite > 0 ? kInfinity : output.tally.worst;
+}
+
+Diagnosis diagnose(const Inspection& inspection, const OutputCheck& output) {
+  const Tally& tally = output.tally;
+  Diagnosis diagnosis{.bad_share = static_cast<double>(tally.bad) / static_cast<double>(tally.compared),
+                      .boundary = output.boundary,
+                      .unwritten = tally.unwritten,
+                      .guard_bytes = inspection.guard_bytes};
+  if (!is_clean(tally)) diagnosis.first_bad_index = tally.first_bad();
   // Arithmetic on the poisoned workspace can yield the very NaN that outputs are prefilled with.
-  if (evidence.with_zeroed_workspace && !evidence.passed_later) {
-    diagnosis.unwritten = std::min(tally.unwritten, evidence.with_zeroed_workspace->unwritten);
+  if (inspection.with_zeroed_workspace && !inspection.passed_later) {
+    for (const OutputCheck& again : *inspection.with_zeroed_workspace) {
+      if (again.name == output.name) diagnosis.unwritten = std::min(tally.unwritten, again.tally.unwritten);
+    }
   }
   if (tally.reference_squares > 0) diagnosis.scale = tally.products / tally.reference_squares;
   return diagnosis;
@@ -95,24 +73,23 @@ bool is_scaled(const Tally& tally, double scale) {
   return shift >= 0.01 && shift > 4 * std::sqrt(residual / static_cast<double>(tally.compared));
 }
 
-std::string describe_elements(const Geometry& geometry, const Evidence& evidence,
-                              const Diagnosis& diagnosis) {
-  const Tally& tally = evidence.tally;
+std::string describe_elements(const OutputCheck& output, const Diagnosis& diagnosis) {
+  const Tally& tally = output.tally;
   std::string text = fmt::format("{} of {} {}elements ({:.3g}%) {} wrong", tally.bad, tally.compared,
-                                 evidence.method == CheckMethod::sampled ? "sampled " : "",
+                                 output.method == CheckMethod::sampled ? "sampled " : "",
                                  100 * diagnosis.bad_share, tally.bad == 1 ? "is" : "are");
   if (tally.bad == 0) text = "the sampled elements pass, but others are wrong";
   text += fmt::format(", the first at index {}", tally.first_bad());
   if (!diagnosis.boundary.empty()) return text + ", where a tensor crosses " + diagnosis.boundary;
-  if (const char* limit = largest_limit_passed(geometry)) return text + "; a tensor is above " + limit;
-  return text;
+  return output.limit_passed.empty() ? text : text + "; a tensor is above " + output.limit_passed;
 }
 
-std::string describe(const Geometry& geometry, const Evidence& evidence, const Diagnosis& diagnosis) {
-  const Tally& tally = evidence.tally;
+std::string describe(const Inspection& inspection, const OutputCheck& output, const Diagnosis& diagnosis) {
+  const Tally& tally = output.tally;
   std::vector<std::string> parts;
-  if (!evidence.elements_pass()) {
-    parts.push_back(describe_elements(geometry, evidence, diagnosis));
+  if (!is_clean(tally)) {
+    parts.push_back((inspection.outputs.size() > 1 ? output.name + ": " : "") +
+                    describe_elements(output, diagnosis));
     if (tally.error_squares > kGuardSized * kGuardSized) {
       parts.emplace_back("some are as huge as the guard zones' values, which suggests a read out of bounds");
     } else if (diagnosis.scale && is_scaled(tally, *diagnosis.scale)) {
@@ -125,33 +102,57 @@ std::string describe(const Geometry& geometry, const Evidence& evidence, const D
   if (tally.non_finite > diagnosis.unwritten) {
     parts.push_back(fmt::format("{} NaN or infinite", tally.non_finite - diagnosis.unwritten));
   }
-  if (evidence.passed_later) {
+  for (const OutputCheck& other : inspection.outputs) {
+    if (&other != &output && !is_clean(other.tally)) parts.push_back(other.name + " is wrong too");
+  }
+  if (inspection.passed_later) {
     parts.emplace_back("a later launch on the same inputs passed, which suggests a race");
-  } else if (evidence.with_zeroed_workspace && is_clean(*evidence.with_zeroed_workspace)) {
+  } else if (inspection.with_zeroed_workspace && is_clean(*inspection.with_zeroed_workspace)) {
     parts.emplace_back("the solver reads stale workspace, since it passes when that is zeroed");
   }
-  if (evidence.overwrote_input) parts.emplace_back("the solver overwrote an input tensor");
-  if (evidence.guard_bytes > 0) {
+  if (inspection.overwrote_input) parts.emplace_back("the solver overwrote an input tensor");
+  if (inspection.guard_bytes > 0) {
     parts.push_back(
-        fmt::format("{} bytes were written outside the output and workspace", evidence.guard_bytes));
+        fmt::format("{} bytes were written outside the output and workspace", inspection.guard_bytes));
   }
   return fmt::to_string(fmt::join(parts, "; "));
 }
 
 }  // namespace
 
-void judge(const Geometry& geometry, const Evidence& evidence, Result& result) {
-  const Tally& tally = evidence.tally;
-  result.error = NumericalError{Metric::rel_l2, relative_l2(tally)};
-  result.check =
-      Check{.method = evidence.method,
-            .share = static_cast<double>(tally.compared) / static_cast<double>(geometry.output().elements()),
-            .worst = tally.worst};
-  if (tally.non_finite > 0) result.check->worst = kInfinity;
-  if (evidence.passes()) return;
+bool is_clean(std::span<const OutputCheck> outputs) {
+  return std::ranges::all_of(outputs, [](const OutputCheck& output) { return is_clean(output.tally); });
+}
+
+void judge(const Operands& operands, const Inspection& inspection, Result& result) {
+  if (const std::string cause = what_went_unchecked(operands, inspection); !cause.empty()) {
+    result.status = Status::error;
+    result.detail = "not verified: " + cause;
+    result.time_ms.clear();
+    return;
+  }
+  // The worst output speaks for all, since one norm over all of them would dilute a fault in a small one.
+  NumericalError& error = result.error.emplace();
+  Check& check = result.check.emplace();
+  std::int64_t compared = 0;
+  std::int64_t elements = 0;
+  for (const OutputCheck& output : inspection.outputs) {
+    error.value = std::max(relative_l2(output.tally), error.value);
+    check.worst = std::max(check.worst, worst_of(output));
+    if (output.method == CheckMethod::sampled) check.method = CheckMethod::sampled;
+    compared += output.tally.compared;
+    elements += output.tally.scanned;
+  }
+  check.share = static_cast<double>(compared) / static_cast<double>(elements);
+  if (is_clean(inspection.outputs) && inspection.guard_bytes == 0 && !inspection.overwrote_input) return;
+
+  const auto badness = [](const OutputCheck& output) {
+    return std::pair(!is_clean(output.tally), worst_of(output));
+  };
+  const OutputCheck& worst = *std::ranges::max_element(inspection.outputs, {}, badness);
   result.status = Status::wrong;
-  result.diagnosis = diagnose(geometry, evidence);
-  result.detail = describe(geometry, evidence, *result.diagnosis);
+  result.diagnosis = diagnose(inspection, worst);
+  result.detail = describe(inspection, worst, *result.diagnosis);
 }
 
 }  // namespace convwatch::agent

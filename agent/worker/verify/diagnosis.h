@@ -2,30 +2,30 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <vector>
 
+#include "agent/worker/ops/operands.h"
 #include "agent/worker/verify/check.h"
 
 namespace convwatch::agent {
 
-inline bool is_clean(const Tally& tally) {
-  return tally.bad == 0 && tally.non_finite == 0;
-}
+bool is_clean(std::span<const OutputCheck> outputs);
 
-// All that is known about one solver's output.
-struct Evidence {
-  CheckMethod method = CheckMethod::full;
-  Tally tally{};
-  std::int64_t guard_bytes = 0;  // overwritten around the tensors and the workspace
+// All that is known about what one solver wrote.
+struct Inspection {
+  std::vector<OutputCheck> outputs;
+  bool had_inputs = true;        // the device held the seed's values before the launch
+  std::int64_t guard_bytes = 0;  // overwritten around the operands and the workspace
   bool overwrote_input = false;
   // From further launches, after wrong elements.
-  std::optional<Tally> with_zeroed_workspace;
+  std::optional<std::vector<OutputCheck>> with_zeroed_workspace;
   bool passed_later = false;  // under the very conditions in which it had failed
-
-  bool elements_pass() const { return is_clean(tally); }
-  bool passes() const { return elements_pass() && guard_bytes == 0 && !overwrote_input; }
 };
 
-// Sets the result's error and check. If the output is wrong, also its status, diagnosis and detail.
-void judge(const Geometry& geometry, const Evidence& evidence, Result& result);
+// Sets the result's error and check. If an output is wrong, also its status, diagnosis and detail.
+// A result stays ok only if every checked operand was seen as fully as its check meant to; otherwise it is an
+// error, and loses its times.
+void judge(const Operands& operands, const Inspection& inspection, Result& result);
 
 }  // namespace convwatch::agent

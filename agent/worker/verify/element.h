@@ -3,18 +3,18 @@
 #include <cstdint>
 #include <cstring>
 
-// This header, geometry.h and tally.h are C++17 without containers, and compile for host and GPU alike.
-#if defined(__CUDACC__) || defined(__HIPCC__)
-#define CONVWATCH_PORTABLE __host__ __device__ inline
-#else
-#define CONVWATCH_PORTABLE inline
-#endif
+#include "protocol/random_word.h"
 
 // Number formats and the seeded inputs.
 namespace convwatch::agent {
 
 // tf32 is stored as fp32. Its inputs are rounded to 11 bits beforehand, so that products are exact.
 enum class Format { fp32, tf32, fp16, bf16, int8 };
+
+CONVWATCH_PORTABLE std::int64_t format_bytes(Format format) {
+  if (format == Format::int8) return 1;
+  return format == Format::fp16 || format == Format::bf16 ? 2 : 4;
+}
 
 // Outputs are prefilled with this byte: a NaN, or for int8 the value -128, which no sum of ours reaches.
 CONVWATCH_PORTABLE std::uint8_t prefill_byte(Format format) {
@@ -101,18 +101,6 @@ CONVWATCH_PORTABLE float load_output(const void* data, Format format, std::int64
     if (static_cast<const std::uint8_t*>(data)[index] == 0x80) return float_of(kUnwrittenBits);
   }
   return load(data, format, index);
-}
-
-// The SplitMix64 finaliser.
-CONVWATCH_PORTABLE std::uint64_t mix(std::uint64_t z) {
-  z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9ull;
-  z = (z ^ (z >> 27)) * 0x94d049bb133111ebull;
-  return z ^ (z >> 31);
-}
-
-// Word `index` of the stream `seed`. It has no period in 32 bits, so a wrapped offset reads other data.
-CONVWATCH_PORTABLE std::uint64_t random_word(std::uint64_t seed, std::int64_t index) {
-  return mix(seed + (static_cast<std::uint64_t>(index) + 1) * 0x9e3779b97f4a7c15ull);
 }
 
 // An input tensor. Devices fill it with store(data, fill.format, i, fill.value(i)).

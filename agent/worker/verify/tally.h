@@ -31,9 +31,10 @@ inline constexpr std::int64_t kNoIndex = INT64_MAX;
 // What a comparison found. Start from Tally{}; parts merge in any order. It has no constructor, so that it
 // can live in a GPU's shared memory.
 struct Tally {
+  std::int64_t scanned;
   std::int64_t compared;
   std::int64_t bad;         // of the compared
-  std::int64_t non_finite;  // of all elements, the unwritten too
+  std::int64_t non_finite;  // of the scanned, the unwritten too
   std::int64_t unwritten;
   std::int64_t bad_rank;  // kNoIndex less the first bad index, so that 0 is none and the largest wins
   double worst;           // error over tolerance, among finite elements
@@ -45,6 +46,7 @@ struct Tally {
 
   // Every element is scanned once, in either check. `output` comes from load_output().
   CONVWATCH_PORTABLE void scan(std::int64_t index, float output) {
+    ++scanned;
     if (finite(output)) return;
     ++non_finite;
     if (bits_of(output) == kUnwrittenBits) ++unwritten;
@@ -72,6 +74,7 @@ struct Tally {
   }
 
   CONVWATCH_PORTABLE void merge(const Tally& other) {
+    scanned += other.scanned;
     compared += other.compared;
     bad += other.bad;
     non_finite += other.non_finite;

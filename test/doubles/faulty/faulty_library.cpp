@@ -15,6 +15,8 @@
 #include <thread>
 #include <utility>
 
+#include "agent/worker/ops/conv/tensors.h"
+#include "agent/worker/verify/check.h"
 #include "test/doubles/faulty/products.h"
 
 namespace convwatch::test {
@@ -131,7 +133,8 @@ class FaultyPlan : public Plan {
     return fault_ == Fault::greedy ? std::size_t{1} << 50 : outputs_ * sizeof(float);
   }
 
-  void launch(const Tensors& tensors, void* workspace) override {
+  void launch(const Operands& operands, void* workspace) override {
+    const ConvTensors tensors = conv_tensors(operands);
     misbehave(fault_);
     auto* sums = static_cast<float*>(workspace);
     if (fault_ != Fault::stale_workspace) std::fill_n(sums, outputs_, 0);
@@ -161,7 +164,7 @@ class FaultyPlan : public Plan {
   }
 
  private:
-  void accumulate(const Tensors& tensors, float* sums) const {
+  void accumulate(const ConvTensors& tensors, float* sums) const {
     const double splits = fault_ == Fault::bf16_partial_sums ? size_.value_or(kSplits) : kSplits;
     const std::int64_t split_length =
         std::max<std::int64_t>(std::llround(problem_.flops() / 2 / splits) / outputs_, 1);
@@ -182,7 +185,7 @@ class FaultyPlan : public Plan {
   }
 
   // The output element that a product belongs to, and its value.
-  std::pair<std::int64_t, float> multiply(const Tensors& tensors, const Product& p) const {
+  std::pair<std::int64_t, float> multiply(const ConvTensors& tensors, const Product& p) const {
     const auto get = [&](const void* tensor, std::int64_t offset) {
       const float value = load(tensor, format_, fault_ == Fault::wraps_offsets ? offset & 0xffff : offset);
       return fault_ == Fault::tf32_products ? float_of(round_bits(bits_of(value), 13)) : value;
@@ -211,7 +214,7 @@ class FaultySolvers : public Solvers {
  public:
   explicit FaultySolvers(const ConvProblem& problem) : problem_(problem) {}
 
-  std::vector<Solver> ranked(const Tensors& /*tensors*/) override {
+  std::vector<Solver> ranked(const Operands& /*operands*/) override {
     const char* names = std::getenv("FAULTY_SOLVERS");
     std::vector<Solver> solvers;
     for (const auto name : std::views::split(std::string_view(names != nullptr ? names : "healthy"), ',')) {
@@ -220,7 +223,7 @@ class FaultySolvers : public Solvers {
     return solvers;
   }
 
-  std::vector<Solver> all(const Tensors& tensors) override { return ranked(tensors); }
+  std::vector<Solver> all(const Operands& operands) override { return ranked(operands); }
 
   std::unique_ptr<Plan> plan(const Solver& solver) override {
     const std::size_t colon = solver.id.find(':');
@@ -241,8 +244,8 @@ class FaultyLibrary : public Library {
  public:
   StringMap environment() const override { return {{"library", "faulty"}, {"library_version", "1"}}; }
 
-  std::unique_ptr<Solvers> solvers(const ConvProblem& problem) override {
-    return std::make_unique<FaultySolvers>(problem);
+  std::unique_ptr<Solvers> solvers(std::string_view key) override {
+    return std::make_unique<FaultySolvers>(parse_conv_key(key));
   }
 };
 

@@ -1,8 +1,7 @@
-#include "agent/worker/device/host/host_device.h"
 #include "agent/worker/worker_main.h"
 #include "test/doubles/faulty/faulty_library.h"
 
 int main(int argc, char** argv) {
   using namespace convwatch::agent;
-  return worker_main(argc, argv, open_host_device, {{Backend::onednn, convwatch::test::load_faulty}});
+  return worker_main(argc, argv, open_host_platform, {{Backend::onednn, convwatch::test::load_faulty}});
 }

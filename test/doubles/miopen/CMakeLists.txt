@@ -22,7 +22,7 @@ miopen_double(miopen_hip5 release_new.cpp -Wl,--no-as-needed hip_runtime_5)
 miopen_double(miopen_hip6 release_new.cpp -Wl,--no-as-needed hip_runtime_6)
 
 add_executable(miopen_worker worker.cpp)
-target_link_libraries(miopen_worker PRIVATE cw_worker cw_host_device cw_library_miopen)
+target_link_libraries(miopen_worker PRIVATE cw_worker cw_platform_host cw_library_miopen)
 target_link_libraries(miopen_worker PRIVATE -Wl,--push-state,--no-as-needed hip_runtime_5 -Wl,--pop-state)
 set_target_properties(miopen_worker PROPERTIES OUTPUT_NAME convwatch-worker-hip
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test/doubles/miopen_worker")

@@ -79,7 +79,7 @@ int miopenSetFindOptionPreallocatedTensor(void* options, int id, void* data) {
   return kSuccess;
 }
 
-// Tensors that are not preallocated would double the memory, so they are refused as null buffers.
+// ConvTensors that are not preallocated would double the memory, so they are refused as null buffers.
 int miopenFindSolutions(void* handle, void* find_problem, void* find_options, void** solutions,
                         std::size_t* count, std::size_t capacity) {
   auto& given = as<FindProblem>(find_problem);

@@ -1,8 +1,7 @@
 # One source, built twice: as cw_device_cuda and cw_device_hip.
 include(Toolchains.cmake)
 
-# These two need no GPU toolchain, so they are built and tested everywhere.
-add_subdirectory(lowering)
+# This needs no GPU toolchain, so it is built and tested everywhere.
 add_subdirectory(monitor)
 
 function(convwatch_gpu_device runtime)
@@ -19,8 +18,8 @@ function(convwatch_gpu_device runtime)
   message(STATUS "${runtime} worker: for ${CONVWATCH_${runtime}_ARCHITECTURES}")
 
   string(TOLOWER ${runtime} name)
-  convwatch_library(device_${name} cw_runtime_${name} cw_gpu_lowering cw_gpu_monitor fmt::fmt)
-  convwatch_kernels(cw_device_${name} ${runtime} SOURCES kernels/elementwise.cu kernels/reference.cu)
+  convwatch_library(device_${name} cw_runtime_${name} cw_gpu_monitor fmt::fmt)
+  convwatch_kernels(cw_device_${name} ${runtime} SOURCES kernels/elementwise.cu)
 endfunction()
 
 convwatch_gpu_device(CUDA)

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "agent/worker/device/gpu/card.h"
-#include "agent/worker/device/gpu/checker.h"
+#include "agent/worker/device/gpu/kernels/kernels.h"
 #include "agent/worker/device/gpu/timer.h"
 
 namespace convwatch::agent {
@@ -12,13 +12,9 @@ namespace {
 
 constexpr int kFillBlocksPerMultiprocessor = 8;
 
-class GpuDevice final : public Device {
+class CardDevice final : public GpuDevice {
  public:
-  explicit GpuDevice(int index)
-      : card_(select_card(index)),
-        stream_(make_stream()),
-        timer_(stream_.get()),
-        checker_(stream_.get(), card_.multiprocessors) {
+  explicit CardDevice(int index) : card_(select_card(index)), stream_(make_stream()), timer_(stream_.get()) {
     require_kernels();
   }
 
@@ -59,13 +55,7 @@ class GpuDevice final : public Device {
     return timer_.time(launch, samples, expected_ms);
   }
 
-  double full_check_seconds(const ConvProblem& problem) override {
-    return checker_.full_check_seconds(problem);
-  }
-
-  Tally check(const ConvProblem& problem, const Tensors& tensors, const CheckRequest& request) override {
-    return checker_.check(problem, tensors, request);
-  }
+  int multiprocessors() const override { return card_.multiprocessors; }
 
  private:
   // A worker built for other architectures should say so once, not fail every problem.
@@ -80,15 +70,14 @@ class GpuDevice final : public Device {
   Card card_;
   OwnedStream stream_;
   Timer timer_;
-  Checker checker_;
 };
 
 }  // namespace
 }  // namespace gpu
 
-std::unique_ptr<Device> open_gpu_device(const Setup& setup) {
+std::unique_ptr<GpuDevice> open_gpu_device(const Setup& setup) {
   try {
-    return std::make_unique<gpu::GpuDevice>(setup.device);
+    return std::make_unique<gpu::CardDevice>(setup.device);
   } catch (const Failure& failure) {
     throw CannotRun(failure.what());
   }

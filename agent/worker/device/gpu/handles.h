@@ -30,6 +30,11 @@ OwnedEvent make_event();
 PinnedWord make_pinned_word();
 Buffer make_buffer(std::size_t bytes);
 
+template <typename T>
+T* as(const Buffer& buffer) {
+  return reinterpret_cast<T*>(buffer.get());
+}
+
 // Waits for earlier work on the stream, and for the copy.
 void copy(Stream stream, void* to, const void* from, std::size_t bytes);
 

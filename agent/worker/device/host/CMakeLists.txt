@@ -1,1 +1,1 @@
-convwatch_library(host_device cw_verify Threads::Threads)
+convwatch_library(host_device cw_protocol Threads::Threads)

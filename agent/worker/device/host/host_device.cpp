@@ -8,7 +8,6 @@
 
 #include "agent/worker/device/host/machine.h"
 #include "agent/worker/device/host/parallel.h"
-#include "agent/worker/device/host/reference.h"
 #include "agent/worker/device/host/stopwatch.h"
 
 namespace convwatch::agent {
@@ -77,16 +76,6 @@ class HostDevice : public Device {
       times.push_back(ms / launches);
     }
     return times;
-  }
-
-  double full_check_seconds(const ConvProblem& problem) override {
-    return seconds_to_check_every_element(geometry_of(problem));
-  }
-
-  Tally check(const ConvProblem& problem, const Tensors& tensors, const CheckRequest& request) override {
-    const Geometry geometry = geometry_of(problem);
-    return request.method == CheckMethod::full ? check_every_element(geometry, tensors, request.tolerance)
-                                               : check_samples(geometry, tensors, request);
   }
 
  private:

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "agent/worker/library/loader/shared_library.h"
-#include "protocol/ops/conv/problem.h"
+#include "protocol/ops/terms.h"
 
 // The part of MIOpen's C API that the adapter uses. It is declared here so that the agent builds without
 // MIOpen and loads any release of it. Every enum of the API is four bytes wide.

@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <optional>
 
+#include "agent/worker/library/miopen/conv.h"
 #include "agent/worker/library/miopen/fresh_state.h"
 #include "agent/worker/library/miopen/hip_runtime.h"
-#include "agent/worker/library/miopen/miopen_solvers.h"
 
 namespace convwatch::agent {
 namespace {
@@ -42,8 +42,9 @@ class MiopenLibrary : public Library {
         {"library", "miopen"}, {"library_version", version_}, {"library_path", file_with_solvers(library_)}};
   }
 
-  std::unique_ptr<Solvers> solvers(const ConvProblem& problem) override {
-    return miopen::make_solvers(*session_, problem);
+  std::unique_ptr<Solvers> solvers(std::string_view key) override {
+    if (operation_of(key) == "conv") return miopen::conv_solvers(*session_, key);
+    throw no_such_operation("MIOpen", key);
   }
 
  private:

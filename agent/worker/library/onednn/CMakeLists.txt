@@ -1,1 +1,1 @@
-convwatch_library(library_onednn cw_loader cw_verify)
+convwatch_library(library_onednn cw_loader cw_conv)

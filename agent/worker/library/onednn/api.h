@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "agent/worker/library/loader/shared_library.h"
-#include "protocol/ops/conv/problem.h"
+#include "protocol/ops/terms.h"
 
 // oneDNN's C interface, declared here because one agent loads releases 2 and 3, whose headers exclude each
 // other.

@@ -4,8 +4,8 @@
 
 #include "agent/fuzz/generator.h"
 #include "agent/fuzz/shrink.h"
+#include "agent/worker/ops/conv/tolerance.h"
 #include "agent/worker/verify/check.h"
-#include "agent/worker/verify/tolerance.h"
 
 namespace convwatch::agent {
 namespace {

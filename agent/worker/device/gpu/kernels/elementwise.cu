@@ -1,4 +1,4 @@
-// The kernels beside the tiled reference: inputs, the sampled check, and the timer's gate.
+// The kernels that serve every operation: inputs, tallies, and the timer's gate.
 #include "agent/worker/device/gpu/kernels/thread.h"
 
 namespace convwatch::agent::gpu {
@@ -10,38 +10,13 @@ __global__ void fill_kernel(void* data, std::int64_t elements, Fill values) {
   }
 }
 
-__global__ void __launch_bounds__(kBlockThreads) scan_kernel(Comparison c) {
-  Tally tally = c.tallies[thread_in_grid()];
-  const std::int64_t elements = c.geometry.output().elements();
-  for (std::int64_t i = thread_in_grid(); i < elements; i += threads_in_grid()) {
-    tally.scan(i, load_output(c.output(), c.geometry.format, i));
-  }
-  c.tallies[thread_in_grid()] = tally;
-}
-
-// Leaves the whole in parts[0], for thread 0 to read.
-template <typename T, typename Add>
-__device__ void reduce(T* parts, Add add) {
-  for (unsigned half = kBlockThreads / 2; half > 0; half /= 2) {
-    __syncthreads();
-    if (threadIdx.x < half) add(parts[threadIdx.x], parts[threadIdx.x + half]);
-  }
-  __syncthreads();
-}
-
-// A block shares one sample's sum. It follows the definition, and owes nothing to the tiled kernel.
 __global__ void __launch_bounds__(kBlockThreads)
-    samples_kernel(Comparison c, const std::int64_t* samples, std::int64_t count) {
-  __shared__ double sums[kBlockThreads];
-  for (std::int64_t sample = blockIdx.x; sample < count; sample += gridDim.x) {
-    const std::int64_t index = samples[sample];
-    sums[threadIdx.x] = reference_element(c.geometry, c.x, c.w, c.y, index, threadIdx.x, kBlockThreads);
-    reduce(sums, [](double& sum, double part) { sum += part; });
-    if (threadIdx.x == 0) {
-      c.tallies[thread_in_grid()].compare(index, load_output(c.output(), c.geometry.format, index), sums[0],
-                                          c.tolerance, c.base_tolerance(index));
-    }
+    scan_kernel(const void* output, Format format, std::int64_t elements, Tally* tallies) {
+  Tally tally = tallies[thread_in_grid()];
+  for (std::int64_t i = thread_in_grid(); i < elements; i += threads_in_grid()) {
+    tally.scan(i, load_output(output, format, i));
   }
+  tallies[thread_in_grid()] = tally;
 }
 
 __global__ void __launch_bounds__(kBlockThreads) merge_kernel(const Tally* tallies, Tally* totals) {
@@ -77,14 +52,8 @@ Error fill(Grid grid, void* data, std::int64_t elements, const Fill& values) {
   return GPU(GetLastError)();
 }
 
-Error scan_output(Grid grid, const Comparison& comparison) {
-  scan_kernel<<<grid.blocks, kBlockThreads, 0, grid.stream>>>(comparison);
-  return GPU(GetLastError)();
-}
-
-Error compare_samples(Grid grid, const Comparison& comparison, const std::int64_t* samples,
-                      std::int64_t count) {
-  samples_kernel<<<grid.blocks, kBlockThreads, 0, grid.stream>>>(comparison, samples, count);
+Error scan_output(Grid grid, const void* output, Format format, std::int64_t elements, Tally* tallies) {
+  scan_kernel<<<grid.blocks, kBlockThreads, 0, grid.stream>>>(output, format, elements, tallies);
   return GPU(GetLastError)();
 }
 

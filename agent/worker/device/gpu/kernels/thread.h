@@ -23,4 +23,14 @@ __device__ inline std::int64_t lesser(std::int64_t a, std::int64_t b) {
   return a < b ? a : b;
 }
 
+// Leaves the whole in parts[0], for thread 0 to read.
+template <typename T, typename Add>
+__device__ void reduce(T* parts, Add add) {
+  for (unsigned half = kBlockThreads / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) add(parts[threadIdx.x], parts[threadIdx.x + half]);
+  }
+  __syncthreads();
+}
+
 }  // namespace convwatch::agent::gpu

@@ -1,6 +1,6 @@
-#include "agent/worker/library/cudnn/engines.h"
-
 #include <gmock/gmock.h>
+
+#include "agent/worker/library/cudnn/conv_engines.h"
 
 namespace convwatch::agent::cudnn {
 namespace {

@@ -1,12 +1,12 @@
 // The GPU reference's index arithmetic, on the host: it needs no GPU.
-#include "agent/worker/device/gpu/lowering/lowering.h"
+#include "agent/worker/ops/conv/gpu/lowering/lowering.h"
 
 #include <gtest/gtest.h>
 
 #include <vector>
 
-#include "agent/worker/device/gpu/lowering/tiling.h"
-#include "agent/worker/verify/check.h"
+#include "agent/worker/ops/conv/gpu/lowering/tiling.h"
+#include "agent/worker/ops/conv/reference.h"
 #include "test/gpu/random_problem.h"
 
 namespace convwatch::agent::gpu {

@@ -1,1 +1,1 @@
-convwatch_unit_test(host_device cw_host_device cw_faulty cw_fuzz)
+convwatch_unit_test(host_device cw_host_device)

@@ -56,8 +56,6 @@ class ScriptedClock : public Device {
   void fill_bytes(void*, std::size_t, std::uint8_t) override {}
   void fill_random(void*, std::int64_t, const Fill&) override {}
   void read(void*, const void*, std::size_t) override {}
-  double full_check_seconds(const ConvProblem&) override { return 0; }
-  Tally check(const ConvProblem&, const Tensors&, const CheckRequest&) override { return {}; }
 
   double ms = 0;
 };

@@ -1,1 +1,1 @@
-convwatch_unit_test(verify cw_verify cw_fuzz)
+convwatch_unit_test(verify cw_verify)

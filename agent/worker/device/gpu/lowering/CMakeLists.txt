@@ -1,1 +1,0 @@
-convwatch_library(gpu_lowering cw_verify)

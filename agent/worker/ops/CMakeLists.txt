@@ -1,0 +1,1 @@
+convwatch_add_subdirectories(*)

@@ -1,0 +1,1 @@
+convwatch_library(gpu_lowering cw_conv)

@@ -1,0 +1,1 @@
+convwatch_library(conv_host cw_conv cw_host_device)

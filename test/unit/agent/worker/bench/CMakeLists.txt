@@ -1,0 +1,1 @@
+convwatch_unit_test(bench cw_worker cw_host_device)
