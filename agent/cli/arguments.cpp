@@ -92,6 +92,8 @@ void describe(const Flags& flags, RunCommand& run) {
             "A built-in name (see list), a layer file, MIOpenDriver commands or a problem key")
       ->required();
   add_out(flags, run.destination.out);
+  flags.text("--benchmark-json", "FILE", run.destination.benchmark_json,
+             "Write the times as Google Benchmark JSON");
   add_driver_commands(flags, run.driver_commands);
   flags.toggle("-q,--quiet", run.quiet, "No progress and no table");
   add(flags, run.layers);
@@ -120,6 +122,8 @@ void describe(const Flags& flags, SubmitCommand& submit) {
 void describe(const Flags& flags, ShowCommand& show) {
   flags.text("file", "", show.file, "A run document, or anything that import reads")->required();
   add_driver_commands(flags, show.driver_commands);
+  flags.toggle("--benchmark-json", show.benchmark_json, "Print the times as Google Benchmark JSON")
+      ->excludes("--driver-commands");
 }
 
 void describe(const Flags& flags, ListCommand& list) {

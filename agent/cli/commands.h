@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "agent/fuzz/fuzz.h"
-#include "agent/gate/judgement.h"
+#include "agent/gate/assessment.h"
 #include "agent/import/import.h"
 #include "agent/wire/job.h"
 #include "workloads/suite.h"
@@ -51,6 +51,7 @@ struct Destination {
   std::optional<FailOn> fail_on;
   std::string markdown;
   std::string junit;
+  std::string benchmark_json;
 };
 
 struct RunCommand {
@@ -80,6 +81,7 @@ struct SubmitCommand {
 struct ShowCommand {
   std::string file;
   bool driver_commands = false;
+  bool benchmark_json = false;
 };
 
 enum class ListFormat { table, keys, miopen_driver, file };

@@ -44,7 +44,7 @@ Exit replay(const FuzzCommand& command) {
     Setup setup = command.setup;
     if (setup.backend == Backend::automatic) setup.backend = backend;
     const auto result =
-        Runner(setup, interrupted()).run({to_key(fuzz_case.problem)}, job_for(fuzz_case, command.fuzz.job));
+        Runner(setup, interrupted()).run({fuzz_case.problem}, job_for(fuzz_case, command.fuzz.job));
     if (!result) return Exit::cannot_run;
     print(outcome_line(*result));
     if (is_fault(result->status)) exit = Exit::regression;
@@ -54,7 +54,7 @@ Exit replay(const FuzzCommand& command) {
 
 std::string failure_text(const FuzzFailure& failure, const Setup& setup) {
   return fmt::format(
-      "case {} failed: {}\n  smallest: {}  {}\n  {}\n", failure.number, to_key(failure.found.problem),
+      "case {} failed: {}\n  smallest: {}  {}\n  {}\n", failure.number, failure.found.problem,
       outcome_line(failure.result),
       one_line(reproduce_command(failure.result.problem, setup, job_for(failure.smallest, {}))),
       reproducer_json(failure, setup.backend));

@@ -7,9 +7,10 @@
 #include <map>
 #include <set>
 
+#include "agent/fuzz/conv_shrink.h"
 #include "agent/fuzz/generator.h"
-#include "agent/fuzz/shrink.h"
 #include "agent/runner/runner.h"
+#include "protocol/ops/facts.h"
 
 namespace convwatch::agent {
 namespace {
@@ -84,7 +85,7 @@ class Fuzzer {
   std::optional<Result> measure(const FuzzCase& fuzz_case, bool all_solvers) {
     JobOptions job = job_for(fuzz_case, options_.job);
     job.all_solvers = all_solvers;
-    std::optional<Result> result = runner_.run({to_key(fuzz_case.problem)}, job);
+    std::optional<Result> result = runner_.run({fuzz_case.problem}, job);
     report_.interrupted = report_.interrupted || !result;
     return result;
   }
@@ -96,7 +97,7 @@ class Fuzzer {
       const std::optional<Result> result = measure(fuzz_case, options_.job.all_solvers);
       if (!result) return;
       const bool rejected = result->status == Status::unsupported && !fuzz_case.solver.empty();
-      Draws& draws = draws_[fuzz_case.problem.direction];
+      Draws& draws = draws_[facts_of(fuzz_case.problem).direction];
       ++(rejected ? draws.refused : draws.taken);
       const bool hopeless = draws.taken == 0 && draws.refused > kDrawsToGiveUp;
       if (rejected && !hopeless && redraw < kMostRedraws && !out_of_time()) {
@@ -130,7 +131,7 @@ class Fuzzer {
     if (!options_.shrink) return failure;
     const auto start = Clock::now();
     int trials = 0;
-    shrink(found.problem, [&](const ConvProblem& problem) {
+    shrink_conv(found.problem, [&](const std::string& problem) {
       const bool overdue = Clock::now() - start > kShrinkShare * options_.time_budget;
       if (++trials > kMostShrinkTrials || overdue || out_of_time()) return Trial::give_up;
       FuzzCase smaller = found;
@@ -151,7 +152,7 @@ class Fuzzer {
   Clock::time_point start_ = Clock::now();
   FuzzReport report_;
   std::set<std::string> problems_;
-  std::map<Direction, Draws> draws_;
+  std::map<std::optional<Direction>, Draws> draws_;
 };
 
 }  // namespace

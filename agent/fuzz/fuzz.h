@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "agent/wire/job.h"
-#include "protocol/ops/conv/problem.h"
+#include "protocol/ops/terms.h"
 
 namespace convwatch::agent {
 
@@ -30,7 +30,7 @@ struct FuzzOptions {
 
 // All that decides what a solver computes.
 struct FuzzCase {
-  ConvProblem problem;
+  std::string problem;     // a key
   std::uint64_t seed = 1;  // of the inputs
   Inputs inputs = Inputs::uniform;
   std::string solver;  // empty: the library's pick

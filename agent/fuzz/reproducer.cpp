@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "agent/fuzz/fuzz.h"
+#include "protocol/ops/facts.h"
 
 namespace convwatch::agent {
 namespace {
@@ -37,10 +38,9 @@ std::string reproducer_json(const FuzzFailure& failure, Backend backend) {
   const FuzzCase& smallest = failure.smallest;
   return fmt::format(R"({{"format":{},"backend":"{}","problem":"{}","solver":{},"seed":{},"inputs":"{}",)"
                      R"("status":"{}","detail":{},"case":{},"found_as":"{}"}})",
-                     kReproducerFormat, name_of(backend), to_key(smallest.problem),
-                     json_string(smallest.solver), smallest.seed, name_of(smallest.inputs),
-                     name_of(failure.result.status), json_string(failure.result.detail), failure.number,
-                     to_key(failure.found.problem));
+                     kReproducerFormat, name_of(backend), smallest.problem, json_string(smallest.solver),
+                     smallest.seed, name_of(smallest.inputs), name_of(failure.result.status),
+                     json_string(failure.result.detail), failure.number, failure.found.problem);
 }
 
 Reproducer parse_reproducer(const std::string& json) {
@@ -53,7 +53,8 @@ Reproducer parse_reproducer(const std::string& json) {
   }
   Reproducer reproducer;
   reproducer.backend = parse_enum<Backend>(text_field(object, "backend", "auto"), "backend");
-  reproducer.fuzz_case.problem = parse_conv_key(text_field(object, "problem"));
+  // Refuses what this release cannot run.
+  reproducer.fuzz_case.problem = vary(text_field(object, "problem"), {});
   reproducer.fuzz_case.seed = number_field(object, "seed");
   reproducer.fuzz_case.inputs = parse_enum<Inputs>(text_field(object, "inputs"), "inputs");
   reproducer.fuzz_case.solver = text_field(object, "solver", "");

@@ -1,1 +1,1 @@
-convwatch_library(gate cw_protocol)
+convwatch_library(gate cw_client)

@@ -1,14 +1,8 @@
 #pragma once
 
-#include "agent/gate/judgement.h"
+#include "agent/gate/assessment.h"
 
 namespace convwatch::agent {
-
-struct JudgedRun {
-  Run run;
-  std::optional<Judgement> judgement;
-  std::vector<Objection> objections;
-};
 
 // A test suite for each run and a test case for each problem. A case fails exactly where the gate objects.
 std::string junit_report(std::span<const JudgedRun> runs);

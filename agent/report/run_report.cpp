@@ -189,13 +189,13 @@ void report_summary(Page& page, const Run& run) {
   }
 }
 
-void report_judgement(Page& page, const Judgement& judgement) {
-  page.heading(fmt::format("Verdict: {}", name_of(judgement.verdict())));
-  for (const auto& [id, incident] : judgement.incidents) {
+void report_assessment(Page& page, const Assessment& assessment) {
+  page.heading(fmt::format("Verdict: {}", name_of(assessment.verdict())));
+  for (const auto& [id, incident] : assessment.incidents) {
     page.item(fmt::format("Incident {} ({}): {}", id, incident.state, incident.summary), incident.url);
   }
   // A suspicion that came to nothing is no news, and neither is a speedup that may be noise.
-  std::vector<Finding> findings = judgement.findings;
+  std::vector<Finding> findings = assessment.findings;
   std::erase_if(findings, [](const Finding& f) { return !f.confirmed && !f.is_suspect(); });
   std::ranges::stable_sort(findings, std::greater(), [](const Finding& f) {
     return std::tuple(f.is_alarm(), f.is_suspect(), f.regression);
@@ -204,15 +204,15 @@ void report_judgement(Page& page, const Judgement& judgement) {
   for (const Finding& finding : findings) {
     list.add(fmt::format("{} {}: {}", standing(finding), finding.kind, finding.summary));
   }
-  for (const Finding& finding : judgement.still_open) {
+  for (const Finding& finding : assessment.still_open) {
     list.add(fmt::format("still open {}: {}", finding.kind, finding.summary));
   }
   list.finish();
   const auto is_cleared = [](const Finding& f) { return f.regression && !f.confirmed && !f.open; };
-  if (const auto cleared = std::ranges::count_if(judgement.findings, is_cleared); cleared > 0) {
+  if (const auto cleared = std::ranges::count_if(assessment.findings, is_cleared); cleared > 0) {
     page.item(counted(static_cast<std::size_t>(cleared), "suspicion") + " cleared.");
   }
-  if (!judgement.url.empty()) page.item("The run:", judgement.url);
+  if (!assessment.url.empty()) page.item("The run:", assessment.url);
 }
 
 std::string driver_commands(const Run& run) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/gate/judgement.h"
+#include "agent/gate/assessment.h"
 #include "agent/report/page.h"
 
 namespace convwatch::agent {
@@ -12,7 +12,7 @@ void report_results(Page& page, const Run& run, std::size_t max_rows);
 void report_summary(Page& page, const Run& run);
 
 // The server's verdict, with a sentence for each incident.
-void report_judgement(Page& page, const Judgement& judgement);
+void report_assessment(Page& page, const Assessment& assessment);
 
 // The MIOpenDriver command of each convolution, a line each, with the layer as a comment.
 std::string driver_commands(const Run& run);

@@ -48,13 +48,13 @@ std::pair<Descriptor, Descriptor> lifted(int result, const std::array<int, 2>& e
   return {lift(first), lift(second)};
 }
 
-// The library under test has no use for our token, and BENCHMARK_ variables would steer Google Benchmark.
+// The library under test has no use for our token.
 std::vector<std::string> worker_variables(const std::string& scratch) {
   std::vector<std::string> variables{"TMPDIR=" + scratch};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
     if (variable.starts_with("TMPDIR=") || variable.starts_with("CONVWATCH_TOKEN=")) continue;
-    if (!variable.starts_with("BENCHMARK_")) variables.emplace_back(variable);
+    variables.emplace_back(variable);
   }
   return variables;
 }

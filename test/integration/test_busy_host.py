@@ -1,10 +1,9 @@
 """Timing on a CPU that other processes want too."""
 
 import os
-import statistics
+import resource
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -14,6 +13,11 @@ from support.runs import key
 from support.solvers import faulty, measure_one
 
 RIVALS = 3
+
+
+def cpu_ms_of_ended_children():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return 1000 * (usage.ru_utime + usage.ru_stime)
 
 
 @pytest.fixture
@@ -31,10 +35,8 @@ def crowded_cpu():
 
 @pytest.mark.skipif(not Path("/proc/self/schedstat").exists(), reason="the kernel keeps no scheduler statistics")
 def test_time_without_a_cpu_is_left_out_and_the_rivals_are_recorded(crowded_cpu):
-    start = time.monotonic()
+    before_ms = cpu_ms_of_ended_children()
     result = measure_one(key("fwd", c=32, size=32, k=32, f=3, n=1), env=faulty("healthy"), sample_budget=0.5)
-    elapsed_ms = 1000 * (time.monotonic() - start)
-    # The launches are nearly all of the run, of which the worker had at most a quarter. The first is no sample.
-    launches_ms = sum(result["time_ms"]) + statistics.median(result["time_ms"])
-    assert launches_ms < elapsed_ms / 2
+    # The rivals still run, so this is the agent and its worker. Elapsed time would be four times their CPU time.
+    assert sum(result["time_ms"]) < 1.5 * (cpu_ms_of_ended_children() - before_ms)
     assert "CPUs busy" in result["conditions"]["other_users"]

@@ -3,6 +3,7 @@
 Only what depends on the site is replaced: addresses, folders, and the suite, which becomes one small problem.
 """
 
+import itertools
 import os
 import re
 import shlex
@@ -18,7 +19,7 @@ from support.runs import key
 from support.server import Server
 
 DEPLOY = ROOT / "deploy"
-PROBLEM = key(n=1, c=2, size=4, k=2)
+FILTERS = itertools.count(1)
 
 
 def documents(name):
@@ -63,6 +64,12 @@ def service():
 
 
 @pytest.fixture
+def problem():
+    """The examples share a target, so each gets a problem of its own, and none is judged against another."""
+    return key(n=1, c=2, size=4, k=next(FILTERS))
+
+
+@pytest.fixture
 def nightly(service, tmp_path):
     """Runs a command on a machine whose MIOpen is the double, and returns the run that the server got."""
     miopen = MiopenBuild(tmp_path)
@@ -76,9 +83,8 @@ def nightly(service, tmp_path):
     def run(command, **variables):
         before = {run["id"] for run in service.get("runs")["runs"]}
         done = subprocess.run(command, env=machine | variables, cwd=tmp_path, capture_output=True, text=True)
-        # The examples share a target, so one may well look slower than another, and be run again.
-        assert done.returncode in (0, 1), done.stdout + done.stderr
-        (new,) = (run["id"] for run in service.get("runs")["runs"] if run["id"] not in before and not run["partial"])
+        assert done.returncode == 0, done.stdout + done.stderr
+        (new,) = (run["id"] for run in service.get("runs")["runs"] if run["id"] not in before)
         stored = service.get(f"runs/{new}")
         assert [result["status"] for result in stored["results"]] == ["ok"]
         return stored
@@ -86,8 +92,8 @@ def nightly(service, tmp_path):
     return run
 
 
-def test_the_systemd_nightly(service, nightly):
-    command = unit_command("convwatch-nightly.service", SERVER=service.url, SUITE=PROBLEM, FLAGS="--build 7")
+def test_the_systemd_nightly(service, nightly, problem):
+    command = unit_command("convwatch-nightly.service", SERVER=service.url, SUITE=problem, FLAGS="--build 7")
     assert nightly(command, CONVWATCH_TOKEN=service.token)["build"]["label"] == "7"
 
 
@@ -100,19 +106,19 @@ def test_systemd_accepts_the_units(tmp_path):
     assert done.returncode == 0 and "convwatch" not in done.stderr, done.stderr
 
 
-def test_the_slurm_job(service, nightly, tmp_path):
+def test_the_slurm_job(service, nightly, problem, tmp_path):
     token = tmp_path / ".config" / "convwatch" / "token"
     token.parent.mkdir(parents=True)
     token.write_text(service.token + "\n")
-    run = nightly([DEPLOY / "slurm" / "nightly.sbatch", service.url, PROBLEM, "--build", "night 7"])
+    run = nightly([DEPLOY / "slurm" / "nightly.sbatch", service.url, problem, "--build", "night 7"])
     assert run["build"]["label"] == "night 7"
 
 
 @pytest.mark.parametrize("branch", ["main", "pr-12"])
-def test_the_github_workflow(service, nightly, tmp_path, branch):
+def test_the_github_workflow(service, nightly, problem, tmp_path, branch):
     (workflow,) = documents("github-actions/convwatch.yml")
     (step,) = (step for step in workflow["jobs"]["benchmark"]["steps"] if step.get("name") == "Benchmark")
-    given = dict(CONVWATCH_SERVER=service.url, CONVWATCH_TOKEN=service.token, BRANCH=branch, SUITE=PROBLEM)
+    given = dict(CONVWATCH_SERVER=service.url, CONVWATCH_TOKEN=service.token, BRANCH=branch, SUITE=problem)
     assert given.keys() == step["env"].keys()
     github = {
         "GITHUB_SHA": "545bfd3",
@@ -126,11 +132,11 @@ def test_the_github_workflow(service, nightly, tmp_path, branch):
 
 
 @pytest.mark.parametrize("name", ["nightly-amd.yaml", "nightly-nvidia.yaml"])
-def test_the_kubernetes_nightlies(service, nightly, tmp_path, name):
+def test_the_kubernetes_nightlies(service, nightly, problem, tmp_path, name):
     job, _claim = documents(f"kubernetes/{name}")
     (container,) = job["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"]
     address = documents("kubernetes/server.yaml")[1]["metadata"]["name"]
-    site = {"resnet50": PROBLEM, f"http://{address}": service.url, "cudnn": "miopen"}
+    site = {"resnet50": problem, f"http://{address}": service.url, "cudnn": "miopen"}
     variables = {"CONVWATCH_TOKEN": service.token, "CONVWATCH_SPOOL": str(tmp_path / "spool")}
     assert variables.keys() == {variable["name"] for variable in container["env"]}
     nightly(["convwatch-agent", *(site.get(word, word) for word in container["args"])], **variables)

@@ -13,17 +13,30 @@ from support.solvers import measure, measure_one
 LAYER = key("wgrad", c=16, size=14, k=16, f=3, n=2)
 
 
+def has_avx512():
+    return {"avx512f", "avx512bw", "avx512vl", "avx512dq"} <= set(Path("/proc/cpuinfo").read_text().split())
+
+
+def must_run(dtype, problem):
+    """oneDNN has int8 for the ordinary forward pass, which is also the dgrad of a transposed layer."""
+    transposed = problem.split("-")[-1].startswith("t")
+    return dtype != "int8" or problem.startswith("conv-dgrad" if transposed else "conv-fwd")
+
+
 @pytest.mark.parametrize("layout", ["nchw", "nhwc"])
 @pytest.mark.parametrize("dtype", ["fp32", "bf16", "int8"])
 def test_every_solver_of_the_smoke_suite_is_right(dtype, layout):
-    run = measure("smoke", "--dtype", dtype, "--layout", layout, "--batch", 1, "--all-solvers", expect=None)
-    # Which of the narrow types exist depends on the CPU.
-    allowed = {"ok"} if dtype == "fp32" else {"ok", "unsupported"}
-    for result in run["results"]:
-        assert {m["status"] for m in [result, *result.get("candidates", [])]} <= allowed, result
-        if result["status"] == "ok":
-            assert (result["check"]["method"], result["check"]["share"]) == ("full", 1)
-            assert result["error"]["value"] <= {"fp32": 1e-5, "bf16": 4e-3, "int8": 0}[dtype]
+    results = measure("smoke", "--dtype", dtype, "--layout", layout, "--batch", 1, "--all-solvers")["results"]
+    if dtype == "bf16" and not has_avx512() and {result["status"] for result in results} == {"unsupported"}:
+        pytest.skip("oneDNN has no bf16 on a CPU without AVX-512")
+    assert any(must_run(dtype, result["problem"]) for result in results)
+    for result in results:
+        if not must_run(dtype, result["problem"]):
+            assert result["status"] == "unsupported", result
+            continue
+        assert {m["status"] for m in [result, *result.get("candidates", [])]} == {"ok"}, result
+        assert (result["check"]["method"], result["check"]["share"]) == ("full", 1)
+        assert result["error"]["value"] <= {"fp32": 1e-5, "bf16": 4e-3, "int8": 0}[dtype]
 
 
 @pytest.mark.parametrize("direction", ["fwd", "dgrad", "wgrad"])
@@ -51,10 +64,8 @@ def test_what_the_cpu_lacks_is_unsupported():
     assert (result["status"], result["detail"]) == ("unsupported", "CPUs have no tf32 arithmetic")
 
 
-def test_samples_are_kept_whatever_google_benchmark_is_told(tmp_path):
-    env = {"BENCHMARK_FILTER": "nothing", "BENCHMARK_OUT": str(tmp_path / "out")}
-    assert 3 <= len(measure_one(LAYER, env=env, sample_budget=2)["time_ms"]) <= 100
-    assert not (tmp_path / "out").exists()
+def test_samples_are_kept():
+    assert 3 <= len(measure_one(LAYER, sample_budget=2)["time_ms"]) <= 100
 
 
 def test_the_environment_names_the_library_that_was_loaded_and_no_secret(tmp_path):

@@ -2,10 +2,9 @@
 
 #include <map>
 
+#include "agent/fuzz/conv_shrink.h"
 #include "agent/fuzz/generator.h"
-#include "agent/fuzz/shrink.h"
-#include "agent/worker/ops/conv/tolerance.h"
-#include "agent/worker/verify/check.h"
+#include "protocol/ops/conv/depth.h"
 
 namespace convwatch::agent {
 namespace {
@@ -23,11 +22,10 @@ TEST(Generator, LimitsAreKeptAndDoNotSkewTheDirection) {
   const FuzzSpace roomy = space(5e11, 16LL << 30);
   std::map<Direction, int> directions;
   for (int number = 1; number <= 600; ++number) {
-    const ConvProblem p = draw_case(tight, number).problem;
-    ASSERT_EQ(parse_conv_key(to_key(p)), p);
+    const ConvProblem p = parse_conv_key(draw_case(tight, number).problem);
     ASSERT_LE(p.flops(), tight.max_flops);
     ASSERT_LE(p.largest_tensor_bytes(), tight.max_bytes);
-    ASSERT_EQ(p.direction, draw_case(roomy, number, 3).problem.direction);
+    ASSERT_EQ(p.direction, parse_conv_key(draw_case(roomy, number, 3).problem).direction);
     ++directions[p.direction];
   }
   for (const Direction direction : tight.directions) EXPECT_NEAR(directions[direction], 200, 40);
@@ -37,8 +35,8 @@ TEST(Generator, ADefaultRunOnAGpuReachesEveryExtreme) {
   std::map<std::string, int> seen;
   for (int number = 1; number <= 512; ++number) {
     const FuzzCase drawn = draw_case(space(5e11, 16LL << 30), number);
-    const ConvProblem& p = drawn.problem;
-    const bool deepest = max_depth(geometry_of(p)) > 1 << 27;
+    const ConvProblem p = parse_conv_key(drawn.problem);
+    const bool deepest = max_depth(p) > 1 << 27;
     ASSERT_TRUE(!deepest || drawn.inputs == Inputs::sparse);
     seen["2^27 terms in " + std::string(name_of(p.direction))] += deepest;
     seen["2^31 bytes"] += p.largest_tensor_bytes() > 1LL << 31;
@@ -55,25 +53,26 @@ TEST(Generator, ImpossibleLimitsAreAnError) {
   EXPECT_THROW(draw_case(space(1, 1), 1), InputError);
 }
 
-const ConvProblem kLarge =
-    parse_conv_key("conv-fwd-fp16-ndhwc-n200-c96-i9x33x47-k64-f3x3x3-p1x1x1-s2x2x2-d1x1x1-g2");
+const std::string kLarge = "conv-fwd-fp16-ndhwc-n200-c96-i9x33x47-k64-f3x3x3-p1x1x1-s2x2x2-d1x1x1-g2";
 
 TEST(Shrink, FindsTheThresholdsOfAFailure) {
   int trials = 0;
-  const ConvProblem smallest = shrink(kLarge, [&](const ConvProblem& p) {
+  const std::string smallest = shrink_conv(kLarge, [&](const std::string& key) {
+    const ConvProblem p = parse_conv_key(key);
     ++trials;
     return p.n > 70 && p.filter[2] > 1 && p.c % 8 == 0 ? Trial::fails : Trial::does_not_fail;
   });
-  EXPECT_EQ(to_key(smallest), "conv-fwd-fp16-nhwc-n71-c8-i1x2-k1-f1x2-p0x0-s1x1-d1x1-g1");
+  EXPECT_EQ(smallest, "conv-fwd-fp16-nhwc-n71-c8-i1x2-k1-f1x2-p0x0-s1x1-d1x1-g1");
   EXPECT_LT(trials, 150);
 }
 
 TEST(Shrink, KeepsTheBestSoFarWhenItGivesUp) {
   int trials = 0;
-  ConvProblem expected = kLarge;
+  ConvProblem expected = parse_conv_key(kLarge);
   expected.n = 1;
-  EXPECT_EQ(shrink(kLarge, [&](const ConvProblem&) { return ++trials == 1 ? Trial::fails : Trial::give_up; }),
-            expected);
+  EXPECT_EQ(
+      shrink_conv(kLarge, [&](const std::string&) { return ++trials == 1 ? Trial::fails : Trial::give_up; }),
+      to_key(expected));
 }
 
 TEST(Reproducer, ReadsBackExactly) {

@@ -102,7 +102,7 @@ TEST(Sampling, SamplesAreDistinctElementsAndNoneIsDeeperThanTheBound) {
   const FuzzSpace space{
       1, {Direction::fwd, Direction::dgrad, Direction::wgrad}, {DataType::fp16}, 1e15, 1LL << 36};
   for (int number = 1; number <= 300; ++number) {
-    const Geometry g = geometry_of(draw_case(space, number).problem);
+    const Geometry g = geometry_of(parse_conv_key(draw_case(space, number).problem));
     const std::vector<std::int64_t> samples = choose_samples(g, 40, 1);
     ASSERT_EQ(samples.front(), 0);
     ASSERT_EQ(samples.back(), g.output().elements() - 1);

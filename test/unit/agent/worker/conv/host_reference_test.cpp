@@ -73,7 +73,8 @@ void expect_reference_is_exact(const ConvProblem& problem) {
 TEST(HostReference, AgreesWithTheDefinitionOnRandomProblems) {
   const FuzzSpace space{
       7, {Direction::fwd, Direction::dgrad, Direction::wgrad}, {DataType::fp32}, 2e5, 1 << 18};
-  for (int number = 1; number <= 300; ++number) expect_reference_is_exact(draw_case(space, number).problem);
+  for (int number = 1; number <= 300; ++number)
+    expect_reference_is_exact(parse_conv_key(draw_case(space, number).problem));
 }
 
 TEST(HostReference, AgreesWithTheDefinitionAcrossTiles) {

@@ -5,7 +5,7 @@
 
 #include "agent/client/answers.h"
 
-// The CI gate: what a run's results and the server's answers add up to.
+// What a run's results and the server's answers add up to.
 namespace convwatch::agent {
 
 enum class FailOn { fresh, open, never };
@@ -15,7 +15,7 @@ constexpr auto names_of(FailOn) {
 }
 
 // The server's view of a run, after any reruns.
-struct Judgement {
+struct Assessment {
   std::string url;
   std::vector<Finding> findings;    // those that the run and its reruns raised, confirmed or fixed
   std::vector<Finding> still_open;  // earlier alarms on the run's problems; only sought for FailOn::open
@@ -37,8 +37,14 @@ struct Objection {
 };
 
 // Without `fail_on`: new regressions, and every wrong result however old.
-// Without `judgement` nothing says what is new, so every fault counts.
-std::vector<Objection> objections(std::span<const Result> results, const std::optional<Judgement>& judgement,
-                                  std::optional<FailOn> fail_on);
+// Without `assessment` nothing says what is new, so every fault counts.
+std::vector<Objection> objections(std::span<const Result> results,
+                                  const std::optional<Assessment>& assessment, std::optional<FailOn> fail_on);
+
+struct JudgedRun {
+  Run run;
+  std::optional<Assessment> assessment;
+  std::vector<Objection> objections;
+};
 
 }  // namespace convwatch::agent

@@ -1,10 +1,9 @@
-#include "agent/fuzz/generator.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "agent/fuzz/generator.h"
 #include "protocol/ops/conv/depth.h"
 #include "protocol/random_word.h"
 
@@ -153,7 +152,7 @@ FuzzCase draw_case(const FuzzSpace& space, std::int64_t number, int redraw) {
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     if (const auto problem = try_shape(dice, blank, kind, attempt, space)) {
       const bool drowns = max_depth(*problem) > kDeepestUniform;
-      return {*problem, seed, drowns ? Inputs::sparse : Inputs::uniform};
+      return {to_key(*problem), seed, drowns ? Inputs::sparse : Inputs::uniform};
     }
   }
   throw InputError(fmt::format("no convolution fits the limits of {:g} flops and {} bytes", space.max_flops,

@@ -1,18 +1,18 @@
-#include "agent/gate/judgement.h"
+#include "agent/gate/assessment.h"
 
 #include <algorithm>
 #include <set>
 
 namespace convwatch::agent {
 
-void Judgement::add(const Receipt& receipt) {
+void Assessment::add(const Receipt& receipt) {
   std::set<std::pair<std::string_view, std::string_view>> updated;
   for (const Finding& finding : receipt.findings) updated.emplace(finding.problem, finding.kind);
   std::erase_if(findings, [&](const Finding& old) { return updated.contains({old.problem, old.kind}); });
   findings.insert(findings.end(), receipt.findings.begin(), receipt.findings.end());
 }
 
-Verdict Judgement::verdict() const {
+Verdict Assessment::verdict() const {
   if (std::ranges::any_of(findings, &Finding::is_alarm)) return Verdict::fail;
   return std::ranges::any_of(findings, &Finding::is_suspect) ? Verdict::suspect : Verdict::pass;
 }
@@ -21,7 +21,8 @@ bool is_fault(Status status) {
   return status != Status::ok && status != Status::unsupported && status != Status::out_of_memory;
 }
 
-std::vector<Objection> objections(std::span<const Result> results, const std::optional<Judgement>& judgement,
+std::vector<Objection> objections(std::span<const Result> results,
+                                  const std::optional<Assessment>& assessment,
                                   std::optional<FailOn> fail_on) {
   std::vector<Objection> found;
   if (fail_on == FailOn::never) return found;
@@ -33,10 +34,10 @@ std::vector<Objection> objections(std::span<const Result> results, const std::op
       named.insert(finding.problem);
     }
   };
-  if (judgement) add_alarms(judgement->findings);
-  if (judgement && fail_on == FailOn::open) add_alarms(judgement->still_open);
+  if (assessment) add_alarms(assessment->findings);
+  if (assessment && fail_on == FailOn::open) add_alarms(assessment->still_open);
   for (const Result& result : results) {
-    const bool counts = judgement ? !fail_on && result.status == Status::wrong : is_fault(result.status);
+    const bool counts = assessment ? !fail_on && result.status == Status::wrong : is_fault(result.status);
     if (counts && !named.contains(result.problem)) {
       found.push_back({result.problem, std::string(name_of(result.status)), result.detail});
     }

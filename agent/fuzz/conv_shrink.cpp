@@ -1,10 +1,12 @@
-#include "agent/fuzz/shrink.h"
+#include "agent/fuzz/conv_shrink.h"
 
 #include <algorithm>
 #include <bit>
 #include <set>
 #include <utility>
 #include <vector>
+
+#include "protocol/ops/conv/problem.h"
 
 namespace convwatch::agent {
 namespace {
@@ -95,16 +97,17 @@ bool is_valid(const ConvProblem& problem) {
 
 }  // namespace
 
-ConvProblem shrink(const ConvProblem& problem, const std::function<Trial(const ConvProblem&)>& attempt) {
+std::string shrink_conv(const std::string& key, const std::function<Trial(const std::string&)>& attempt) {
+  const ConvProblem problem = parse_conv_key(key);
   const std::vector<Move> moves = all_moves();
   ConvProblem best = problem;
-  std::set<std::string> tried{to_key(problem)};
+  std::set<std::string> tried{key};
   // Tries one move's outcomes until one fails.
   const auto apply = [&](const Move& move) {
     for (const ConvProblem& outcome : move(best)) {
       if (!is_valid(outcome) || outcome.flops() > problem.flops() || !tried.insert(to_key(outcome)).second)
         continue;
-      const Trial trial = attempt(outcome);
+      const Trial trial = attempt(to_key(outcome));
       if (trial == Trial::fails) best = outcome;
       if (trial != Trial::does_not_fail) return trial;
     }
@@ -114,11 +117,11 @@ ConvProblem shrink(const ConvProblem& problem, const std::function<Trial(const C
   for (bool progressed = true; std::exchange(progressed, false);) {
     for (const Move& move : moves) {
       const Trial trial = apply(move);
-      if (trial == Trial::give_up) return best;
+      if (trial == Trial::give_up) return to_key(best);
       progressed = progressed || trial == Trial::fails;
     }
   }
-  return best;
+  return to_key(best);
 }
 
 }  // namespace convwatch::agent
