@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "protocol/unverified.h"
+
 namespace convwatch::agent {
 
 void Assessment::add(const Receipt& receipt) {
@@ -38,7 +40,7 @@ std::vector<Objection> objections(std::span<const Result> results,
   if (assessment && fail_on == FailOn::open) add_alarms(assessment->still_open);
   for (const Result& result : results) {
     const bool counts = assessment ? !fail_on && result.status == Status::wrong : is_fault(result.status);
-    if (counts && !named.contains(result.problem)) {
+    if ((counts || is_unverified(result)) && !named.contains(result.problem)) {
       found.push_back({result.problem, std::string(name_of(result.status)), result.detail});
     }
   }

@@ -38,6 +38,7 @@ struct Objection {
 
 // Without `fail_on`: new regressions, and every wrong result however old.
 // Without `assessment` nothing says what is new, so every fault counts.
+// A result that was not verified always counts, since it may hide a new one.
 std::vector<Objection> objections(std::span<const Result> results,
                                   const std::optional<Assessment>& assessment, std::optional<FailOn> fail_on);
 

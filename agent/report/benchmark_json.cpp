@@ -25,7 +25,7 @@ Entry entry_of(const Result& result, std::int64_t index) {
   entry.repetition_index = 0;
   entry.repetitions = 1;
   entry.iterations = std::ssize(result.time_ms);
-  entry.time_unit = benchmark::kMillisecond;
+  entry.time_unit = benchmark::kMicrosecond;  // compare.py prints whole numbers
   entry.real_accumulated_time = entry.cpu_accumulated_time = seconds * static_cast<double>(entry.iterations);
   entry.report_label = result.layer;
   if (!result.solver.id.empty()) {

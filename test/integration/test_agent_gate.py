@@ -47,6 +47,13 @@ def test_a_known_wrong_result_fails_unless_only_new_ones_count(night):
     night(7, "--fail-on", "new", conv1=wrong, expect=0)
 
 
+def test_a_result_that_was_not_verified_fails_every_night(night):
+    silent = {"status": "error", "time_ms": [], "detail": "not verified: the check compared 0 of 9 elements of w"}
+    for number, flags in enumerate([(), (), (), ("--fail-on", "new")], 5):
+        night(number, *flags, conv1=silent, expect=1)
+    night(9, conv1=silent | {"detail": "the library refused"}, expect=0)
+
+
 def test_a_spike_passes_the_gate_and_clears_in_one_line(night):
     assert "suspected slowdown" in night(5, ms=6, expect=0)
     cleared = night(6, expect=0)

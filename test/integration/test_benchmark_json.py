@@ -17,8 +17,8 @@ def test_a_run_is_written_with_its_medians_and_imports_again(tmp_path):
     report = json.loads(written.read_text())
     medians = [statistics.median(result["time_ms"]) for result in run["results"]]
     assert [entry["name"] for entry in report["benchmarks"]] == [result["problem"] for result in run["results"]]
-    assert [entry["real_time"] for entry in report["benchmarks"]] == pytest.approx(medians, rel=1e-9)
-    assert {entry["time_unit"] for entry in report["benchmarks"]} == {"ms"}
+    assert [entry["real_time"] / 1000 for entry in report["benchmarks"]] == pytest.approx(medians, rel=1e-9)
+    assert {entry["time_unit"] for entry in report["benchmarks"]} == {"us"}
     first = run["results"][0]
     assert report["benchmarks"][0]["label"] == f"{first['layer']}, solver {first['solver']['id']}"
     assert (report["context"]["build"], report["context"]["results_not_ok"]) == ('night "7"', "0")

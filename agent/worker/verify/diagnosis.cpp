@@ -8,6 +8,8 @@
 #include <limits>
 #include <vector>
 
+#include "protocol/unverified.h"
+
 namespace convwatch::agent {
 namespace {
 
@@ -127,7 +129,7 @@ bool is_clean(std::span<const OutputCheck> outputs) {
 void judge(const Operands& operands, const Inspection& inspection, Result& result) {
   if (const std::string cause = what_went_unchecked(operands, inspection); !cause.empty()) {
     result.status = Status::error;
-    result.detail = "not verified: " + cause;
+    result.detail = std::string(kNotVerified) + cause;
     result.time_ms.clear();
     return;
   }

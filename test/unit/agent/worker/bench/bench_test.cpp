@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "agent/worker/device/host/host_device.h"
+#include "protocol/unverified.h"
 
 namespace convwatch::agent {
 namespace {
@@ -149,7 +150,7 @@ class Benching : public testing::Test, public Library {
 
   void expect_unverified(const char* cause) {
     const Result result = measure();
-    EXPECT_EQ(result.status, Status::error);
+    EXPECT_TRUE(is_unverified(result));
     EXPECT_THAT(result.detail, HasSubstr(cause));
     EXPECT_EQ(result.solver.id, "only");
     EXPECT_TRUE(result.time_ms.empty());
