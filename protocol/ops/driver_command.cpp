@@ -25,15 +25,53 @@ const Operation* reader_of(std::string_view driver_operation) {
   return nullptr;
 }
 
+bool is_alphanumeric(char c) {
+  return std::isalnum(static_cast<unsigned char>(c)) != 0;
+}
+
+bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+// Word processors turn a flag's hyphen into a dash.
 bool starts_with_flag(std::string_view arguments) {
   arguments = skip(arguments, " \t");
-  return arguments.size() > 1 && arguments[0] == '-' && !contains(" \t", arguments.substr(1, 1));
+  if (arguments.starts_with("–") || arguments.starts_with("—")) {
+    return arguments.size() > 3 && is_alphanumeric(arguments[3]);
+  }
+  return arguments.size() > 1 && arguments[0] == '-' && !contains(" \t>", arguments.substr(1, 1));
 }
 
 DriverLine split_operation(std::string_view before, std::string_view text) {
-  text = skip(text, " \t");
-  const auto end = std::ranges::find_if(text, [](unsigned char c) { return std::isalnum(c) == 0; });
-  return {before, {text.begin(), end}, {end, text.end()}};
+  text = skip(text, " \t*\"'");
+  const auto end = std::ranges::find_if_not(text, is_alphanumeric);
+  return {before, {text.begin(), end}, skip({end, text.end()}, "*\"'")};
+}
+
+// A command without the program: at the start of the line, or after a count, a bullet, a label, a script's
+// variable or another driver's name. After a flag the same word is a value, as in "-m conv -g 1".
+DriverLine locate_bare(std::string_view line, std::string_view name) {
+  for (auto at = line.find(name); at != std::string_view::npos; at = line.find(name, at + 1)) {
+    if (at > 0 && !contains(" \t\"'`*|,;:=(", line.substr(at - 1, 1))) continue;
+    const DriverLine found = split_operation(line.substr(0, at), line.substr(at));
+    if (!found.arguments.starts_with(' ') || !starts_with_flag(found.arguments)) continue;
+    const std::string_view before = found.before.substr(0, found.before.find_last_not_of(" \t") + 1);
+    if (before.empty()) return found;
+    if (starts_with_flag(before.substr(before.find_last_of(" \t") + 1))) return {};
+    // Prose has "conv -n" too, but no number after it.
+    const std::string_view flag = skip(found.arguments, " \t");
+    const std::string_view value = skip(flag.substr(std::min(flag.size(), flag.find(' '))), " ");
+    if (found.operation != name || value.find_first_of("0123456789$") == 0 || contains(before, "$"))
+      return found;
+  }
+  return {};
+}
+
+// Nothing, a shell's words, or flags after a slip; not the rest of a sentence or of a file's name.
+bool may_follow_operation(std::string_view arguments) {
+  const std::string_view rest = skip(arguments, " \t");
+  if (rest.empty() || rest.find_first_of("$%|;&<>#`)2\"") == 0) return true;
+  return rest.size() < arguments.size() && contains(rest, " -") && std::ranges::any_of(rest, is_digit);
 }
 
 // Prose mentions the program too ("Built target MIOpenDriver"), so only a known operation may lack flags.
@@ -41,20 +79,17 @@ DriverLine locate(std::string_view line) {
   for (auto at = line.find(kProgram); at != std::string_view::npos; at = line.find(kProgram, at + 1)) {
     std::string_view after = line.substr(at + kProgram.size());
     if (after.starts_with(".exe")) after.remove_prefix(4);
-    after = skip(after, "\"':");
+    after = skip(after, "\"':*}");
     if (!after.starts_with(' ') && !after.starts_with('\t')) continue;
     const DriverLine found = split_operation(line.substr(0, at), after);
     if (found.operation.empty()) continue;
-    if (starts_with_flag(found.arguments) || reader_of(found.operation) != nullptr) return found;
+    if (starts_with_flag(found.arguments)) return found;
+    if (reader_of(found.operation) != nullptr && may_follow_operation(found.arguments)) return found;
   }
-  // No program, or a script's variable in its place.
-  std::string_view text = skip(line, " \t");
-  if (skip(text, "\"").starts_with('$')) text.remove_prefix(std::min(text.size(), text.find_first_of(" \t")));
-  const DriverLine found = split_operation({}, text);
-  const auto begins_it = [&](const Operation& known) { return found.operation.starts_with(known.name); };
-  const bool is_command = std::ranges::any_of(operations(), begins_it) && found.arguments.starts_with(' ') &&
-                          starts_with_flag(found.arguments);
-  return is_command ? found : DriverLine{};
+  for (const Operation& operation : operations()) {
+    if (const DriverLine found = locate_bare(line, operation.name); !found.operation.empty()) return found;
+  }
+  return {};
 }
 
 CommandSource source_of(std::string_view before) {

@@ -18,7 +18,10 @@ struct DriverCommand {
   std::vector<std::string> problems;       // a key for each direction that -F asks for; never empty
   std::vector<std::string> notes;          // where the problems may differ from what the command would run
   std::vector<std::string> unknown_flags;  // mistyped, or of a newer driver; skipped with their values
+  std::vector<std::string> variables;      // of a shell, in the place of flags; skipped
+  std::string remark;                      // words or figures after the last flag
   bool timed = false;                      // -t 1
+  bool verified = true;                    // not -V 0
   bool forces_solver = false;              // -S with a solver's id or name
 
   bool operator==(const DriverCommand&) const = default;
@@ -31,8 +34,8 @@ class UnsupportedCommand : public InputError {
 };
 
 // Reads the command in `line`, skipping whatever precedes the program's name (a prompt, a path, a log prefix)
-// and stopping at a pipe, a redirection or a comment. The name may be left out of a line that starts with the
-// operation ("convfp16 -n 1 ...").
+// and stopping at a pipe, a redirection or a comment. The name may be left out
+// ("convfp16 -n 1 ...").
 // Gives nothing if the line holds no command. Throws UnsupportedCommand, or InputError for a malformed one.
 std::optional<DriverCommand> parse_driver_command(std::string_view line);
 

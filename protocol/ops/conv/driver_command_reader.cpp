@@ -146,8 +146,16 @@ DriverCommand read_conv_command(const DriverLine& line) {
   if (is_logged && !flags.has("forw") && !flags.has("time"))
     throw InputError("the logged command is cut short");
   refuse_special_tensors(flags);
+  if (!flags.variables().empty() && !flags.has("in_channels") && !flags.has("in_h")) {
+    throw UnsupportedCommand("its sizes are in " + excerpt(flags.variables().front()) +
+                             ", whose value is not known");
+  }
 
-  DriverCommand command{.notes = flags.notes(), .unknown_flags = flags.unknown()};
+  DriverCommand command{.notes = flags.notes(),
+                        .unknown_flags = flags.unknown(),
+                        .variables = flags.variables(),
+                        .remark = flags.remark()};
+  command.verified = flags.text("verify", "1") != "0";
   command.timed = flags.text("time", "0") != "0";
   const std::string_view solution = flags.text("solution", "-1");
   command.forces_solver = solution != "0" && !solution.starts_with('-');

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <optional>
 
@@ -17,6 +18,7 @@ struct Flag {
   std::string_view name;
 };
 
+// The sizes come first, up to -g.
 // clang-format off
 constexpr Flag kFlags[] = {
     {'!', "in_d"}, {'H', "in_h"}, {'W', "in_w"},
@@ -44,16 +46,60 @@ bool is_one_of(char c, std::string_view set) {
   return set.find(c) != std::string_view::npos;
 }
 
-// Takes the next word off `text` without its quotes, or nothing at the end of the command. The driver echoes
-// its arguments unquoted, so the letter of a short flag such as -& is never an operator.
+bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+const Flag* find_flag(std::string_view word) {
+  if (word.size() < 2 || word[0] != '-') return nullptr;
+  const Flag* known = std::ranges::find_if(kFlags, [&](const Flag& flag) {
+    return word[1] == '-' ? word.substr(2) == flag.name : flag.letter != 0 && word[1] == flag.letter;
+  });
+  return known == std::end(kFlags) ? nullptr : known;
+}
+
+// Not "-3.1", "->" or "--".
+bool is_flag(std::string_view word) {
+  const std::size_t name = word.find_first_not_of('-');
+  return find_flag(word) != nullptr ||
+         ((name == 1 || name == 2) && std::isalpha(static_cast<unsigned char>(word[name])) != 0);
+}
+
+// Of sh, make or cmd.
+bool is_variable(std::string_view word) {
+  return word.size() > 1 && (word[0] == '$' || (word[0] == '%' && word.ends_with('%')));
+}
+
+// The length of the $(...) or ${...} that begins `text`, or 0.
+std::size_t bracketed_length(std::string_view text) {
+  if (!text.starts_with("$(") && !text.starts_with("${")) return 0;
+  const std::size_t close = text.find(text[1] == '(' ? ')' : '}');
+  return close == std::string_view::npos ? 0 : close + 1;
+}
+
+// Word processors turn "-n" and "--in_d" into a dash and a name.
+std::string take_dash(std::string_view& text) {
+  if (!text.starts_with("–") && !text.starts_with("—")) return "";
+  text.remove_prefix(std::string_view("–").size());
+  return text.size() > 1 && !is_one_of(text[1], kSpace) ? "--" : "-";
+}
+
+// Takes the next word off `text` without its quotes and Markdown's stars, or nothing at the end of the
+// command. The driver echoes its arguments unquoted, so the letter of a short flag such as -& is never an
+// operator. A variable or a CSV's next cell may be joined to a number.
 std::optional<std::string> take_word(std::string_view& text) {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpace)));
   if (text.starts_with('#') || text.starts_with("//")) text = {};
   if (text.empty() || is_one_of(text[0], kOperators)) return std::nullopt;
-  std::string word;
-  for (; !text.empty() && !is_one_of(text[0], kSpace); text.remove_prefix(1)) {
+  std::string word = take_dash(text);
+  while (!text.empty() && !is_one_of(text[0], kSpace)) {
     if (is_one_of(text[0], kOperators) && word != "-") break;
-    if (!is_one_of(text[0], "'\"\\")) word += text[0];
+    if (is_one_of(text[0], "$,") && !word.empty() && is_digit(word[0])) break;
+    const std::string_view piece = text.substr(0, std::max<std::size_t>(bracketed_length(text), 1));
+    const bool multiplies = !word.empty() && text.size() > 1 && is_digit(text[1]);
+    const bool is_markup = piece == "*" && word != "$" && !multiplies;
+    if (!is_markup && !is_one_of(piece[0], "'\"\\")) word += piece;
+    text.remove_prefix(piece.size());
   }
   return word;
 }
@@ -61,27 +107,47 @@ std::optional<std::string> take_word(std::string_view& text) {
 }  // namespace
 
 DriverFlags::DriverFlags(std::string_view arguments) : rest_(arguments) {
-  while (const std::optional<std::string> flag = take_word(rest_)) {
-    if (flag->size() == 1 && rest_.starts_with('>')) break;  // 2>file
-    if (flag->size() < 2 || !flag->starts_with('-')) {
-      throw InputError("expected a flag, found " + excerpt(*flag));
+  std::string last_flag;
+  for (std::string_view text = rest_; const std::optional<std::string> word = take_word(rest_);
+       text = rest_) {
+    if (word->size() == 1 && rest_.starts_with('>')) break;  // 2>file
+    if (word->empty()) continue;
+    if (is_variable(*word)) {
+      variables_.push_back(*word);
+      continue;
     }
-    if (flag->find('=') != std::string::npos) {
-      throw InputError(excerpt(*flag) + ": MIOpenDriver takes a space before a value, not =");
+    if (!is_flag(*word)) {
+      take_remark(*word, text, last_flag);
+      break;
+    }
+    if (word->find('=') != std::string::npos) {
+      throw InputError(excerpt(*word) + ": MIOpenDriver takes a space before a value, not =");
     }
     std::optional<std::string> value = take_word(rest_);
-    if (!value) throw InputError(excerpt(*flag) + " has no value");
-    set(*flag, std::move(*value));
+    if (!value) throw InputError(excerpt(*word) + " has no value");
+    set(*word, std::move(*value));
+    last_flag = *word;
   }
+}
+
+// `text` begins with `word`, which is no flag. It is a slip rather than a remark unless it follows all flags,
+// or if it is a number right behind a size, as in "-H 56 56" and "-n 1,024".
+void DriverFlags::take_remark(const std::string& word, std::string_view text, std::string_view last_flag) {
+  const Flag* last = find_flag(last_flag);
+  const bool follows_size = last != nullptr && last <= find_flag("-g");
+  const bool is_close = text.size() > 1 && is_one_of(text[0], " ,") && is_digit(text[1]);
+  bool is_slip = follows_size && is_close && word.find_first_not_of(",0123456789") == std::string::npos;
+  while (const std::optional<std::string> later = take_word(rest_)) {
+    is_slip = is_slip || (find_flag(*later) != nullptr && (later->size() == 2 || later->starts_with("--")));
+  }
+  if (is_slip || last_flag.empty()) throw InputError("expected a flag, found " + excerpt(word));
+  remark_ = text.substr(text.find_first_not_of(kSpace));
 }
 
 void DriverFlags::set(const std::string& flag, std::string value) {
   const bool is_long = flag.starts_with("--");
-  const Flag* known = std::ranges::find_if(kFlags, [&](const Flag& candidate) {
-    return is_long ? std::string_view(flag).substr(2) == candidate.name
-                   : candidate.letter != 0 && flag[1] == candidate.letter;
-  });
-  if (known == std::end(kFlags)) {
+  const Flag* known = find_flag(flag);
+  if (known == nullptr) {
     unknown_.push_back(flag);
     return;
   }
@@ -104,7 +170,8 @@ std::int64_t DriverFlags::number(std::string_view name, std::int64_t otherwise) 
   std::int64_t value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || end != text.data() + text.size()) {
-    throw InputError(fmt::format("{} needs a whole number, found {}", excerpt(flag), excerpt(text)));
+    throw InputError(fmt::format("{} needs a whole number, found {}{}", excerpt(flag), excerpt(text),
+                                 is_variable(text) ? ", whose value the file does not give" : ""));
   }
   return value;
 }

@@ -21,6 +21,9 @@ class DriverFlags {
   const std::vector<std::string>& unknown() const { return unknown_; }
   const std::vector<std::string>& notes() const { return notes_; }
 
+  const std::vector<std::string>& variables() const { return variables_; }
+  const std::string& remark() const { return remark_; }
+
   // What followed the pipe, redirection or separator that ended the command; a view of `arguments`.
   std::string_view rest() const { return rest_; }
 
@@ -30,11 +33,14 @@ class DriverFlags {
     std::string text;
   };
 
+  void take_remark(const std::string& word, std::string_view text, std::string_view last_flag);
   void set(const std::string& flag, std::string value);
 
   std::map<std::string_view, Value> values_;
   std::vector<std::string> unknown_;
   std::vector<std::string> notes_;
+  std::vector<std::string> variables_;
+  std::string remark_;
   std::string_view rest_;
 };
 
