@@ -43,7 +43,8 @@ ARROWS: dict[str, set[str]] = {
 }  # fmt: skip
 
 # Who may include a header of ops/OPERATION/: its own folders and files, and these.
-KNOW_OPERATIONS = ["protocol/ops/operation.cpp", "agent/worker/platform/*", "agent/import/*", "workloads/layer_row.*"]
+KNOW_OPERATIONS = ["protocol/ops/operation.cpp", "agent/worker/platform/*", "agent/import/*", "workloads/layer_row.*",
+                   "workloads/onednn_problem.*"]  # fmt: skip
 
 
 def part_of(path: str) -> str | None:

@@ -1,78 +1,79 @@
 #include "workloads/command_list.h"
 
 #include <string>
-#include <unordered_map>
+#include <utility>
 
 #include "protocol/ops/driver_command.h"
 #include "protocol/text.h"
+#include "workloads/input/command_warnings.h"
 #include "workloads/input/lines.h"
+#include "workloads/input/scan.h"
+#include "workloads/shell_script.h"
+#include "workloads/uses.h"
 
 namespace convwatch {
 namespace {
 
-// A search is not a use of the layer, so it counts only where the log holds no use.
-class Uses {
+class CommandListReader {
  public:
-  void add(const std::string& problem, CommandSource source) {
-    const auto [place, is_new] = index_.try_emplace(problem, entries_.size());
-    if (is_new) entries_.push_back({problem});
-    Entry& entry = entries_[place->second];
-    ++(source == CommandSource::logged_find ? entry.searches : entry.calls);
+  explicit CommandListReader(input::Diagnostics& diagnostics)
+      : diagnostics_(diagnostics), script_(diagnostics) {}
+
+  void read(const input::Line& line) {
+    const CommandSource source = command_source(line.text);
+    const std::vector<std::string> commands =
+        source == CommandSource::person ? script_.commands(line) : std::vector{std::string(line.text)};
+    bool has_command = false;
+    for (const std::string& command : commands) {
+      if (driver_operation(command).empty()) continue;
+      if (!std::exchange(has_command, true)) uses_.begin(line, source != CommandSource::person);
+      try {
+        add(command, source, line);
+      } catch (const InputError& error) {
+        // A person can mend a list. A log is torn wherever two processes wrote at once.
+        const bool is_unsupported = dynamic_cast<const UnsupportedCommand*>(&error) != nullptr;
+        if (source == CommandSource::person && !is_unsupported) throw;
+        diagnostics_.warn(line.number, std::string("skipped a command: ") + error.what());
+      }
+    }
+    if (!has_command && !commands.empty() && !line.typed) {
+      diagnostics_.warn(line.number, "skipped a line with no MIOpenDriver command", line.text);
+    }
   }
 
-  std::vector<Layer> layers() const {
-    std::vector<Layer> layers;
-    layers.reserve(entries_.size());
-    for (const Entry& entry : entries_) {
-      layers.push_back({entry.problem, "", entry.calls > 0 ? entry.calls : entry.searches});
-    }
-    return layers;
-  }
+  std::vector<Layer> layers() { return uses_.layers(diagnostics_); }
 
  private:
-  struct Entry {
-    std::string problem;
-    std::int64_t calls = 0;
-    std::int64_t searches = 0;
-  };
+  void add(std::string_view text, CommandSource source, const input::Line& line) {
+    const DriverCommand command = parse_driver_command(text).value();
+    if (source == CommandSource::person && !command.unknown_flags.empty()) {
+      throw InputError(excerpt(command.unknown_flags.front()) + " is not a flag of MIOpenDriver conv");
+    }
+    input::warn_of(command, line.number, diagnostics_);
+    const bool is_mention = source == CommandSource::logged_find || text.starts_with("echo ");
+    for (const std::string& problem : command.problems) {
+      uses_.add({problem}, is_mention ? Uses::Kind::mention : Uses::Kind::use);
+    }
+  }
 
-  std::vector<Entry> entries_;
-  std::unordered_map<std::string, std::size_t> index_;
+  input::Diagnostics& diagnostics_;
+  ShellScript script_;
+  Uses uses_;
 };
-
-void read_line(const input::Line& line, CommandSource source, Uses& uses, input::Diagnostics& diagnostics) {
-  const std::optional<DriverCommand> command = parse_driver_command(line.text);
-  if (!command) {
-    if (!line.typed) diagnostics.warn(line.number, "skipped a line with no MIOpenDriver command", line.text);
-    return;
-  }
-  for (const std::string& flag : command->unknown_flags) {
-    if (source == CommandSource::person)
-      throw InputError(excerpt(flag) + " is not a flag of MIOpenDriver conv");
-    diagnostics.warn(line.number, "ignored the unknown flag " + excerpt(flag));
-  }
-  for (const std::string& note : command->notes) diagnostics.warn(line.number, note);
-  for (const std::string& problem : command->problems) uses.add(problem, source);
-}
 
 }  // namespace
 
 std::vector<Layer> read_command_list(std::string_view text, input::Diagnostics& diagnostics) {
-  Uses uses;
+  CommandListReader reader(diagnostics);
   input::LineReader lines(text);
   while (const std::optional<input::Line> line = lines.next()) {
-    const CommandSource source = command_source(line->text);
     try {
-      read_line(*line, source, uses, diagnostics);
-    } catch (const UnsupportedCommand& error) {
-      diagnostics.warn(line->number, std::string("skipped a command: ") + error.what());
+      reader.read(*line);
     } catch (const InputError& error) {
-      // A person can mend a list. A log is torn wherever two processes wrote at once.
-      if (source == CommandSource::person) throw diagnostics.error(line->number, error.what());
-      diagnostics.warn(line->number, std::string("skipped a command: ") + error.what());
+      throw diagnostics.error(line->number, error.what());
     }
   }
-  std::vector<Layer> layers = uses.layers();
+  std::vector<Layer> layers = reader.layers();
   if (layers.empty()) throw diagnostics.error("holds no convolution that can be run");
   return layers;
 }

@@ -26,8 +26,8 @@ bool is_key(std::string_view line) {
 }
 
 bool is_total(std::string_view row) {
-  row = trim(row, " \t,;|\"");
-  return input::lower_case(row.substr(0, row.find_first_of(" \t,;|\":"))) == "total";
+  row = trim(row, " \t,;|\"*");
+  return input::lower_case(row.substr(0, row.find_first_of(" \t,;|\":*"))) == "total";
 }
 
 std::string column_list() {
@@ -50,6 +50,8 @@ class LayerFileReader {
       read_header(std::move(*header), line);
     } else if (header_ && is_total(line.text)) {
       diagnostics_.warn(line.number, "skipped a row of totals");
+    } else if (header_ && header_->is_recurrent()) {
+      leave_out_recurrent(line);
     } else if (header_) {
       add(read_row(line), line.number);
     } else if (!line.typed) {
@@ -71,6 +73,8 @@ class LayerFileReader {
 
   LayerFile finish() {
     if (!file_.layers.empty()) return std::move(file_);
+    if (has_recurrent_)
+      throw diagnostics_.error("holds only recurrent layers, which this release cannot run");
     throw diagnostics_.error(header_
                                  ? "the table has no layers"
                                  : "holds no MIOpenDriver command, no problem key, and no table of layers "
@@ -102,7 +106,7 @@ class LayerFileReader {
     if (header.separator == '\t') header.headings.insert(header.headings.begin(), line.indent_tabs, "");
     std::vector<Column> seen;
     for (const std::string& heading : header.headings) {
-      if (heading.empty()) continue;
+      if (heading.empty() || header.is_recurrent()) continue;
       const std::optional<Column> column = find_column(heading);
       if (!column && resembles_a_column(heading))
         throw InputError(fmt::format("column {} is not one of {}", excerpt(heading), column_list()));
@@ -118,7 +122,19 @@ class LayerFileReader {
     header_ = std::move(header);
   }
 
-  LayerRow read_row(const input::Line& line) const {
+  void leave_out_recurrent(const input::Line& line) {
+    const Cells cells = cells_of(line);
+    std::string name;
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (find_column(header_->headings[i]) == Column::name) name = " " + excerpt(cells[i]);
+    }
+    diagnostics_.warn(
+        line.number,
+        fmt::format("left out the recurrent layer{}: this release runs only convolutions", name));
+    has_recurrent_ = true;
+  }
+
+  Cells cells_of(const input::Line& line) const {
     const Cells& headings = header_->headings;
     const bool aligned_by_hand = header_->separator == '\t' && !input::contains(line.text, "\t");
     const char separator = aligned_by_hand ? ' ' : header_->separator;
@@ -132,15 +148,23 @@ class LayerFileReader {
                                    headings.size(),
                                    cells.size() < headings.size() ? "; write - for a default" : ""));
     }
+    return cells;
+  }
+
+  LayerRow read_row(const input::Line& line) const {
+    const Cells cells = cells_of(line);
     LayerRow row;
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (const std::optional<Column> column = find_column(headings[i])) row.set(*column, cells[i]);
+      if (const std::optional<Column> column = find_column(header_->headings[i])) row.set(*column, cells[i]);
     }
     return row;
   }
 
   void add(const LayerRow& row, std::size_t line) {
-    for (Layer& layer : row.layers(defaults_)) {
+    const auto warn = [&](const std::string& cause, std::string_view text) {
+      diagnostics_.warn(line, cause, text);
+    };
+    for (Layer& layer : row.layers(defaults_, warn)) {
       const auto [named, is_new] =
           by_name_.try_emplace({layer.name, facts_of(layer.problem).direction}, layer.problem);
       if (!layer.name.empty() && !is_new && named->second != layer.problem) {
@@ -154,6 +178,7 @@ class LayerFileReader {
   LayerFile file_;
   LayerRow defaults_;
   std::optional<TableHeader> header_;
+  bool has_recurrent_ = false;
   std::map<std::pair<std::string, std::optional<Direction>>, std::string> by_name_;
 };
 

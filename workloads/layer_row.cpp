@@ -44,6 +44,28 @@ std::int64_t parse_number(Column column, std::string_view text) {
   throw InputError(fmt::format("{}: {} is not a whole number", name_of(column), excerpt(text)));
 }
 
+// PyTorch's "(3,)", or the list "[3]".
+bool is_one_tuple(std::string_view text) {
+  return text.ends_with(",)") || text.starts_with('[');
+}
+
+bool is_pad_mode(std::string_view text) {
+  return lower_case(text) == "same" || lower_case(text) == "valid";
+}
+
+// As PyTorch's padding="same". Where it or a strided layer pads one side more, no problem key says so.
+Extent same_padding(const ConvProblem& p) {
+  Extent padding{};
+  for (std::size_t i = 0; i < padding.size(); ++i) {
+    const std::int64_t total = p.dilation[i] * (p.filter[i] - 1);
+    if (total % 2 != 0 || (p.stride[i] != 1 && total != 0)) {
+      throw InputError("padding: 'same' needs stride 1 and an odd filter; give the padding as a number");
+    }
+    padding[i] = total / 2;
+  }
+  return padding;
+}
+
 // "7", "7x7", "3x7x7", or PyTorch's "(7, 7)".
 std::vector<std::int64_t> parse_sizes(Column column, std::string_view text) {
   std::string plain = lower_case(input::trim(text, "()[] "));
@@ -114,7 +136,7 @@ void check(Column column, std::string_view text) {
     case Column::note:
       return;
     default:
-      parse_sizes(column, text);
+      if (column != Column::padding || !is_pad_mode(text)) parse_sizes(column, text);
   }
 }
 
@@ -147,30 +169,65 @@ std::int64_t LayerRow::number(Column column, std::int64_t otherwise) const {
   return (*this)[column].empty() ? otherwise : parse_number(column, (*this)[column]);
 }
 
-// A single number fits any rank; the other sizes must agree.
+// How many a size is written for: 0 for a bare number, which fits any rank.
+std::size_t LayerRow::axes(Column column) const {
+  const std::string& text = (*this)[column];
+  if (text.empty() || is_pad_mode(text)) return 0;
+  const std::size_t size = parse_sizes(column, text).size();
+  return size > 1 || is_one_tuple(text) ? size : 0;
+}
+
+bool LayerRow::has_3d_layout() const {
+  const std::string layout = lower_case((*this)[Column::layout]);
+  return layout == "ncdhw" || layout == "ndhwc";
+}
+
+// Papers and model summaries give an image as 224x224x3 or 3x224x224.
+void LayerRow::find_channels_in_input(const Warn& warn) {
+  if (axes(Column::input) != 3 || has_3d_layout()) return;
+  const std::string text = (*this)[Column::input];
+  const std::vector<std::int64_t> sizes = parse_sizes(Column::input, text);
+  const std::int64_t c = number(Column::c, 0);
+  if (sizes.front() != c && sizes.back() != c) return;
+  const std::size_t at = sizes.front() == c && (sizes.back() != c || sizes[1] == c) ? 0 : 2;
+  if (axes(Column::filter) == 2) {
+    cells_.at(static_cast<std::size_t>(Column::input)) =
+        fmt::format("{}x{}", sizes[at == 0 ? 1 : 0], sizes[at == 0 ? 2 : 1]);
+    warn("took the channels out of an input size, as the filter is 2D", text);
+  } else if (axes(Column::filter) != 3 || parse_sizes(Column::filter, (*this)[Column::filter])[at] == c) {
+    warn(
+        "an input size seems to include the channels, but three numbers make a 3D layer; leave the channels "
+        "out, or set the layout to ncdhw",
+        text);
+  }
+}
+
+// The sizes must agree. As in PyTorch, a 1-tuple as a stride, padding or dilation also holds for every axis.
 int LayerRow::rank() const {
   std::optional<Column> first;
-  std::size_t rank = 2;
+  std::size_t rank = has_3d_layout() ? 3 : 2;
   for (const Column column : kExtentColumns) {
-    const std::size_t size = (*this)[column].empty() ? 1 : parse_sizes(column, (*this)[column]).size();
-    if (size == 1) continue;
-    if (first && size != rank) {
-      throw InputError(
-          fmt::format("{} has {} numbers, but {} has {}", name_of(*first), rank, name_of(column), size));
+    const std::size_t size = axes(column);
+    if (size == 0 || (size == 1 && first && column != Column::filter)) continue;
+    if (size == 1 && rank == 2 && first && parse_sizes(*first, (*this)[*first]).front() == 1) {
+      rank = 1;  // an input of 1x3000 with a filter of (3,)
+    } else if (first && size != rank) {
+      throw InputError(fmt::format("{} has {} number{}, but {} has {}: {} and {}", name_of(*first), rank,
+                                   rank == 1 ? "" : "s", name_of(column), size, excerpt((*this)[*first]),
+                                   excerpt((*this)[column])));
     }
-    first = column;
-    rank = size;
+    if (!first) rank = size;
+    first = first.value_or(column);
   }
-  const std::string layout = lower_case((*this)[Column::layout]);
-  if (!first && (layout == "ncdhw" || layout == "ndhwc")) return 3;
   return static_cast<int>(rank);
 }
 
+// A 1D layer is a 2D one of height 1.
 Extent LayerRow::extent(Column column, std::int64_t neutral) const {
   Extent extent{neutral, neutral, neutral};
-  if ((*this)[column].empty()) return extent;
+  if ((*this)[column].empty() || is_pad_mode((*this)[column])) return extent;
   std::vector<std::int64_t> sizes = parse_sizes(column, (*this)[column]);
-  sizes.resize(rank(), sizes.front());
+  if (sizes.size() == 1) sizes.resize(rank(), sizes.front());
   std::ranges::copy_backward(sizes, extent.end());
   return extent;
 }
@@ -200,11 +257,17 @@ ConvProblem LayerRow::shape() const {
   p.transposed = parse_flag(Column::transposed, word(Column::transposed, "no"));
   if (!p.transposed && p.output_padding != Extent{})
     throw InputError("output_padding needs transposed = yes");
+  if (word(Column::padding, "") == "same") {
+    ConvProblem unpadded = p;
+    unpadded.transposed = true;  // checks the sizes' ranges, and not whether the filter fits
+    validate(unpadded);
+    p.padding = same_padding(p);
+  }
   validate(p);
   return p;
 }
 
-std::vector<Layer> LayerRow::layers(const LayerRow& defaults) const {
+std::vector<Layer> LayerRow::layers(const LayerRow& defaults, const Warn& warn) const {
   LayerRow row = defaults;
   for (std::size_t i = 0; i < cells_.size(); ++i) {
     if (!cells_.at(i).empty()) row.cells_.at(i) = cells_.at(i);
@@ -222,6 +285,7 @@ std::vector<Layer> LayerRow::layers(const LayerRow& defaults) const {
     layer.problem = to_key(parse_conv_key(row[Column::problem]));
     return {layer};
   }
+  row.find_channels_in_input(warn);
   ConvProblem problem = row.shape();
   std::vector<Layer> layers;
   for (const Direction direction : parse_directions(row[Column::direction])) {

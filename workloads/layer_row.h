@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,12 +35,17 @@ class LayerRow {
   // Throws InputError if `text` cannot be a value of the column. An empty text or "-" changes nothing.
   void set(Column column, std::string_view text);
 
+  using Warn = std::function<void(const std::string& cause, std::string_view text)>;
+
   // One for each direction. Throws InputError.
-  std::vector<Layer> layers(const LayerRow& defaults) const;
+  std::vector<Layer> layers(const LayerRow& defaults, const Warn& warn) const;
 
  private:
   const std::string& operator[](Column column) const { return cells_.at(static_cast<std::size_t>(column)); }
   std::int64_t number(Column column, std::int64_t otherwise) const;
+  std::size_t axes(Column column) const;
+  bool has_3d_layout() const;
+  void find_channels_in_input(const Warn& warn);
   int rank() const;
   Extent extent(Column column, std::int64_t neutral) const;
   ConvProblem shape() const;

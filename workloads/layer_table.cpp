@@ -35,51 +35,43 @@ bool has_delimited_number(std::string_view line) {
 
 }  // namespace
 
-std::optional<Cells> split_cells(std::string_view line, char separator) {
-  Cells cells(1);
-  bool quoted = false;
-  bool in_tuple = false;
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    const char c = line[i];
-    const bool separates = c == separator || (separator == ' ' && c == '\t');
-    if (c == '"' && quoted && line.substr(i, 2) == "\"\"") {
-      cells.back() += line[i++];
-    } else if (c == '"' && (quoted || trim(cells.back()).empty())) {
-      quoted = !quoted;
-    } else if (separates && !quoted && !in_tuple) {
-      if (separator != ' ' || !cells.back().empty()) cells.emplace_back();
-    } else if (c == '#' && !quoted && i > 0 && (line[i - 1] == ' ' || line[i - 1] == '\t')) {
-      break;
-    } else {
-      in_tuple = c == '(' ? trim(cells.back()).empty() : in_tuple && c != ')';
-      cells.back() += c;
-    }
-  }
-  if (quoted) return std::nullopt;
-  for (std::string& cell : cells) cell = std::string(trim(cell));
-  if (separator == ' ' && cells.back().empty()) cells.pop_back();
-  return cells;
-}
-
 std::size_t TableHeader::known_columns() const {
   return std::ranges::count_if(headings,
                                [](const std::string& cell) { return find_column(cell).has_value(); });
 }
 
+bool TableHeader::is_recurrent() const {
+  const auto has = [&](std::string_view name) {
+    return std::ranges::count(headings, name, input::lower_case) > 0;
+  };
+  return has("cell") && has("hidden");
+}
+
 std::optional<TableHeader> find_header(std::string_view line) {
   if (find_column(trim(line, "\"")) == Column::problem) return TableHeader{' ', {"problem"}};
-  std::optional<TableHeader> best;
-  for (const char separator : {',', ';', '|', '\t', ' '}) {
+  const auto split = [&](char separator) {
+    return TableHeader{separator, split_cells(line, separator).value_or(Cells())};
+  };
+  const auto weight = [](const TableHeader& header) {
+    return header.known_columns() + (header.is_recurrent() ? 2 : 0);
+  };
+  TableHeader best;
+  for (const char separator : {',', ';', '|', '\t'}) {
     // Headings that several tabs align are not a spreadsheet's.
     if (separator == '\t' && input::contains(line, "\t\t")) continue;
-    if (separator != ' ' && line.find(separator) == std::string_view::npos) continue;
-    // The words in a row's note are not headings.
-    if (separator == ' ' && has_delimited_number(line)) continue;
-    TableHeader header{separator, split_cells(line, separator).value_or(Cells())};
-    if (header.known_columns() > (best ? best->known_columns() : 1)) best = std::move(header);
+    TableHeader header = split(separator);
+    if (header.headings.size() < 2) continue;
+    if (std::pair(weight(header), header.headings.size()) > std::pair(weight(best), best.headings.size()))
+      best = std::move(header);
   }
+  // The words in a row's note are not headings. Nor are those of a heading such as "Input size", but they do
+  // show that the line is a header.
+  TableHeader words = has_delimited_number(line) ? TableHeader() : split(' ');
+  const bool is_delimited = best.headings.size() >= 4 && words.known_columns() < words.headings.size();
+  if (std::max(weight(best), weight(words)) < 2) return std::nullopt;
+  if (weight(words) > weight(best) && !is_delimited) best = std::move(words);
   const auto is_value = [](const std::string& cell) { return input::fits(cell, "9"); };
-  return best && std::ranges::none_of(best->headings, is_value) ? best : std::nullopt;
+  return std::ranges::none_of(best.headings, is_value) ? std::optional(best) : std::nullopt;
 }
 
 bool resembles_a_column(std::string_view heading) {

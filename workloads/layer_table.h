@@ -3,22 +3,21 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "workloads/input/cells.h"
 
 // The form of a layer table, as people type it and spreadsheets save it.
 namespace convwatch {
 
-using Cells = std::vector<std::string>;
-
-// A separator of ' ' stands for any run of white space. Quotes and parentheses keep a cell together.
-// Gives nothing if a quote is not closed.
-std::optional<Cells> split_cells(std::string_view line, char separator);
+using input::Cells;
+using input::split_cells;
 
 struct TableHeader {
   char separator = ' ';
   Cells headings;  // an empty one is a spreadsheet's margin or row number
 
   std::size_t known_columns() const;
+  bool is_recurrent() const;  // it has the columns cell and hidden
 };
 
 // A row may hold one column's name, as a layer's. A header holds two, or is the single column of keys.

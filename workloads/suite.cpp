@@ -15,9 +15,12 @@
 #include "protocol/run.h"
 #include "workloads/command_list.h"
 #include "workloads/input/file.h"
+#include "workloads/input/kinds.h"
 #include "workloads/input/lines.h"
+#include "workloads/input/scan.h"
 #include "workloads/layer_file.h"
 #include "workloads/layer_row.h"
+#include "workloads/onednn.h"
 
 namespace convwatch {
 
@@ -125,13 +128,29 @@ Suite suite_of_key(std::string_view key, const SuiteOptions& options) {
   return suite;
 }
 
-bool is_command_list(std::string_view text) {
+// The first line that only one kind of file holds tells the kind.
+LayerFile read_any(std::string_view text, std::string_view path, input::Diagnostics& diagnostics) {
+  bool is_script = text.starts_with("#!");  // whose commands may show only once its variables are filled in
   input::LineReader lines(text);
-  while (const std::optional<input::Line> line = lines.next()) {
-    if (begins_layers(line->text)) return false;
-    if (!driver_operation(line->text).empty()) return true;
+  for (bool is_first = true; const std::optional<input::Line> line = lines.next(); is_first = false) {
+    if (begins_layers(line->text)) return read_layer_file(text, diagnostics);
+    is_script = is_script || (input::contains(line->text, "MIOpenDriver") && !line->typed &&
+                              input::contains(line->text, "=") && !input::contains(line->text, " = "));
+    if (input::is_onednn_record(line->text) || input::is_benchdnn_line(line->text)) {
+      return {.layers = read_onednn(text, path, diagnostics)};
+    }
+    if (!driver_operation(line->text).empty()) return {.layers = read_command_list(text, diagnostics)};
+    if (input::is_find_db_record(line->text) && !input::contains(text, "MIOpenDriver")) {
+      throw diagnostics.error("is a find-db; use import");
+    }
+    if (is_first && line->text.starts_with('{')) {
+      if (input::contains(text, R"("benchmarks")"))
+        throw diagnostics.error("is Google Benchmark's output; use import");
+      if (input::is_run_document(text)) throw diagnostics.error("is a run document; use show or submit");
+    }
   }
-  return false;
+  if (is_script) return {.layers = read_command_list(text, diagnostics)};
+  return read_layer_file(text, diagnostics);
 }
 
 // A folder that happens to have a set's name, or a name with a typing error, deserves the list of sets.
@@ -145,8 +164,7 @@ bool is_readable_kind(const std::string& path) {
 Suite parse_suite(std::string content, std::string_view path, const SuiteOptions& options) {
   const std::string text = input::decode(std::move(content), path);
   input::Diagnostics diagnostics(path);
-  const LayerFile file = is_command_list(text) ? LayerFile{.layers = read_command_list(text, diagnostics)}
-                                               : read_layer_file(text, diagnostics);
+  const LayerFile file = read_any(text, path, diagnostics);
   const std::vector<MergedLayer> layers = merge(file.layers, options);
   const std::string name = file.suite.empty() ? input::suite_name_of(path, "layers") : file.suite;
   Suite suite = select(variant_name(name, layers), layers, options);

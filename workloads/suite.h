@@ -32,7 +32,8 @@ struct Suite {
 };
 
 // `suite` is a built-in name, one problem key, or the path of a layer file, a list of MIOpenDriver commands
-// or a MIOpen log ("-" is standard input). Throws InputError, with the file and line where there is one.
+// or benchdnn descriptors, or a MIOpen or oneDNN log ("-" is standard input). Throws InputError, with the
+// file and line where there is one.
 Suite load_suite(std::string_view suite, const SuiteOptions& options = {});
 
 // The same for the content of a file. `path` is used in messages and for the suite's name.

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
+#include <boost/endian/conversion.hpp>
+#include <boost/nowide/utf/convert.hpp>
 #include <cerrno>
 #include <cstdio>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <system_error>
@@ -19,7 +21,7 @@
 namespace convwatch::input {
 namespace {
 
-enum class ByteOrder { little, big };
+using ByteOrder = boost::endian::order;
 
 // By its byte-order mark or, without one, by the zero bytes of its first two characters.
 std::optional<ByteOrder> utf16_order(std::string_view bytes) {
@@ -31,33 +33,11 @@ std::optional<ByteOrder> utf16_order(std::string_view bytes) {
   return std::nullopt;
 }
 
-void append_utf8(std::string& out, char32_t code) {
-  constexpr std::array<char32_t, 4> kLeads{0x00, 0xC0, 0xE0, 0xF0};
-  const int following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  out += static_cast<char>(kLeads.at(following) | code >> (6 * following));
-  for (int i = following - 1; i >= 0; --i) out += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
-}
-
 std::string from_utf16(std::string_view bytes, ByteOrder order) {
-  const auto unit = [&](std::size_t at) -> char32_t {
-    if (at + 1 >= bytes.size()) return 0;
-    const auto first = static_cast<unsigned char>(bytes[at]);
-    const auto second = static_cast<unsigned char>(bytes[at + 1]);
-    return order == ByteOrder::little ? second << 8 | first : first << 8 | second;
-  };
-  std::string text;
-  text.reserve(bytes.size() / 2);
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if ((code & 0xFC00) == 0xD800 && (unit(at + 2) & 0xFC00) == 0xDC00) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
-    } else if ((code & 0xF800) == 0xD800) {
-      code = 0xFFFD;
-    }
-    append_utf8(text, code);
-  }
-  return text;
+  std::u16string units(bytes.size() / 2, 0);
+  std::memcpy(units.data(), bytes.data(), units.size() * 2);
+  for (char16_t& unit : units) unit = boost::endian::conditional_reverse(unit, order, ByteOrder::native);
+  return boost::nowide::utf::convert_string<char>(units.data(), units.data() + units.size());
 }
 
 void refuse_binary(std::string_view text) {
@@ -75,6 +55,7 @@ void refuse_binary(std::string_view text) {
 
 // The length of the date, and the time after it, that `text` begins with.
 std::size_t date_length(std::string_view text) {
+  if (fits(text, "2099.99.99")) return std::min(text.size(), text.find_first_not_of("0123456789-_:TZ", 10));
   if (!text.starts_with("20") ||
       (!fits(text, "9999-99-99") && !fits(text, "9999_99_99") && !fits(text, "99999999"))) {
     return 0;

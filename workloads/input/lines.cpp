@@ -1,6 +1,7 @@
 #include "workloads/input/lines.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "workloads/input/scan.h"
 
@@ -103,12 +104,22 @@ bool consume_prompt(std::string_view& line) {
 }
 
 bool is_comment(std::string_view text) {
-  return text.starts_with('#') || text.starts_with("//") || text.starts_with("```");
+  if (text.starts_with("##[error]Process")) return false;  // GitHub Actions on a step that failed
+  // A Markdown fence is one, unless the code is on the same line.
+  return text.starts_with('#') || text.starts_with("//") ||
+         (text.starts_with("```") && !contains(text, " -"));
 }
 
 // The marks of sh, PowerShell and cmd.
 bool is_continued(std::string_view text) {
   return text.ends_with('\\') || text.ends_with(" `") || text.ends_with(" ^");
+}
+
+// "-n" or "--in_d".
+bool is_flag(std::string_view word) {
+  if (word.size() == 2) return word[0] == '-' && std::isalpha(static_cast<unsigned char>(word[1])) != 0;
+  return word.size() > 3 && word.starts_with("--") && word[2] != '-' &&
+         word.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", 2) == npos;
 }
 
 }  // namespace
@@ -139,10 +150,27 @@ std::string_view LineReader::next_physical() {
   return without_timestamp(without_timestamp(text));
 }
 
+// Mail programs and chat windows break a long command between two words, with no mark.
+bool LineReader::is_wrapped(std::string_view text) const {
+  if (!line_.empty()) return false;
+  std::string_view next = rest_;
+  skip_any(next, " \t");
+  const bool has_flag = next.starts_with('-') && is_flag(next.substr(0, next.find_first_of(" \r\n")));
+  const std::string_view number = next.substr(0, next.find_first_not_of(kDigits));
+  const bool has_value = !number.empty() &&
+                         next.substr(number.size(), 1).find_first_not_of(" \r\n") == npos &&
+                         is_flag(text.substr(text.rfind(' ') + 1));
+  return (has_flag || has_value) && contains(text, "conv") && contains(text, " -") && !contains(text, " #");
+}
+
 std::string_view LineReader::join_continued(std::string_view first) {
   joined_ = first;
-  while (is_continued(joined_)) {
-    joined_.pop_back();
+  while (is_continued(joined_) || is_wrapped(joined_)) {
+    if (is_continued(joined_)) {
+      joined_.pop_back();
+    } else {
+      joined_ += ' ';
+    }
     if (rest_.empty() && line_.empty()) break;
     std::string_view part = next_physical();
     if (consume(part, "> ") || consume(part, ">> ")) joined_ += ' ';
@@ -155,10 +183,10 @@ std::string_view LineReader::join_continued(std::string_view first) {
 std::optional<Line> LineReader::next() {
   while (!rest_.empty() || !line_.empty()) {
     const std::string_view physical = next_physical();
-    Line line{number_, trim(physical), physical.find_first_not_of('\t')};
+    Line line{number_, trim(physical), physical.find_first_not_of('\t'), physical.find_first_not_of(" \t")};
     line.typed = consume_prompt(line.text);
     if (is_comment(line.text)) continue;
-    if (is_continued(line.text)) line.text = join_continued(line.text);
+    if (is_continued(line.text) || is_wrapped(line.text)) line.text = join_continued(line.text);
     if (!line.text.empty()) return line;
   }
   return std::nullopt;

@@ -14,12 +14,13 @@ struct Line {
   std::size_t number = 0;       // from 1; of the first part of a continued line
   std::string_view text;        // trimmed and never empty; valid until the reader's next call
   std::size_t indent_tabs = 0;  // the tabs trimmed off its start: a table's empty first cells
+  std::size_t indent = 0;       // the spaces and tabs trimmed off its start
   bool typed = false;           // it followed a shell prompt
 };
 
 // The lines of a text as its author meant them. Removes what editors, terminals and CI systems add (line ends
-// of any kind, byte-order marks, colour codes, timestamps, shell prompts), joins continued lines, and skips
-// blank lines and comments.
+// of any kind, byte-order marks, colour codes, timestamps, shell prompts), joins continued and wrapped lines,
+// and skips blank lines and comments.
 class LineReader {
  public:
   // `text` must outlive the reader.
@@ -29,6 +30,7 @@ class LineReader {
 
  private:
   std::string_view next_physical();
+  bool is_wrapped(std::string_view text) const;
   std::string_view join_continued(std::string_view first);
 
   std::string_view rest_;

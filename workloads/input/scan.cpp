@@ -34,6 +34,10 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
+}
+
 bool fits(std::string_view text, std::string_view pattern) {
   const auto matches = [](char wanted, char c) { return wanted == '9' ? c >= '0' && c <= '9' : c == wanted; };
   return text.size() >= pattern.size() && std::equal(pattern.begin(), pattern.end(), text.begin(), matches);

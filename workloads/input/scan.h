@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@ namespace convwatch::input {
 std::string_view trim(std::string_view text, std::string_view characters = " \t");
 std::string lower_case(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
 
 // Whether `text` begins like `pattern`, in which 9 stands for any digit.
 bool fits(std::string_view text, std::string_view pattern);
