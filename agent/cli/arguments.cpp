@@ -107,7 +107,7 @@ void describe(const Flags& flags, RunCommand& run) {
 }
 
 void describe(const Flags& flags, ImportCommand& import) {
-  flags.text("file", "", import.file, "Plain, gzip or bzip2; - is standard input")->required();
+  flags.texts("file", "", import.files, "Files, or folders of them; - is standard input")->required();
   flags.choice<ImportFormat>("--format", import.format, "Default: detected");
   add_out(flags, import.destination.out);
   add(flags, import.identity);
@@ -217,7 +217,7 @@ Command parse_arguments(int argc, const char* const* argv) {
   Command chosen;
   add_subcommand<RunCommand>(app, chosen, "run", "Time and verify a suite of layers");
   add_subcommand<ImportCommand>(app, chosen, "import",
-                                "Convert MIOpenDriver output, a find-db or Google Benchmark JSON");
+                                "Convert MIOpen's logs, CSVs and find-dbs, or Google Benchmark JSON");
   add_subcommand<SubmitCommand>(app, chosen, "submit", "Send run documents, and any that wait in the spool");
   add_subcommand<ShowCommand>(app, chosen, "show", "Print a run document as a table");
   add_subcommand<ListCommand>(app, chosen, "list", "List the built-in suites, or one suite's problems");

@@ -67,7 +67,7 @@ struct RunCommand {
 };
 
 struct ImportCommand {
-  std::string file;
+  std::vector<std::string> files;  // or folders
   ImportFormat format = ImportFormat::automatic;
   Identity identity;
   Destination destination;

@@ -22,6 +22,7 @@ Run run_from(Imported imported, const Identity& identity) {
   run.suite = std::move(imported.suite);
   run.build.label = std::move(imported.build_label);
   run.build.date = imported.build_date.value_or(Timestamp());
+  run.partial = imported.partial;
   run.environment = std::move(imported.environment);
   run.results = std::move(imported.results);
   name_run(run, identity);

@@ -12,7 +12,8 @@ namespace convwatch::agent {
 Imported read_driver_log(std::string_view text, std::string_view path, input::Diagnostics& diagnostics);
 Imported read_find_db(std::string_view text, std::string_view path, input::Diagnostics& diagnostics);
 Imported read_google_benchmark(std::string_view text, std::string_view path, input::Diagnostics& diagnostics);
+Imported read_test_perf(std::string_view text, std::string_view path, input::Diagnostics& diagnostics);
 
-bool is_find_db_record(std::string_view line);
+bool is_test_perf_header(std::string_view line);
 
 }  // namespace convwatch::agent

@@ -1,13 +1,16 @@
 #include <fmt/format.h>
 
-#include <sstream>
+#include <map>
+#include <set>
+#include <span>
 #include <unordered_map>
+#include <unordered_set>
 
+#include "agent/import/benchmark_document.h"
+#include "agent/import/dates.h"
 #include "agent/import/formats.h"
-#include "agent/import/json.h"
 #include "agent/import/values.h"
 #include "workloads/input/file.h"
-#include "workloads/input/lines.h"
 #include "workloads/input/scan.h"
 
 namespace convwatch::agent {
@@ -17,77 +20,13 @@ using namespace foreign_json;
 
 constexpr std::string_view kPrefix = "bench:";
 
-// The JSON object in a file, which may sit in a CI log. Lines keep their numbers.
-class Document {
- public:
-  Document(std::string_view text, input::Diagnostics& diagnostics) {
-    collect_lines(text, diagnostics);
-    std::istringstream in(text_);
-    std::size_t line = 1;
-    std::size_t counted = 0;
-    const auto line_reached = [&] {
-      const auto at = static_cast<std::size_t>(in.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in));
-      line += std::ranges::count(std::string_view(text_).substr(counted, at - counted), '\n');
-      counted = at;
-      return line;
-    };
-    const auto note_lines = [&](int depth, Json::parse_event_t event, Json& parsed) {
-      if (depth > static_cast<int>(run_limits::kDepth))
-        throw diagnostics.error(line_reached(), "is nested too deeply");
-      if (depth == 1 && event == Json::parse_event_t::key) in_benchmarks_ = parsed == "benchmarks";
-      if (depth == 2 && event == Json::parse_event_t::object_start && in_benchmarks_) {
-        benchmark_lines_.push_back(line_reached());
-      }
-      return true;
-    };
-    try {
-      json_ = Json::parse(in, note_lines, true, true);
-    } catch (const Json::exception& error) {
-      const std::string_view cause = input::after(error.what(), " - ").value_or(error.what());
-      throw diagnostics.error(line_reached(), "is not valid JSON: " + one_line(clean_text(cause, 200)));
-    }
-  }
-
-  const Json& json() const { return json_; }
-
-  // Of the object at `index` among those in "benchmarks".
-  std::size_t line_of(std::size_t index) const { return benchmark_lines_.at(index); }
-
- private:
-  // Keeps the lines from the first that opens an object to the last that closes one.
-  void collect_lines(std::string_view text, input::Diagnostics& diagnostics) {
-    std::vector<std::pair<std::size_t, std::string>> pending;
-    std::size_t number = 1;
-    const auto keep_pending = [&] {
-      for (const auto& [at, part] : pending) text_.append(at - std::exchange(number, at), '\n').append(part);
-      pending.clear();
-    };
-    const auto skip_pending = [&] {
-      for (const auto& [at, part] : pending) diagnostics.warn(at, "skipped a line outside the JSON", part);
-      pending.clear();
-    };
-    input::LineReader lines(text);
-    while (const std::optional<input::Line> line = lines.next()) {
-      if (line->typed && !line->text.starts_with('{')) continue;
-      const bool opens = text_.empty() && line->text.starts_with('{');
-      if (opens) skip_pending();
-      pending.emplace_back(line->number, clean_text(line->text, line->text.size()));
-      if (opens || (!text_.empty() && line->text.ends_with('}'))) keep_pending();
-    }
-    if (text_.empty()) throw diagnostics.error("holds no JSON object");
-    skip_pending();
-    text_ = with_null_for_non_finite(text_);
-  }
-
-  std::string text_;
-  Json json_;
-  bool in_benchmarks_ = false;
-  std::vector<std::size_t> benchmark_lines_;
-};
-
+// One registration with one set of arguments. Its name need not be unique.
 struct Benchmark {
-  std::string problem;
+  std::string name;
+  std::string label;
+  std::size_t line = 0;
   std::optional<Measurement> repetitions;
+  std::set<double> repetition_indexes;
   std::optional<double> median_ms;
   std::optional<double> mean_ms;
 };
@@ -136,55 +75,110 @@ Measurement measure(const Json& entry) {
   return {.time_ms = {real_time_ms(entry)}};
 }
 
+// Whether an entry belongs to another benchmark than the last one of its name. A label may be a measured
+// value, so a new one counts only where nothing shows the entry to be a further repetition.
+bool begins_another(const Benchmark& last, const Json& entry, std::string_view aggregate) {
+  const bool has_family = entry.contains("family_index");
+  if (!aggregate.empty())
+    return !has_family && (aggregate == "median" ? last.median_ms : last.mean_ms).has_value();
+  const bool is_relabelled = as_name(text_of(entry, "label")) != last.label;
+  const std::optional<double> index = number_of(entry, "repetition_index");
+  const bool starts_over = index ? last.repetition_indexes.contains(*index) : last.mean_ms.has_value();
+  return has_family ? starts_over && is_relabelled : starts_over || (!index && is_relabelled);
+}
+
 class Benchmarks {
  public:
-  void add(const Json& entry) {
+  void add(const Json& entry, std::size_t line) {
     const auto [name, aggregate] = identify(entry);
     if (name.empty()) throw InputError("it has no name");
     if (kPrefix.size() + name.size() > run_limits::kNameBytes) throw InputError("its name is too long");
-    if (aggregate == "median") {
-      named(name).median_ms = real_time_ms(entry);
-    } else if (aggregate == "mean") {
-      named(name).mean_ms = real_time_ms(entry);
-    } else if (aggregate.empty()) {
+    if (!aggregate.empty() && aggregate != "median" && aggregate != "mean") return;
+    // Before its time is read, so that a namesake cannot take over the history of one that is skipped.
+    Benchmark& benchmark = owner_of(entry, name, aggregate, line);
+    if (!aggregate.empty()) {
+      (aggregate == "median" ? benchmark.median_ms : benchmark.mean_ms) = real_time_ms(entry);
+    } else {
       const Measurement measurement = measure(entry);
-      std::optional<Measurement>& repetitions = named(name).repetitions;
-      if (!repetitions) {
-        repetitions = measurement;
-      } else if (!add_repeat(*repetitions, measurement)) {
+      if (!benchmark.repetitions) {
+        benchmark.repetitions = measurement;
+      } else if (!add_repeat(*benchmark.repetitions, measurement)) {
         throw InputError("it has all the repetitions that a run can hold");
       }
+      if (const auto index = number_of(entry, "repetition_index"))
+        benchmark.repetition_indexes.insert(*index);
     }
   }
 
-  std::vector<Result> results() const {
+  std::vector<Result> results(input::Diagnostics& diagnostics) {
+    tell_namesakes_apart(diagnostics);
     std::vector<Result> results;
-    for (const Benchmark& one : all_) {
-      if (one.repetitions) {
-        results.push_back({*one.repetitions, one.problem});
-      } else {
-        results.push_back({{.time_ms = {one.median_ms ? *one.median_ms : *one.mean_ms}}, one.problem});
+    results.reserve(all_.size());
+    for (Benchmark& one : all_) {
+      if (!one.repetitions && !one.median_ms && !one.mean_ms) continue;
+      if (!one.repetitions) one.repetitions = {.time_ms = {one.median_ms ? *one.median_ms : *one.mean_ms}};
+      if (const std::string spread = wide_spread(one.repetitions->time_ms); !spread.empty()) {
+        diagnostics.warn(one.line, "the repetitions of a benchmark differ severalfold",
+                         spread + " for " + one.name);
       }
+      results.push_back({std::move(*one.repetitions), std::string(kPrefix) + one.name});
     }
     return results;
   }
 
  private:
-  Benchmark& named(std::string_view name) {
-    const auto [place, is_new] = index_.try_emplace(std::string(kPrefix) + as_name(name), all_.size());
-    if (is_new) all_.push_back({place->first});
+  Benchmark& owner_of(const Json& entry, std::string_view name, std::string_view aggregate,
+                      std::size_t line) {
+    const std::string clean = as_name(name);
+    const std::string key = fmt::format("{} {} {}", number_of(entry, "family_index").value_or(-1),
+                                        number_of(entry, "per_family_instance_index").value_or(-1), clean);
+    const auto [place, is_new] = last_.try_emplace(key, all_.size());
+    if (is_new || begins_another(all_[place->second], entry, aggregate)) {
+      place->second = all_.size();
+      by_name_[clean].push_back(all_.size());
+      all_.push_back({clean, as_name(text_of(entry, "label")), line});
+    }
     return all_[place->second];
   }
 
+  // Labels keep each with its history if their order changes. One with a fraction in it is a measured value.
+  bool have_telling_labels(const std::vector<std::size_t>& namesakes) const {
+    std::set<std::string_view> labels;
+    return std::ranges::all_of(namesakes, [&](std::size_t i) {
+      const std::string& label = all_[i].label;
+      return !label.empty() && !input::fits(input::after(label, ".").value_or(""), "9") &&
+             labels.insert(label).second;
+    });
+  }
+
+  void tell_namesakes_apart(input::Diagnostics& diagnostics) {
+    std::unordered_set<std::string> made;
+    for (const auto& [name, namesakes] : by_name_) {
+      if (namesakes.size() == 1) continue;
+      const bool by_label = have_telling_labels(namesakes);
+      std::size_t copy = 1;
+      for (const std::size_t i : std::span(namesakes).subspan(by_label ? 0 : 1)) {
+        std::string unique = by_label ? name + "/label:" + all_[i].label : name;
+        while (by_name_.contains(unique) || kPrefix.size() + unique.size() > run_limits::kNameBytes ||
+               !made.insert(unique).second) {
+          unique = fmt::format("{}/copy:{}", clean_text(name, run_limits::kNameBytes - 32), ++copy);
+        }
+        all_[i].name = unique;
+        diagnostics.warn(all_[i].line, "benchmarks share a name, so this one is renamed", unique);
+      }
+    }
+  }
+
   std::vector<Benchmark> all_;
-  std::unordered_map<std::string, std::size_t> index_;
+  std::unordered_map<std::string, std::size_t> last_;  // by family, instance and name
+  std::map<std::string, std::vector<std::size_t>> by_name_;
 };
 
 // The date, the load and the measured clock differ on every run, and would bury the changes that matter.
 // library_version is Google Benchmark's own, not that of the code under test.
 void read_context(const Json& context, Imported& imported) {
   if (!context.is_object()) return;
-  imported.build_date = as_date(text_of(context, "date"));
+  set_date(imported, text_of(context, "date"));
   for (const auto& [name, value] : context.items()) {
     if (name == "date" || name == "mhz_per_cpu" || name == "executable" || value.is_structured() ||
         value.is_null())
@@ -200,25 +194,18 @@ void read_context(const Json& context, Imported& imported) {
 
 Imported read_google_benchmark(std::string_view text, std::string_view path,
                                input::Diagnostics& diagnostics) {
-  const Document document(text, diagnostics);
-  const Json& entries = member(document.json(), "benchmarks");
-  if (!entries.is_array()) throw diagnostics.error(R"(has no "benchmarks" array)");
   Benchmarks benchmarks;
-  std::size_t index = 0;
-  for (const Json& entry : entries) {
-    if (!entry.is_object()) throw diagnostics.error(fmt::format("benchmarks[{}] is not an object", index));
-    try {
-      benchmarks.add(entry);
-    } catch (const InputError& error) {
-      diagnostics.warn(document.line_of(index), std::string("skipped an entry, as ") + error.what(),
-                       text_of(entry, "name"));
-    }
-    ++index;
-  }
-  Imported imported{.results = benchmarks.results()};
-  const Json& context = member(document.json(), "context");
-  read_context(context, imported);
-  std::string program(text_of(context, "executable"));
+  const BenchmarkDocument document =
+      read_benchmark_document(text, diagnostics, [&](const Json& entry, std::size_t line) {
+        try {
+          benchmarks.add(entry, line);
+        } catch (const InputError& error) {
+          diagnostics.warn(line, std::string("skipped an entry, as ") + error.what(), text_of(entry, "name"));
+        }
+      });
+  Imported imported{.results = benchmarks.results(diagnostics), .partial = document.is_cut_short};
+  read_context(document.context, imported);
+  std::string program(text_of(document.context, "executable"));
   std::ranges::replace(program, '\\', '/');
   imported.suite = input::suite_name_of(program.empty() ? path : program, "google-benchmark");
   return imported;

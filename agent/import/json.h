@@ -21,8 +21,9 @@ inline std::string with_null_for_non_finite(std::string_view text) {
   bool quoted = false;
   while (!text.empty()) {
     const auto* word =
-        quoted ? kWords.end()
-               : std::ranges::find_if(kWords, [&](std::string_view w) { return text.starts_with(w); });
+        quoted || std::string_view("-INin").find(text[0]) == std::string_view::npos
+            ? kWords.end()
+            : std::ranges::find_if(kWords, [&](std::string_view w) { return text.starts_with(w); });
     if (word != kWords.end()) {
       out += "null";
       text.remove_prefix(word->size());

@@ -10,7 +10,7 @@ namespace convwatch::agent {
 namespace {
 
 int severity(Status status) {
-  return status == Status::ok ? 0 : status == Status::wrong ? 2 : 1;
+  return status == Status::ok ? 0 : status == Status::unsupported ? 1 : status == Status::wrong ? 3 : 2;
 }
 
 }  // namespace
@@ -45,13 +45,11 @@ std::string as_target_word(std::string_view text) {
   return std::string(input::trim(word, "-"));
 }
 
-std::optional<Timestamp> as_date(std::string_view text) {
-  try {
-    if (!text.ends_with(" UTC")) return parse_timestamp(text, "date");
-    return parse_timestamp(std::string(text.substr(0, text.size() - 4)) + "Z", "date");
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
+std::string wide_spread(const std::vector<double>& time_ms) {
+  constexpr double kWidest = 2;
+  if (time_ms.empty()) return "";
+  const auto [least, most] = std::ranges::minmax(time_ms);
+  return most > kWidest * least ? format_ms(least) + " to " + format_ms(most) : "";
 }
 
 bool add_repeat(Measurement& measurement, const Measurement& repeat) {

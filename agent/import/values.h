@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,11 +20,11 @@ void record(StringMap& environment, std::string_view name, std::string_view valu
 // "Radeon RX 9070 XT" gives "radeon-rx-9070-xt".
 std::string as_target_word(std::string_view text);
 
-// Nothing if `text` is no date, or has no time zone.
-std::optional<Timestamp> as_date(std::string_view text);
-
 // Adds one more attempt of the same solver. The worst status stands, with the largest error.
 // Gives false if a sample did not fit.
 bool add_repeat(Measurement& measurement, const Measurement& repeat);
+
+// "0.41 ms to 57.9 ms", if the times are too far apart to be of the same thing. Otherwise empty.
+std::string wide_spread(const std::vector<double>& time_ms);
 
 }  // namespace convwatch::agent

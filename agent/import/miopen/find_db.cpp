@@ -6,10 +6,11 @@
 #include <map>
 #include <unordered_set>
 
-#include "agent/import/find_db_key.h"
 #include "agent/import/formats.h"
+#include "agent/import/miopen/find_db_key.h"
 #include "agent/import/values.h"
 #include "protocol/miopen_names/solver_names.h"
+#include "workloads/input/kinds.h"
 #include "workloads/input/lines.h"
 #include "workloads/input/scan.h"
 
@@ -157,17 +158,11 @@ void describe_file(std::string_view path, Imported& imported) {
 
 }  // namespace
 
-bool is_find_db_record(std::string_view line) {
-  const std::string_view key = line.substr(0, line.find('='));
-  return key.size() < line.size() && input::fits(key, "9") && std::ranges::count(key, '-') >= 14 &&
-         !input::contains(trim(key), " ");
-}
-
 Imported read_find_db(std::string_view text, std::string_view path, input::Diagnostics& diagnostics) {
   FindDbReader reader(diagnostics);
   input::LineReader lines(text);
   while (const std::optional<input::Line> line = lines.next()) {
-    if (line->typed && !is_find_db_record(line->text)) continue;
+    if (line->typed && !input::is_find_db_record(line->text)) continue;
     try {
       reader.read(*line);
     } catch (const InputError& error) {

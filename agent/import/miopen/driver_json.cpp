@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "agent/import/driver_output.h"
 #include "agent/import/json.h"
+#include "agent/import/miopen/driver_output.h"
 
 namespace convwatch::agent::driver_output {
 namespace {

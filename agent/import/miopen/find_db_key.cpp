@@ -1,4 +1,4 @@
-#include "agent/import/find_db_key.h"
+#include "agent/import/miopen/find_db_key.h"
 
 #include <algorithm>
 

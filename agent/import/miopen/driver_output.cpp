@@ -1,4 +1,4 @@
-#include "agent/import/driver_output.h"
+#include "agent/import/miopen/driver_output.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,6 +13,7 @@ namespace {
 using input::after;
 using input::consume;
 using input::contains;
+using input::contains_any;
 using input::take_until;
 using input::trim;
 
@@ -31,10 +32,6 @@ constexpr std::array kWordings{
     Wording{Direction::wgrad, "MIOpen Backward Weights Conv. Algorithm:",
             "GPU Kernel Time Backward Weights Conv. Elapsed:", "Backward Convolution Weights "},
 };
-
-bool contains_any(std::string_view line, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](std::string_view part) { return contains(line, part); });
-}
 
 double parse_time(std::string_view text) {
   text = trim(text);
@@ -75,19 +72,18 @@ std::optional<Report> parse_report(std::string_view line) {
   return std::nullopt;
 }
 
-std::optional<Failure> parse_failure(std::string_view line) {
-  if (contains_any(line, {"No suitable algorithm", "No solution found", "is not applicable"})) {
-    return Failure{Status::unsupported};
+// 128 and a signal's number from a shell, its negative from Python, and 124 from timeout.
+std::optional<Failure> parse_exit_code(std::string_view lower) {
+  for (const std::string_view words : {"exit code", "exit status", "exited with code", "exited with status",
+                                       "exited with", "return code", "returncode", "] error", "  exit"}) {
+    const std::string_view rest = trim(after(lower, words).value_or(""), " :=");
+    const std::int64_t code =
+        input::to_integer(rest.substr(0, rest.find_first_not_of("-0123456789"))).value_or(0);
+    const std::int64_t signal = code < 0 && code > -128 ? -code : code > 128 ? code - 128 : 0;
+    if (code == 124) return Failure{Status::timeout, Failure::Effect::stop};
+    if (signal == 9) return Failure{Status::crashed, Failure::Effect::stop};
+    if (signal == 11 || (signal >= 4 && signal <= 8)) return Failure{Status::crashed, Failure::Effect::crash};
   }
-  if (contains_any(line,
-                   {"out of memory", "Out of memory", "OutOfMemory", "bad_alloc", "Memory not available"})) {
-    return Failure{Status::out_of_memory};
-  }
-  if (contains_any(line, {"Memory access fault", "Segmentation fault", "core dumped", "Aborted",
-                          "terminate called"})) {
-    return Failure{Status::crashed};
-  }
-  if (contains_any(line, {"MIOpen Error", ": Error [", "() FAILED", "() failed"})) return Failure{};
   return std::nullopt;
 }
 
@@ -102,6 +98,64 @@ Machine parse_machine(std::string_view line) {
 }
 
 }  // namespace
+
+std::optional<Failure> parse_failure(std::string_view line) {
+  using enum Failure::Effect;
+  const std::string lower = input::lower_case(line);
+  if (contains_any(line, {"No suitable algorithm", "No solution found", "is not applicable"})) {
+    return Failure{Status::unsupported};
+  }
+  if (contains_any(lower, {"out of memory", "outofmemory", "bad_alloc", "memory not available", "oom-kill",
+                           "oom_kill", "oom killed", "oomkilled"})) {
+    return Failure{Status::out_of_memory, stop};
+  }
+  const bool aborted =
+      (contains(line, "Aborted") && !contains(line, "Aborted by")) || contains(line, " abort  ");
+  if (aborted || contains_any(lower, {"memory access fault",
+                                      "segmentation fault",
+                                      "segfault",
+                                      "core dumped",
+                                      "terminate called",
+                                      "bus error",
+                                      "illegal instruction",
+                                      "floating point exception",
+                                      "illegal memory access",
+                                      "gpu hang",
+                                      "hw exception",
+                                      "hsa_status_error",
+                                      "double free",
+                                      "stack smashing",
+                                      "exited on signal",
+                                      "sigsegv",
+                                      "sigabrt",
+                                      "sigbus",
+                                      "sigfpe",
+                                      "sigill",
+                                      ": assertion `"})) {
+    return Failure{Status::crashed, crash};
+  }
+  if (contains_any(line, {"Killed", " killed  ", "Signals.SIGKILL"})) return Failure{Status::crashed, stop};
+  if (contains_any(line, {"DUE TO TIME LIMIT", "timed out"})) return Failure{Status::timeout, stop};
+  if (contains_any(line, {"() FAILED", "() failed", "Terminated"})) return Failure{Status::error, stop};
+  if (contains_any(line, {"MIOpen Error", ": Error ["})) return Failure{};
+  return parse_exit_code(lower);
+}
+
+std::optional<Failure> parse_failure_of_command(std::string_view line) {
+  // What a script will do after the command, or says about it, is no report.
+  for (const std::string_view mark : {" #", "||", "&&", ";", " | "})
+    line = line.substr(0, line.find(mark, line.find(" -")));
+  return parse_failure(line);
+}
+
+std::optional<std::string_view> prefix_of(std::string_view line) {
+  for (const std::string_view words :
+       {"PRNG seed:", "GPU Kernel Time ", "MIOpen Forward Conv", "MIOpen Backward ", "Forward Convolution ",
+        "Backward Convolution ", R"({"performance")"}) {
+    if (const std::size_t at = line.find(words); at != std::string_view::npos) return line.substr(0, at);
+  }
+  return std::nullopt;
+}
 
 Solver parse_solution(std::string_view text) {
   text = trim(text);
@@ -124,10 +178,12 @@ Meaning interpret(std::string_view line) {
   for (const std::string_view start : {R"({"performance")", R"({"verification")"}) {
     if (contains(line, start)) return interpret_json(line.substr(line.find(start)));
   }
-  if (std::optional<Report> report = parse_report(line)) return *report;
+  std::string plain(line);
+  std::erase_if(plain, [](char c) { return c == '*' || c == '`'; });
+  if (std::optional<Report> report = parse_report(plain)) return *report;
   if (contains(line, "PRNG seed:")) return Start{};
-  if (contains(line, "Timestamp:") && contains(line, "; "))
-    return parse_machine(line.substr(line.find("Timestamp:")));
+  if (contains(plain, "Timestamp:") && contains(plain, "; "))
+    return parse_machine(std::string_view(plain).substr(plain.find("Timestamp:")));
   if (contains_any(line, {": Info", ": Trace", ": Warning ["})) return Chatter{};
   if (const std::optional<Failure> failure = parse_failure(line)) return *failure;
   if (contains_any(line, {"stats: ", "Wall-clock Time", "solutions available:", "- id: ", "MIOpen(HIP)",

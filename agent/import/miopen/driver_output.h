@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "protocol/ops/conv/problem.h"
+#include "protocol/ops/terms.h"
 #include "protocol/run.h"
 
 // What each line that MIOpenDriver prints means, in every version since 2018.
@@ -27,9 +27,16 @@ struct Report {
   std::optional<Verdict> verdict;
 };
 
-// A message that says why a direction without a time failed.
+// A message that says why a run failed.
 struct Failure {
+  enum class Effect {
+    none,   // the driver may go on and succeed
+    stop,   // what was not finished never will be
+    crash,  // and what was finished is not to be trusted
+  };
+
   Status status = Status::error;
+  Effect effect = Effect::none;
 };
 
 // "Timestamp: ...; Host Name: ...; GPU Model: ..."
@@ -43,11 +50,21 @@ struct Unknown {};
 
 using Meaning = std::variant<Unknown, Chatter, Start, Machine, Failure, Report>;
 
-// Whatever precedes the driver's words, such as a container's name, is ignored.
+// Whatever precedes the driver's words, such as a container's name, is ignored, as is Markdown's emphasis.
 // Throws InputError for a line that begins like a time or a verdict and is damaged.
 Meaning interpret(std::string_view line);
 
-// The same for a JSON line, which drivers print under MIOPEN_PERFORMANCE_LOGS.
+// What precedes the driver's words in a line of its results, such as a rank's number. Nothing for other
+// lines.
+std::optional<std::string_view> prefix_of(std::string_view line);
+
+// Of the library, the runtime, a shell or a job scheduler.
+std::optional<Failure> parse_failure(std::string_view line);
+
+// A line that holds a command may be the report of its end, as a shell words it.
+std::optional<Failure> parse_failure_of_command(std::string_view line);
+
+// The same as interpret() for a JSON line, which drivers print under MIOPEN_PERFORMANCE_LOGS.
 Meaning interpret_json(std::string_view line);
 
 // "110/ConvAsm...". 0/UNKNOWN is the solver with no id.
