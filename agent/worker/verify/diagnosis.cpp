@@ -48,7 +48,8 @@ std::string what_went_unchecked(const Operands& operands, const Inspection& insp
 }
 
 double worst_of(const OutputCheck& output) {
-  return output.tally.non_finite > 0 ? kInfinity : output.tally.worst;
+  if (output.tally.non_finite > 0) return kInfinity;
+  return output.tally.worst;
 }
 
 Diagnosis diagnose(const Inspection& inspection, const OutputCheck& output) {
