@@ -59,22 +59,52 @@ std::string compute_id(const fs::path& kfd, const std::string& pci_address) {
   return {};
 }
 
+// Such as CPX. Empty for a card that cannot be partitioned, which may also say UNKNOWN or NONE.
+std::string compute_partition(const fs::path& card) {
+  const std::string mode = first_line(card / "current_compute_partition");
+  return mode.ends_with("PX") ? mode : "";
+}
+
+std::string memory_partition(const fs::path& card) {
+  const std::string mode = first_line(card / "current_memory_partition");
+  return mode.starts_with("NPS") ? mode : "";
+}
+
+// Where a device's files are, and which partition of that card it is.
+struct Location {
+  fs::path card;
+  std::string partition;  // empty for a whole card
+};
+
+// The runtime gives a partition its number in place of the PCI function, and only function 0 exists.
+Location locate(const fs::path& devices, const std::string& pci_address) {
+  const std::size_t dot = pci_address.rfind('.');
+  const fs::path first = devices / (pci_address.substr(0, dot) + ".0");
+  const std::string mode = compute_partition(first);
+  if (mode.empty() || mode == "SPX") return {devices / pci_address};
+  return {first, pci_address.substr(dot + 1)};
+}
+
 class AmdgpuMonitor final : public Monitor {
  public:
   AmdgpuMonitor(const std::string& pci_address, const fs::path& sysfs)
       : sysfs_(sysfs),
-        card_(sysfs / "bus/pci/devices" / pci_address),
+        location_(locate(sysfs / "bus/pci/devices", pci_address)),
         compute_id_(compute_id(sysfs / "class/kfd/kfd", pci_address)) {}
 
   StringMap environment() const override {
-    const std::string serial = first_line(card_ / "unique_id");
-    StringMap facts{{"device_id", serial.empty() ? "" : "GPU-" + serial},
-                    {"driver", first_line(sysfs_ / "module/amdgpu/version")},
-                    {"vbios", first_line(card_ / "vbios_version")},
-                    {"performance_level", first_line(card_ / "power_dpm_force_performance_level")},
-                    {"max_clock_mhz", highest_mhz(card_ / "pp_dpm_sclk")},
-                    {"max_memory_clock_mhz", highest_mhz(card_ / "pp_dpm_mclk")}};
-    for (const fs::path& sensors : entries_of(card_ / "hwmon")) {
+    const auto& [card, partition] = location_;
+    const std::string serial = first_line(card / "unique_id");
+    StringMap facts{
+        {"device_id", serial.empty() ? "" : "GPU-" + serial + (partition.empty() ? "" : "/" + partition)},
+        {"compute_partition", compute_partition(card)},
+        {"memory_partition", memory_partition(card)},
+        {"driver", first_line(sysfs_ / "module/amdgpu/version")},
+        {"vbios", first_line(card / "vbios_version")},
+        {"performance_level", first_line(card / "power_dpm_force_performance_level")},
+        {"max_clock_mhz", highest_mhz(card / "pp_dpm_sclk")},
+        {"max_memory_clock_mhz", highest_mhz(card / "pp_dpm_mclk")}};
+    for (const fs::path& sensors : entries_of(card / "hwmon")) {
       const long long microwatts = number(first_line(sensors / "power1_cap"));
       if (microwatts > 0) facts["power_limit_w"] = std::to_string(microwatts / 1'000'000);
     }
@@ -93,7 +123,7 @@ class AmdgpuMonitor final : public Monitor {
 
  private:
   fs::path sysfs_;
-  fs::path card_;
+  Location location_;
   std::string compute_id_;
 };
 

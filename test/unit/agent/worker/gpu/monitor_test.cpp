@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "agent/worker/device/gpu/monitor/amd_card_name.h"
+
 namespace convwatch::agent::gpu {
 namespace {
 
@@ -65,6 +67,38 @@ TEST_F(AmdgpuMonitor, ReportsSettings) {
                                               {"driver", "6.8.5"},
                                               {"max_clock_mhz", "1700"},
                                               {"power_limit_w", "560"}}));
+}
+
+TEST_F(AmdgpuMonitor, APartitionHasItsCardsFactsAndAnIdOfItsOwn) {
+  const std::string card = "bus/pci/devices/0000:c1:00.0/";
+  write(card + "unique_id", "5a1b\n");
+  write(card + "current_compute_partition", "CPX\n");
+  write(card + "current_memory_partition", "NPS4\n");
+  EXPECT_EQ(
+      open_amdgpu_monitor("0000:c1:00.3", sysfs_)->environment(),
+      (StringMap{{"device_id", "GPU-5a1b/3"}, {"compute_partition", "CPX"}, {"memory_partition", "NPS4"}}));
+  EXPECT_EQ(open()->environment().at("device_id"), "GPU-5a1b/0");
+  write(card + "current_compute_partition", "SPX\n");
+  EXPECT_EQ(open()->environment().at("device_id"), "GPU-5a1b");
+}
+
+TEST(AmdCardName, AProperNameStays) {
+  const StringMap whole{{"compute_partition", "SPX"}, {"memory_partition", "NPS1"}};
+  EXPECT_EQ(amd_card_name("AMD Instinct MI300X", "gfx942:sramecc+:xnack-", 304, whole),
+            "AMD Instinct MI300X");
+  EXPECT_EQ(amd_card_name("AMD Radeon RX 7900 XTX", "gfx1100", 48, {}), "AMD Radeon RX 7900 XTX");
+}
+
+TEST(AmdCardName, NamelessCardsDifferByArchitectureAndSize) {
+  EXPECT_EQ(amd_card_name("AMD Radeon Graphics", "gfx942:sramecc+:xnack-", 304, {}), "gfx942 304CU");
+  EXPECT_EQ(amd_card_name("AMD Radeon Graphics", "gfx942:sramecc+:xnack+", 80, {}), "gfx942 80CU");
+  EXPECT_EQ(amd_card_name("", "gfx950", 256, {}), "gfx950 256CU");
+}
+
+TEST(AmdCardName, PartitionModesStayApart) {
+  const StringMap split{{"compute_partition", "CPX"}, {"memory_partition", "NPS4"}};
+  EXPECT_EQ(amd_card_name("AMD Instinct MI300X", "gfx942", 38, split), "AMD Instinct MI300X CPX NPS4");
+  EXPECT_EQ(amd_card_name("", "gfx942", 38, {{"compute_partition", "CPX"}}), "gfx942 38CU CPX");
 }
 
 TEST_F(AmdgpuMonitor, CountsOtherProcessesWithMemoryOnThisCard) {
