@@ -35,6 +35,15 @@ Result failed_result(Status status, std::string_view cause, Solver solver = {}) 
   return result;
 }
 
+// Without the other solvers the result does not answer what was asked.
+void note_failed_search(Result& result, const Failure& failure) {
+  if (is_skip(result) && failure.status() == result.status) return;  // the whole problem is out of reach
+  if (result.status == Status::ok || is_skip(result)) result.status = Status::error;
+  result.detail = clean_text(fmt::format("{}{}the search for the other solvers failed: {}", result.detail,
+                                         result.detail.empty() ? "" : "; also, ", failure.what()),
+                             run_limits::kTextBytes);
+}
+
 class Selector {
  public:
   Selector(const AskWorker& ask, const std::string& problem, const JobOptions& options)
@@ -195,7 +204,7 @@ Result select_and_measure(const AskWorker& ask, const std::string& problem, Sele
   try {
     result.candidates = selector.others(result);
   } catch (const Failure& failure) {
-    result.conditions["candidates_not_listed"] = failure.what();
+    note_failed_search(result, failure);
   } catch (const Interrupted&) {
     // Some of the candidates would pass for all of them.
     result.candidates.clear();

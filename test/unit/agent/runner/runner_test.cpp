@@ -65,7 +65,7 @@ class Selecting : public testing::Test {
     const AskWorker ask = [&](const Request& request) -> Reply {
       asked.push_back(std::string(name_of(request.action)) + " " + request.solver.id);
       if (request.action == Action::list_ranked) return Listed{ranked};
-      if (request.action == Action::list_all) return Listed{all};
+      if (request.action == Action::list_all) return search_fails ? Reply(*search_fails) : Listed{all};
       if (request.solver.id == interrupted_at) throw Interrupted{};
       Result result;
       result.solver = request.solver;
@@ -80,6 +80,7 @@ class Selecting : public testing::Test {
       {{"110", "Asm", "5"}, "OldAsm"}, {{"110", "Asm", "4"}, "OldAsm"}, {{"101", "Gemm", "9"}}};
   std::vector<Offer> all{{{"101", "Gemm", "9"}}, {{"110", "Asm", "6"}, "OldAsm"}, {{"87", "Naive", "90"}}};
   JobOptions options;
+  std::optional<Failed> search_fails;
   std::string interrupted_at = "none";
   std::vector<std::string> asked;
 };
@@ -113,6 +114,18 @@ TEST_F(Selecting, AForcedSolverIsNeverReplacedByAnother) {
   const Result result = select();
   EXPECT_EQ(result.status, Status::unsupported);
   EXPECT_EQ(result.detail, "solver '156' does not apply; the library offers 101, 110, 87");
+}
+
+TEST_F(Selecting, AFailedSearchForCandidatesFailsTheResult) {
+  options.all_solvers = true;
+  for (const Status status : {Status::crashed, Status::timeout, Status::out_of_memory, Status::unsupported}) {
+    search_fails = Failed{status, "Find gave up"};
+    const Result result = select();
+    EXPECT_EQ(result.status, Status::error);
+    EXPECT_EQ(result.solver.id, "110");
+    EXPECT_EQ(result.detail, "the search for the other solvers failed: Find gave up");
+    EXPECT_EQ(result.conditions, StringMap{});
+  }
 }
 
 TEST_F(Selecting, CandidatesAreTheOtherSolversOnceEachOrNoneIfInterrupted) {
