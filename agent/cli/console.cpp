@@ -3,6 +3,8 @@
 #include <csignal>
 #include <ctime>
 #include <iostream>
+#include <mutex>
+#include <set>
 
 #include "protocol/text.h"
 
@@ -39,6 +41,15 @@ void say(const std::string& message) {
     start = end + 1;
   }
   std::cerr << text;
+}
+
+void say_once(const std::vector<std::string>& messages) {
+  static std::mutex mutex;
+  static std::set<std::string> said;
+  const std::scoped_lock lock(mutex);
+  for (const std::string& message : messages) {
+    if (said.insert(message).second) say(message);
+  }
 }
 
 void catch_interrupts() {

@@ -68,6 +68,7 @@ Exit execute(const FuzzCommand& command) {
   Publisher publisher({.out = command.out});
   catch_interrupts();
   Runner runner(command.setup, interrupted());
+  say_once(runner.warnings());
   Setup setup = command.setup;
   setup.backend = runner.backend();
 

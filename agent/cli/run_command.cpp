@@ -32,6 +32,7 @@ void record_solver_flags(StringMap& environment, const JobOptions& job) {
 // In a worker of its own. Whatever stops it early, what was measured is returned.
 Measured measure(const RunCommand& command, std::span<const Layer> layers) {
   Runner runner(command.setup, interrupted());
+  say_once(runner.warnings());
   Setup setup = command.setup;
   setup.backend = runner.backend();
   Measured measured;

@@ -49,6 +49,15 @@ bool looks_generated(std::string_view value) {
   return false;
 }
 
+// The hash of a list of hashes.
+std::string sha256_of_all(const std::vector<std::string>& hashes) {
+  const std::string text = fmt::format("{}", fmt::join(hashes, " "));
+  std::array<unsigned char, 32> digest{};
+  const bool known = std::ranges::count(hashes, "") == 0 &&
+                     EVP_Digest(text.data(), text.size(), digest.data(), nullptr, EVP_sha256(), nullptr) == 1;
+  return known ? fmt::format("{:02x}", fmt::join(digest, "")) : "";
+}
+
 }  // namespace
 
 bool is_recorded_variable(std::string_view name, std::string_view value) {
@@ -97,6 +106,23 @@ std::string sha256_of_file(const std::string& path, const std::stop_token& stop)
   std::array<unsigned char, 32> digest{};
   if (EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) != 1) return {};
   return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+StringMap library_hashes(const std::string& file, const Installation& installation,
+                         const std::stop_token& stop) {
+  StringMap hashes;
+  std::vector<std::string> all{sha256_of_file(file, stop)};
+  for (const auto& [part, files] : installation.parts) {
+    std::vector<std::string> each;
+    for (const std::string& one : files) each.push_back(sha256_of_file(one, stop));
+    all.push_back(hashes[part + "_sha256"] = sha256_of_all(each));
+  }
+  if (all.size() > 1) hashes["library_file_sha256"] = all.front();
+  hashes["library_sha256"] = all.size() > 1 ? sha256_of_all(all) : all.front();
+  for (auto& [name, hash] : hashes) {
+    if (hash.empty()) hash = "unknown";
+  }
+  return hashes;
 }
 
 }  // namespace convwatch::agent

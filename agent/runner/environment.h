@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "agent/wire/installation.h"
 #include "protocol/run.h"
 
 namespace convwatch::agent {
@@ -16,5 +17,10 @@ StringMap machine_environment();
 
 // In hexadecimal; empty if the file cannot be read or a stop is requested.
 std::string sha256_of_file(const std::string& path, const std::stop_token& stop);
+
+// library_sha256, which covers the file and all parts; where there are parts, also library_file_sha256 and
+// PART_sha256, which tell what changed. A hash over a file that cannot be read is "unknown".
+StringMap library_hashes(const std::string& file, const Installation& installation,
+                         const std::stop_token& stop);
 
 }  // namespace convwatch::agent

@@ -42,9 +42,9 @@ class Runner::Impl {
     throw CannotRun("no back end can run:" + reasons);
   }
 
-  std::string library_sha256() {
+  StringMap hashes() {
     if (hashing_.joinable()) hashing_.join();
-    return sha256_.empty() ? "unknown" : sha256_;
+    return hashes_;
   }
 
   Setup setup;
@@ -56,10 +56,12 @@ class Runner::Impl {
     const auto path = supervisor->environment().find("library_path");
     if (path == supervisor->environment().end()) return;
     hashing_ = std::jthread(
-        [this, file = path->second](const std::stop_token& stop) { sha256_ = sha256_of_file(file, stop); });
+        [this, file = path->second, installation = supervisor->installation()](const std::stop_token& stop) {
+          hashes_ = library_hashes(file, installation, stop);
+        });
   }
 
-  std::string sha256_;
+  StringMap hashes_{{"library_sha256", "unknown"}};
   std::jthread hashing_;
 };
 
@@ -76,10 +78,14 @@ const StringMap& Runner::worker_environment() const {
   return impl_->supervisor->environment();
 }
 
+const std::vector<std::string>& Runner::warnings() const {
+  return impl_->supervisor->installation().warnings;
+}
+
 StringMap Runner::environment() {
   StringMap environment = worker_environment();
   environment.merge(machine_environment());
-  environment.try_emplace("library_sha256", impl_->library_sha256());
+  environment.merge(impl_->hashes());
   for (auto& [name, value] : environment) value = clean_text(value, run_limits::kTextBytes);
   return environment;
 }

@@ -25,7 +25,10 @@ class Runner {
   // library_version.
   const StringMap& worker_environment() const;
 
-  // Adds the host, the relevant variables and library_sha256. It waits for that hash, so call it last.
+  // What is amiss with the library's installation, though it runs.
+  const std::vector<std::string>& warnings() const;
+
+  // Adds the host, the relevant variables and the library's hashes. It waits for those, so call it last.
   StringMap environment();
 
   // A solver's failure is a result, not an exception. Gives nothing once interrupted.

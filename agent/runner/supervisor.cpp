@@ -42,15 +42,15 @@ std::chrono::duration<double> timeout_of(Stage stage, const JobOptions& options)
 
 Supervisor::Supervisor(Setup setup, const std::atomic<bool>& interrupted)
     : setup_(std::move(setup)), interrupted_(interrupted), program_(find_worker(setup_.backend)) {
-  environment_ = start();
+  first_ = start();
 }
 
-StringMap Supervisor::start() {
+Ready Supervisor::start() {
   worker_.reset();
   worker_ = std::make_unique<WorkerProcess>(program_, interrupted_);
   worker_->send(encode(setup_));
   Reply reply = await({});
-  if (auto* ready = std::get_if<Ready>(&reply)) return std::move(ready->environment);
+  if (auto* ready = std::get_if<Ready>(&reply)) return std::move(*ready);
   const auto* failed = std::get_if<Failed>(&reply);
   throw CannotRun(failed != nullptr ? failed->cause : "the worker did not say that it is ready");
 }

@@ -16,21 +16,22 @@ class Supervisor {
   // The back end is not automatic.
   Supervisor(Setup setup, const std::atomic<bool>& interrupted);
 
-  // As the first worker reported it.
-  const StringMap& environment() const { return environment_; }
+  // As the first worker reported them.
+  const StringMap& environment() const { return first_.environment; }
+  const Installation& installation() const { return first_.installation; }
 
   // Gives Listed, Measured or Failed.
   Reply ask(const Request& request);
 
  private:
-  StringMap start();
+  Ready start();
   Reply await(const JobOptions& options);
 
   Setup setup_;
   const std::atomic<bool>& interrupted_;
   std::filesystem::path program_;
   std::unique_ptr<WorkerProcess> worker_;
-  StringMap environment_;
+  Ready first_;
 };
 
 }  // namespace convwatch::agent

@@ -38,7 +38,12 @@ struct ReplyEncoder {
 
   Frame operator()(const Ready& ready) const {
     Frame frame{"ready"};
-    for (const auto& [name, value] : ready.environment) frame.insert(frame.end(), {name, value});
+    for (const auto& [name, value] : ready.environment) frame.insert(frame.end(), {"fact", name, value});
+    for (const auto& [part, files] : ready.installation.parts) {
+      for (const std::string& file : files) frame.insert(frame.end(), {"file", part, file});
+    }
+    for (const std::string& warning : ready.installation.warnings)
+      frame.insert(frame.end(), {"warning", "", warning});
     return frame;
   }
 
@@ -86,7 +91,8 @@ Frame encode(const Request& request) {
           fmt::to_string(options.seed),
           field(options.inputs),
           fmt::to_string(options.sample_budget.count()),
-          fmt::to_string(options.verify_budget.count())};
+          fmt::to_string(options.verify_budget.count()),
+          fmt::to_string(options.all_solvers || !options.solver.empty() || !options.denied_solvers.empty())};
 }
 
 Request decode_request(const Frame& frame) {
@@ -99,6 +105,7 @@ Request decode_request(const Frame& frame) {
   request.options.inputs = fields.choice<Inputs>();
   request.options.sample_budget = fields.seconds();
   request.options.verify_budget = fields.seconds();
+  request.options.all_solvers = fields.flag();
   return request;
 }
 
@@ -120,8 +127,10 @@ Reply decode_reply(const Frame& frame) {
   if (kind != "ready") throw std::runtime_error("a message of the unknown kind " + excerpt(kind));
   Ready ready;
   while (!fields.done()) {
-    const std::string& name = fields.text();
-    ready.environment[name] = fields.text();
+    const auto [what, name, value] = std::array{fields.text(), fields.text(), fields.text()};
+    if (what == "fact") ready.environment[name] = value;
+    if (what == "file") ready.installation.parts[name].push_back(value);
+    if (what == "warning") ready.installation.warnings.push_back(value);
   }
   return ready;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "agent/wire/frame.h"
+#include "agent/wire/installation.h"
 #include "agent/wire/job.h"
 
 // The agent sends a Setup, which Ready or Failed answers, and then Requests. Each request names its whole
@@ -28,12 +29,14 @@ constexpr auto names_of(Stage) {
 struct Request {
   Action action = Action::measure;
   std::string problem;  // a key
-  JobOptions options;   // only the seed, the inputs and the budgets travel
-  Solver solver;        // to time or measure
+  // Only the seed, the inputs and the budgets travel, and all_solvers, which forcing or denying also sets.
+  JobOptions options;
+  Solver solver;  // to time or measure
 };
 
 struct Ready {
   StringMap environment;
+  Installation installation;
 };
 
 struct Offer {

@@ -27,6 +27,7 @@ Bench::Bench(Platform& platform, Library& library, std::function<void(Stage)> on
       workspace_memory_(device_) {}
 
 void Bench::load(const Request& request) {
+  if (request.options.all_solvers) library_.skip_no_solver();
   if (!loaded_ || loaded_->key != request.problem) {
     loaded_.reset();
     on_stage_(Stage::listing);

@@ -74,7 +74,7 @@ void serve(const PlatformFactory& open_platform, const std::map<Backend, Library
   Platform platform = open_platform(setup);
   Device& device = *platform.device;
   const std::unique_ptr<Library> library = factory->second(device, setup);
-  Ready ready{library->environment()};
+  Ready ready{library->environment(), library->installation()};
   ready.environment.merge(device.environment());
   reply(ready);
 

@@ -124,6 +124,15 @@ def test_all_solvers_are_checked_and_the_pick_stays_the_default_one(miopen, data
     }
 
 
+def test_the_naive_solver_is_reached_though_find_would_skip_it(miopen):
+    build = miopen(database="miss", hasty=1)
+    assert "87" in {other["solver"]["id"] for other in build.run(WGRAD, "--all-solvers").result["candidates"]}
+    assert build.run(WGRAD, "--solver", "87").solvers_run == {"87"}
+    assert build.run(WGRAD, "--deny-solver", "1*").solvers_run == {"87"}
+    own = build.run(WGRAD, "--solver", "87", env={"MIOPEN_NAIVE_TIMEOUT": "1"})
+    assert own.result["status"] == "unsupported"
+
+
 @pytest.mark.parametrize("given, solver", [("102", "102"), ("GemmWrwUniversal", "102"), ("156", "156")])
 def test_a_forced_solver_runs(miopen, given, solver):
     outcome = miopen().run(WGRAD, "--solver", given)

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/wire/installation.h"
 #include "agent/wire/job.h"
 #include "agent/worker/device/device.h"
 #include "agent/worker/ops/operands.h"
@@ -55,6 +56,9 @@ class Library {
   virtual ~Library() = default;
   // library, library_version, and library_path: the file that was loaded.
   virtual StringMap environment() const = 0;
+  virtual Installation installation() const { return {}; }
+  // Comes before the first search of a run that needs every solver listed, and not only the likely winners.
+  virtual void skip_no_solver() {}
   // Allocates no operand. Throws Failure(unsupported) for a problem that the library cannot express.
   virtual std::unique_ptr<Solvers> solvers(std::string_view key) = 0;
 };

@@ -38,6 +38,17 @@ int miopenSetTensorDescriptorV2(void* tensor, int type, int rank, const std::siz
   return kSuccess;
 }
 
+int miopenSetNdTensorDescriptorWithLayout(void* tensor, int type, int layout, const int* lengths, int rank) {
+  constexpr int kNhwc = 1, kNdhwc = 8;
+  require(layout == (rank == 4 ? kNhwc : kNdhwc), "the layout is not channels-last, or not of this rank");
+  std::vector<std::int64_t> strides(rank, 1);
+  std::int64_t stride = lengths[1];
+  for (int axis = rank - 1; axis >= 2; stride *= lengths[axis--]) strides[axis] = stride;
+  strides[0] = stride;
+  as<Tensor>(tensor).shape = make_shape(type, {lengths, lengths + rank}, strides);
+  return kSuccess;
+}
+
 int miopenSetConvolutionFindMode(void* convolution, int mode) {
   as<Convolution>(convolution).geometry.find_mode = mode;
   return kSuccess;

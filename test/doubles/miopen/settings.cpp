@@ -49,6 +49,8 @@ Settings read_settings() {
       read.crash = std::stoull(value);
     } else if (name == "extra") {
       read.extra = std::stoull(value);
+    } else if (name == "hasty") {
+      read.hasty = value == "1";
     } else if (name == "pace_us") {
       read.pace_us = std::stoll(value);
     } else if (name == "log") {

@@ -157,6 +157,10 @@ std::vector<Solution> search(Handle& handle, const Problem& problem, const Buffe
   std::vector<Solution> found = searchable_solutions(problem);
   const auto skipped =
       std::erase_if(found, [&](const Solution& one) { return one.workspace > workspace.bytes; });
+  // As the newest MIOpen does for a large problem. It reads the variable at its first search.
+  static const char* const naive_timeout = std::getenv("MIOPEN_NAIVE_TIMEOUT");
+  if (settings().hasty && (naive_timeout == nullptr || naive_timeout != std::string("0")))
+    std::erase_if(found, [](const Solution& one) { return one.algorithm == kDirect; });
   for (const Solution& solution : found) {
     compile(handle, problem, solution.id);
     execute(solver_with_id(solution.id), problem, buffers, workspace);

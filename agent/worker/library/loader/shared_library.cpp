@@ -54,6 +54,15 @@ SharedLibrary::~SharedLibrary() {
   dlclose(handle_);
 }
 
+std::string SharedLibrary::file_with(const char* function) const {
+  Dl_info object{};
+  const void* found = address(function);
+  if (found == nullptr || dladdr(found, &object) == 0) return {};
+  std::error_code error;
+  const fs::path file = fs::canonical(object.dli_fname, error);
+  return error ? object.dli_fname : file.string();
+}
+
 void* SharedLibrary::address(const char* name) const {
   return dlsym(handle_, name);
 }

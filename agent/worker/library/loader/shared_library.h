@@ -20,6 +20,9 @@ class SharedLibrary {
   // The file that was loaded, with links resolved.
   const std::string& path() const { return path_; }
 
+  // The file that holds `function`: this one, or one that it depends on. Empty if none does.
+  std::string file_with(const char* function) const;
+
   // Null if the library lacks it.
   template <class Function>
   Function* find(const char* name) const {

@@ -82,6 +82,8 @@ Api::Api(const SharedLibrary& library)
   directions = {load_direction(library, "Forward"), load_direction(library, "BackwardData"),
                 load_direction(library, "BackwardWeights")};
   find2 = probe_find2(library);
+  // It is older than Find 2.0 with ids, but only from that release on is it known to honour the layout.
+  if (find2) probe(library, set_tensor_layout, "miopenSetNdTensorDescriptorWithLayout");
   has_math_type = accepts_math_type(*this);
 }
 

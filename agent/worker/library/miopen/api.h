@@ -23,6 +23,7 @@ enum class Code {
   unsupported = 8
 };
 enum class ElementType { half = 0, single = 1, bfloat16 = 5 };
+enum class TensorLayout { nhwc = 1, ndhwc = 8 };
 enum class ConvolutionMode { normal = 0, transposed = 1 };
 enum class Algorithm { gemm = 0, direct = 1, fft = 2, winograd = 3, implicit_gemm = 5 };
 enum class Attribute { math_type = 3 };
@@ -132,7 +133,8 @@ struct Api {
   Function<TensorDescriptor*> destroy_tensor;
   Function<TensorDescriptor*, ElementType, int, const int*, const int*> set_tensor_32;
   Function<TensorDescriptor*, ElementType, int, const std::size_t*, const std::size_t*>
-      set_tensor_64;  // optional
+      set_tensor_64;                                                                          // optional
+  Function<TensorDescriptor*, ElementType, TensorLayout, const int*, int> set_tensor_layout;  // optional
   Function<ConvolutionDescriptor**> create_convolution;
   Function<ConvolutionDescriptor*> destroy_convolution;
   Function<ConvolutionDescriptor*, int, const int*, const int*, const int*, ConvolutionMode> init_convolution;

@@ -109,12 +109,17 @@ class MiopenSolvers : public Solvers {
     const Query normal{api, handle.get(), descriptors};
     // One solver's appetite must not hide the others. MIOpen needs some memory for itself.
     const std::size_t available = session_.device.free_bytes() / 10 * 9;
-    return find_with(normal, tensors, std::min(find_workspace_bytes(normal), available));
+    // For a dilated layer Find's own figure leaves out GEMM, and a search that skips a solver keeps no
+    // record.
+    const std::size_t wanted = std::max(find_workspace_bytes(normal), listed_workspace_bytes(normal));
+    return find_with(normal, tensors, std::min(wanted, available));
   }
 
   Choices find_with(const Query& query, const ConvTensors& tensors, std::size_t workspace_bytes) {
     const Buffer workspace = workspace_bytes > 0 ? session_.device.allocate(workspace_bytes) : Buffer();
-    return find_solvers(query, tensors, {workspace.get(), workspace_bytes});
+    Choices choices = find_solvers(query, tensors, {workspace.get(), workspace_bytes});
+    session_.settle();
+    return choices;
   }
 
   Session& session_;
@@ -126,7 +131,9 @@ class MiopenSolvers : public Solvers {
 }  // namespace
 
 std::unique_ptr<Solvers> conv_solvers(Session& session, std::string_view key) {
-  return std::make_unique<MiopenSolvers>(session, parse_conv_key(key));
+  const ConvProblem problem = parse_conv_key(key);
+  session.require_type(problem.dtype);
+  return std::make_unique<MiopenSolvers>(session, problem);
 }
 
 }  // namespace convwatch::agent::miopen

@@ -53,7 +53,12 @@ Owned<TensorDescriptor> describe_tensor(const Api& api, const ConvProblem& probl
   const int rank = problem.spatial_rank() + 2;
 
   auto tensor = api.create(api.create_tensor, api.destroy_tensor);
-  if (api.set_tensor_64) {
+  // From strides MIOpen guesses the layout, and with lengths of 1 it may guess differently for each tensor.
+  if (api.set_tensor_layout && is_channels_last(problem.layout) && std::in_range<int>(strides[0]) &&
+      std::in_range<int>(outer)) {
+    api.call(api.set_tensor_layout, tensor.get(), type, rank == 4 ? TensorLayout::nhwc : TensorLayout::ndhwc,
+             to_ints(lengths, "tensor lengths").data(), rank);
+  } else if (api.set_tensor_64) {
     using Sizes = std::vector<std::size_t>;
     api.call(api.set_tensor_64, tensor.get(), type, rank, Sizes(lengths.begin(), lengths.end()).data(),
              Sizes(strides.begin(), strides.end()).data());

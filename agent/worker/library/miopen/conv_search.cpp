@@ -104,6 +104,12 @@ Choices listed_solvers(const Query& query) {
   return to_choices(listed_solutions(query));
 }
 
+std::size_t listed_workspace_bytes(const Query& query) {
+  std::size_t most = 0;
+  for (const Solution& solution : listed_solutions(query)) most = std::max(most, solution.workspace_bytes);
+  return most;
+}
+
 std::size_t find_workspace_bytes(const Query& query) {
   std::size_t bytes = 0;
   query.call(query.functions().get_find_workspace, &bytes);

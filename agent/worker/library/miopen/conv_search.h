@@ -40,6 +40,9 @@ struct Workspace {
 // Immediate mode's list: the problem's find-db record or, without one, a guess. Runs nothing.
 Choices listed_solvers(const Query& query);
 
+// The most that any entry of that list needs.
+std::size_t listed_workspace_bytes(const Query& query);
+
 // What find_solvers() needs in the descriptor's find mode.
 std::size_t find_workspace_bytes(const Query& query);
 

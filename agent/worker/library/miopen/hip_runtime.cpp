@@ -10,7 +10,7 @@
 namespace convwatch::agent::miopen {
 namespace {
 
-// In the order of loading, so the worker's own comes first.
+// In the order of loading.
 std::vector<std::string> loaded_hip_runtimes() {
   std::vector<std::string> files;
   dl_iterate_phdr(
@@ -29,8 +29,8 @@ std::vector<std::string> loaded_hip_runtimes() {
 void require_shared_runtime(const SharedLibrary& library, Device& device) {
   if (const auto runtimes = loaded_hip_runtimes(); runtimes.size() > 1) {
     throw CannotRun(
-        fmt::format("{} brings a second HIP runtime, {}, but the worker was built with {}: "
-                    "build convwatch with the ROCm that this MIOpen uses",
+        fmt::format("{} brings a second HIP runtime, {}, beside {}: "
+                    "see that LD_PRELOAD and LD_LIBRARY_PATH name no other ROCm",
                     library.path(), runtimes.back(), runtimes.front()));
   }
   // A lookup through the library's handle covers what it depends on, and nothing else.

@@ -1,6 +1,5 @@
 #include "agent/worker/library/miopen/miopen_library.h"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <cstdlib>
@@ -9,6 +8,7 @@
 #include "agent/worker/library/miopen/conv.h"
 #include "agent/worker/library/miopen/fresh_state.h"
 #include "agent/worker/library/miopen/hip_runtime.h"
+#include "agent/worker/library/miopen/installation.h"
 
 namespace convwatch::agent {
 namespace {
@@ -18,28 +18,37 @@ std::vector<std::string> usual_names() {
   return {"libMIOpen.so.1", "libMIOpen.so", fmt::format("{}/lib/libMIOpen.so.1", rocm ? rocm : "/opt/rocm")};
 }
 
-// In a build with the hipDNN wrapper, libMIOpen.so only forwards, and the file that changes is the one behind
-// it.
-std::string file_with_solvers(const SharedLibrary& library) {
-  Dl_info object{};
-  const auto implementation = library.find<void()>("miopenCreate_impl");
-  const bool wrapped = implementation && dladdr(reinterpret_cast<void*>(implementation), &object) != 0;
-  return wrapped ? object.dli_fname : library.path();
+// Such as gfx942. Empty for the host.
+std::string architecture_of(const Device& device) {
+  const std::string architecture = device.environment()["architecture"];
+  return architecture.substr(0, architecture.find(':'));
 }
 
 class MiopenLibrary : public Library {
  public:
-  MiopenLibrary(Device& device, const Setup& setup) : library_(setup.library, usual_names()) {
+  MiopenLibrary(Device& device, const Setup& setup)
+      : library_(open_miopen(setup)),
+        installation_(miopen::survey(library_, architecture_of(device))),
+        state_([this] { return miopen::build_key(library_, installation_); }) {
     miopen::require_shared_runtime(library_, device);
-    session_.emplace(library_, device, setup.selection);
+    session_.emplace(library_, device, architecture_of(device), setup.selection);
     std::array<std::size_t, 3> version{};
     session_->api.call(session_->api.get_version, &version[0], &version[1], &version[2]);
     version_ = fmt::format("{}.{}.{}", version[0], version[1], version[2]);
   }
 
   StringMap environment() const override {
-    return {
-        {"library", "miopen"}, {"library_version", version_}, {"library_path", file_with_solvers(library_)}};
+    return {{"library", "miopen"},
+            {"library_version", version_},
+            {"library_path", miopen::file_with_solvers(library_)}};
+  }
+
+  Installation installation() const override { return installation_; }
+
+  // The newest Find leaves the naive solver out where it is slow. The user's settings win.
+  void skip_no_solver() override {
+    setenv("MIOPEN_NAIVE_TIMEOUT", "0", /*replace=*/0);
+    setenv("MIOPEN_NAIVE_DISABLE_IF_ALT", "0", /*replace=*/0);
   }
 
   std::unique_ptr<Solvers> solvers(std::string_view key) override {
@@ -48,13 +57,18 @@ class MiopenLibrary : public Library {
   }
 
  private:
-  miopen::FreshState state_;
   SharedLibrary library_;
+  Installation installation_;
+  miopen::FreshState state_;
   std::optional<miopen::Session> session_;
   std::string version_;
 };
 
 }  // namespace
+
+SharedLibrary open_miopen(const Setup& setup) {
+  return {setup.library, usual_names()};
+}
 
 std::unique_ptr<Library> load_miopen(Device& device, const Setup& setup) try {
   return std::make_unique<MiopenLibrary>(device, setup);

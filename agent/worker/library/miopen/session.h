@@ -21,7 +21,7 @@ using Choices = std::vector<Choice>;
 
 // What the problems of one loaded library share.
 struct Session {
-  Session(const SharedLibrary& library, Device& device, Selection selection);
+  Session(const SharedLibrary& library, Device& device, std::string architecture, Selection selection);
 
   Owned<Handle> new_handle() const;
 
@@ -29,8 +29,16 @@ struct Session {
   // one.
   Handle* handle_for(DataType type);
 
+  // Throws Failure(unsupported) where MIOpen would quietly compute this type as another.
+  void require_type(DataType type) const;
+
+  // After a search, which may have left a kernel running on a stream of its own, or an error that a later
+  // launch would be blamed for. Throws Failure if it broke the device.
+  void settle() const;
+
   Api api;
   Device& device;
+  std::string architecture;  // such as gfx942; empty on the host
   Selection selection;
   Owned<Handle> handle;
   std::optional<Owned<Handle>> tf32_handle;
