@@ -45,8 +45,7 @@ set(CPACK_DEBIAN_AGENT_PACKAGE_RECOMMENDS ca-certificates)
 set(CPACK_DEBIAN_AGENT_PACKAGE_SUGGESTS "convwatch-worker-hip, convwatch-worker-cuda")
 
 set(CPACK_DEBIAN_HIP_PACKAGE_NAME convwatch-worker-hip)
-set(CPACK_DEBIAN_HIP_DESCRIPTION "The agent's MIOpen back end, for ${CONVWATCH_HIP_ARCHITECTURES}. Install MIOpen apart.")
-string(REPLACE ";" ", " CPACK_DEBIAN_HIP_DESCRIPTION "${CPACK_DEBIAN_HIP_DESCRIPTION}")
+set(CPACK_DEBIAN_HIP_DESCRIPTION "The agent's MIOpen back end, for any ROCm and card. Install MIOpen apart.")
 set(CPACK_DEBIAN_HIP_PACKAGE_DEPENDS "convwatch-agent (= ${PROJECT_VERSION})")
 
 set(CPACK_DEBIAN_CUDA_PACKAGE_NAME convwatch-worker-cuda)

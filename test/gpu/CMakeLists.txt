@@ -18,7 +18,7 @@ foreach(runtime CUDA HIP)
 
   # The real device under a library of faulty kernels, by the name that the agent looks for.
   add_executable(planted_worker_${name} planted_worker.cpp)
-  convwatch_kernels(planted_worker_${name} ${runtime} SOURCES planted_kernels.cu)
+  convwatch_kernels(planted_worker_${name} ${runtime} NAME planted_kernels SOURCES planted_kernels.cu)
   target_link_libraries(planted_worker_${name} PRIVATE cw_platform_${name} cw_worker)
   set_target_properties(planted_worker_${name} PROPERTIES
     OUTPUT_NAME convwatch-worker-${name} RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test/planted")

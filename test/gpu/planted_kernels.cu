@@ -4,16 +4,14 @@
 namespace convwatch::agent::gpu {
 namespace {
 
-constexpr int kBlocks = 1024;
-// About ten seconds: a hang to the test, yet one that leaves the card by itself.
-constexpr long long kStallCycles = 20'000'000'000;
-
 // What a byte offset kept in 32 bits makes of an fp16 index.
 __device__ std::int64_t wrapped(std::int64_t index) {
   return static_cast<std::uint32_t>(index * 2) / 2;
 }
 
-__global__ void pointwise_kernel(Pointwise p, Fault fault) {
+}  // namespace
+
+CONVWATCH_KERNEL void planted_pointwise(Pointwise p, Fault fault, long long stall_ticks) {
   const std::int64_t outputs = p.pixels * p.filters + (fault == Fault::overrun ? 1 : 0);
   for (std::int64_t out = thread_in_grid(); out < outputs; out += threads_in_grid()) {
     float sum = 0;
@@ -26,16 +24,9 @@ __global__ void pointwise_kernel(Pointwise p, Fault fault) {
   }
   if (thread_in_grid() != 0) return;
   if (fault == Fault::wild_write) store(p.y, Format::fp16, -(std::int64_t{1} << 44), 0);
-  const long long start = clock64();
-  while (fault == Fault::stall && clock64() - start < kStallCycles) {
+  const long long start = ticks();
+  while (fault == Fault::stall && ticks() - start < stall_ticks) {
   }
-}
-
-}  // namespace
-
-Error run_pointwise(Stream stream, const Pointwise& convolution, Fault fault) {
-  pointwise_kernel<<<kBlocks, kBlockThreads, 0, stream>>>(convolution, fault);
-  return GPU(GetLastError)();
 }
 
 }  // namespace convwatch::agent::gpu

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "agent/worker/device/gpu/runtime.h"
+#include "agent/worker/device/gpu/kernels/entry_points.h"
 
 namespace convwatch::agent::gpu {
 
@@ -18,6 +18,6 @@ struct Pointwise {
   void* y;
 };
 
-Error run_pointwise(Stream stream, const Pointwise& convolution, Fault fault);
+CONVWATCH_KERNEL void planted_pointwise(Pointwise p, Fault fault, long long stall_ticks);
 
 }  // namespace convwatch::agent::gpu

@@ -3,13 +3,22 @@
 #include <array>
 
 #include "agent/worker/device/gpu/handles.h"
+#include "agent/worker/device/gpu/launch.h"
 #include "agent/worker/ops/conv/tensors.h"
 #include "agent/worker/worker_main.h"
 #include "protocol/ops/conv/problem.h"
 #include "test/gpu/planted_kernels.h"
 
+namespace convwatch {
+std::span<const EmbeddedFile> planted_kernels();
+}
+
 namespace convwatch::agent::gpu {
 namespace {
+
+constexpr int kBlocks = 1024;
+// A hang to the test, yet one that leaves the card by itself.
+constexpr long long kStallMs = 10'000;
 
 // The solvers' ids, in the order of Fault.
 constexpr std::array<std::string_view, 6> kIds{"healthy",      "overrun", "wild_write",
@@ -26,7 +35,9 @@ class PlantedPlan final : public Plan {
     const ConvTensors tensors = conv_tensors(operands);
     const Pointwise convolution{
         problem_.x_elements() / problem_.c, problem_.c, problem_.k, tensors.x, tensors.w, tensors.y};
-    require(run_pointwise(stream_, convolution, fault_), "run the planted kernel");
+    const auto kernel = GPU_KERNEL(planted_kernels, planted_pointwise);
+    require(kernel({stream_, kBlocks, kBlockThreads}, convolution, fault_, kStallMs * tick_rate_khz()),
+            "run the planted kernel");
   }
 
  private:

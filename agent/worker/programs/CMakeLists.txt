@@ -8,8 +8,6 @@ function(convwatch_gpu_worker runtime solver_library)
   endif()
   add_executable(convwatch-worker-${runtime} gpu_main.cpp)
   target_link_libraries(convwatch-worker-${runtime} PRIVATE cw_platform_${runtime} cw_worker ${solver_library})
-  # An installed worker has to find the runtime that it was built for.
-  set_target_properties(convwatch-worker-${runtime} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()
 
 convwatch_gpu_worker(cuda cw_library_cudnn)

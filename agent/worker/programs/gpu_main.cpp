@@ -2,15 +2,36 @@
 #include "agent/worker/worker_main.h"
 
 #ifdef CONVWATCH_HIP
+#include "agent/worker/device/gpu/hip/api.h"
 #include "agent/worker/library/miopen/miopen_library.h"
 #else
 #include "agent/worker/library/cudnn/cudnn_library.h"
 #endif
 
+#ifdef CONVWATCH_HIP
+namespace convwatch::agent {
+namespace {
+
+// The library comes first, since it decides which HIP runtime this process has.
+Platform open_platform_of_miopen(const Setup& setup) {
+  try {
+    gpu::bind_runtime(open_miopen(setup));
+  } catch (const CannotRun& error) {
+    const std::string why = gpu::why_no_driver();
+    if (why.empty()) throw;
+    throw CannotRun("no HIP device: " + why + "; also, " + error.what());
+  }
+  return open_gpu_platform(setup);
+}
+
+}  // namespace
+}  // namespace convwatch::agent
+#endif
+
 int main(int argc, char** argv) {
   using namespace convwatch::agent;
 #ifdef CONVWATCH_HIP
-  return worker_main(argc, argv, open_gpu_platform, {{Backend::miopen, load_miopen}});
+  return worker_main(argc, argv, open_platform_of_miopen, {{Backend::miopen, load_miopen}});
 #else
   return worker_main(argc, argv, open_gpu_platform, {{Backend::cudnn, load_cudnn}});
 #endif

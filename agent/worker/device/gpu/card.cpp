@@ -8,6 +8,7 @@
 #include <cctype>
 
 #include "agent/worker/device/gpu/handles.h"
+#include "agent/worker/device/gpu/monitor/amd_card_name.h"
 
 namespace convwatch::agent::gpu {
 namespace {
@@ -15,22 +16,18 @@ namespace {
 #ifdef CONVWATCH_HIP
 
 std::string why_no_device(Error error) {
-  if (access("/dev/kfd", F_OK) != 0)
-    return "/dev/kfd is missing, so the amdgpu driver is not loaded or not passed in";
-  if (access("/dev/kfd", R_OK | W_OK) != 0)
-    return "this user may not open /dev/kfd; join the group that owns it";
-  return hipGetErrorString(error);
+  const std::string why = why_no_driver();
+  return why.empty() ? hipGetErrorString(error) : why;
 }
 
-// HIP 5 gives no UUID. The monitor replaces this id by the card's serial number, where it has one.
-StringMap identity(const Properties& properties, const std::string& pci_address) {
+// HIP's UUID differs between releases, so the id comes from the driver, or else from where the card sits.
+StringMap identity(const Properties& properties, const std::string& pci_address, const StringMap& driver) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  const std::string architecture = properties.gcnArchName;
   return {{"device",
-           properties.name[0] != '\0' ? properties.name : architecture.substr(0, architecture.find(':'))},
+           amd_card_name(properties.name, properties.gcnArchName, properties.multiProcessorCount, driver)},
           {"device_id", fmt::format("{}/{}", host.data(), pci_address)},
-          {"architecture", architecture}};
+          {"architecture", properties.gcnArchName}};
 }
 
 std::string version_text(int version) {
@@ -57,7 +54,12 @@ std::string why_no_device(Error error) {
                      version_text(supported), version_text(CUDART_VERSION));
 }
 
-StringMap identity(const Properties& properties, const std::string& /*pci_address*/) {
+Error read_properties(Properties* properties, int index) {
+  return cudaGetDeviceProperties(properties, index);
+}
+
+StringMap identity(const Properties& properties, const std::string& /*pci_address*/,
+                   const StringMap& /*driver*/) {
   std::string uuid = "GPU";
   for (int i = 0; i < 16; ++i) {
     if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) uuid += '-';
@@ -94,17 +96,20 @@ std::string pci_address_of(int index) {
 }  // namespace
 
 Card select_card(int index) {
+#ifdef CONVWATCH_HIP
+  require_runtime();
+#endif
   require_device(index);
   require(GPU(SetDevice)(index), "select the device");
   Properties properties{};
-  require(GPU(GetDeviceProperties)(&properties, index), "read the device's properties");
+  require(read_properties(&properties, index), "read the device's properties");
   int runtime = 0;
   require(GPU(RuntimeGetVersion)(&runtime), "tell its version");
 
   const std::string pci_address = pci_address_of(index);
   Card card{.multiprocessors = properties.multiProcessorCount, .monitor = open_monitor(pci_address)};
   if (card.monitor) card.environment = card.monitor->environment();
-  card.environment.merge(identity(properties, pci_address));
+  card.environment.merge(identity(properties, pci_address, card.environment));
   card.environment.insert({{"device_memory_bytes", std::to_string(properties.totalGlobalMem)},
                            {"multiprocessors", std::to_string(properties.multiProcessorCount)},
                            {"runtime", fmt::format("{} {}", kRuntimeName, version_text(runtime))}});

@@ -58,13 +58,13 @@ class CardDevice final : public GpuDevice {
   int multiprocessors() const override { return card_.multiprocessors; }
 
  private:
-  // A worker built for other architectures should say so once, not fail every problem.
+  // Kernels that do not compile or run here should be said once, and not fail every problem.
   void require_kernels() {
     const Error error = fill({stream_.get(), 1}, nullptr, 0, Fill{});
     if (error == GPU(Success)) return;
-    throw CannotRun(
-        fmt::format("our kernels do not run on this {} card ({}): build with CONVWATCH_{}_ARCHITECTURES",
-                    card_.environment.at("architecture"), GPU(GetErrorString)(error), kRuntimeName));
+    throw CannotRun(fmt::format("our kernels do not run on this {} card ({}){}",
+                                card_.environment.at("architecture"), GPU(GetErrorString)(error),
+                                kArchitectureAdvice));
   }
 
   Card card_;

@@ -8,7 +8,7 @@ namespace convwatch::agent::gpu {
 
 void require(Error error, const char* action) {
   if (error == GPU(Success)) return;
-  // Otherwise the next launch would report this error as its own.
+  // Otherwise the library's next launch would report this error as its own.
   static_cast<void>(GPU(GetLastError)());
   throw Failure(error == kOutOfMemory ? Status::out_of_memory : Status::error,
                 fmt::format("{} could not {}: {}", kRuntimeName, action, GPU(GetErrorString)(error)));
@@ -39,15 +39,20 @@ OwnedStream make_stream() {
 
 OwnedEvent make_event() {
   Event event = nullptr;
-  require(GPU(EventCreate)(&event), "create an event");
+#ifdef CONVWATCH_HIP
+  // The fence writes the caches back, inside the time that is measured.
+  const unsigned flags = runtime_version() >= kHip57 ? kEventWithoutSystemFence : 0;
+#else
+  const unsigned flags = cudaEventDefault;
+#endif
+  require(GPU(EventCreateWithFlags)(&event, flags), "create an event");
   return OwnedEvent(event);
 }
 
 PinnedWord make_pinned_word() {
   void* memory = nullptr;
 #ifdef CONVWATCH_HIP
-  require(hipHostMalloc(&memory, sizeof(unsigned), hipHostMallocMapped | hipHostMallocCoherent),
-          "pin memory");
+  require(hipHostMalloc(&memory, sizeof(unsigned), kHostMappedAndCoherent), "pin memory");
 #else
   require(cudaHostAlloc(&memory, sizeof(unsigned), cudaHostAllocMapped), "pin memory");
 #endif
@@ -61,6 +66,21 @@ Buffer make_buffer(std::size_t bytes) {
   require(GPU(Malloc)(&memory, std::max<std::size_t>(bytes, 1)),
           fmt::format("allocate {} bytes", bytes).c_str());
   return {static_cast<std::byte*>(memory), [](std::byte* data) { static_cast<void>(GPU(Free)(data)); }};
+}
+
+long long tick_rate_khz() {
+#ifdef CONVWATCH_HIP
+  int device = 0;
+  int khz = 0;
+  require(hipGetDevice(&device), "tell its device");
+  const auto clock =
+      runtime_version() >= kHip57 ? hipDeviceAttributeWallClockRate : hipDeviceAttributeClockRate;
+  require(hipDeviceGetAttribute(&khz, clock, device), "tell its clock's rate");
+  // The runtime gives 0 where the driver does not tell. Recent cards tick at 100 MHz.
+  return khz > 0 ? khz : 100'000;
+#else
+  return 2'000'000;
+#endif
 }
 
 void copy(Stream stream, void* to, const void* from, std::size_t bytes) {

@@ -35,6 +35,9 @@ T* as(const Buffer& buffer) {
   return reinterpret_cast<T*>(buffer.get());
 }
 
+// About how often the kernels' ticks() counts in a millisecond.
+long long tick_rate_khz();
+
 // Waits for earlier work on the stream, and for the copy.
 void copy(Stream stream, void* to, const void* from, std::size_t bytes);
 

@@ -16,16 +16,16 @@ constexpr int kMostLaunchesPerSample = 32;
 // The runtime's queue takes about a thousand kernels before it blocks, and a launch may be several.
 constexpr int kMostLaunchesPerBatch = 128;
 constexpr double kLongestLeadInMs = 1;
-// About 20 ms. The gate must give way by itself to a library that waits for the stream inside a launch.
-constexpr long long kGateCycles = 40'000'000;
+// The gate must give way by itself to a library that waits for the stream inside a launch.
+constexpr long long kGateMs = 20;
 // Events tick in steps of about this, and a sample has to be positive.
 constexpr double kResolutionMs = 32e-6;
 
 // Closed while it lives, so that it also opens when a launch throws.
 class Gate {
  public:
-  Gate(Stream stream, unsigned& flag, unsigned ticket) : flag_(flag), ticket_(ticket) {
-    require(hold(stream, &flag, ticket, kGateCycles), "hold the stream");
+  Gate(Stream stream, unsigned& flag, unsigned ticket, long long most_ticks) : flag_(flag), ticket_(ticket) {
+    require(hold(stream, &flag, ticket, most_ticks), "hold the stream");
   }
   ~Gate() { std::atomic_ref(flag_).store(ticket_); }
   Gate(const Gate&) = delete;
@@ -44,7 +44,8 @@ int launches_per_sample(double expected_ms) {
 
 }  // namespace
 
-Timer::Timer(Stream stream) : stream_(stream), flag_(make_pinned_word()) {}
+Timer::Timer(Stream stream)
+    : stream_(stream), flag_(make_pinned_word()), gate_ticks_(kGateMs * tick_rate_khz()) {}
 
 std::vector<double> Timer::time(const std::function<void()>& launch, int samples, double expected_ms) {
   // A first launch loads its kernels, which waits for the device and so for the gate.
@@ -63,7 +64,7 @@ std::vector<double> Timer::time(const std::function<void()>& launch, int samples
 void Timer::enqueue(const std::function<void()>& launch, const Batch& batch) {
   while (std::ssize(events_) <= batch.samples) events_.push_back(make_event());
   std::optional<Gate> gate;
-  if (batch.gated) gate.emplace(stream_, *flag_, ++ticket_);
+  if (batch.gated) gate.emplace(stream_, *flag_, ++ticket_, gate_ticks_);
   if (batch.lead_in) launch();
   require(GPU(EventRecord)(events_[0].get(), stream_), "record an event");
   for (int sample = 1; sample <= batch.samples; ++sample) {

@@ -29,6 +29,7 @@ class Timer {
 
   Stream stream_;
   PinnedWord flag_;
+  long long gate_ticks_;
   unsigned ticket_ = 0;
   std::vector<OwnedEvent> events_;
 };

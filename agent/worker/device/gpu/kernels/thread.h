@@ -1,12 +1,8 @@
 #pragma once
 
-#ifdef CONVWATCH_HIP
-#include <hip/hip_runtime.h>
-#endif
-
 #include <cstdint>
 
-#include "agent/worker/device/gpu/kernels/kernels.h"
+#include "agent/worker/device/gpu/kernels/entry_points.h"
 
 // What every kernel file starts from.
 namespace convwatch::agent::gpu {
@@ -17,6 +13,15 @@ __device__ inline std::int64_t thread_in_grid() {
 
 __device__ inline std::int64_t threads_in_grid() {
   return std::int64_t{gridDim.x} * kBlockThreads;
+}
+
+// A clock for time-outs, at the rate of tick_rate_khz(). On gfx11, HIP's clock64() has only 20 bits.
+__device__ inline long long ticks() {
+#if defined(CONVWATCH_HIP) && HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 507
+  return wall_clock64();
+#else
+  return clock64();
+#endif
 }
 
 __device__ inline std::int64_t lesser(std::int64_t a, std::int64_t b) {

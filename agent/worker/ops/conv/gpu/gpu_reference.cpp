@@ -23,7 +23,9 @@ class GpuConvReference final : public ConvReference {
         grid_{stream,
               multiprocessors * std::max(resident_blocks(kWideColumns), resident_blocks(kNarrowColumns))},
         tallies_(grid_),
-        scratch_(make_buffer(partial_sums_room(multiprocessors) * sizeof(double))) {}
+        scratch_(make_buffer(partial_sums_room(multiprocessors) * sizeof(double))) {
+    load_reference_kernels();
+  }
 
   double full_check_seconds(const Geometry& geometry) override {
     // The products of a strided dgrad are much alike, and there may be very many.

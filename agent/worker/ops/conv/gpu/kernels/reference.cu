@@ -8,13 +8,6 @@ namespace {
 // Each thread looks up one depth, so a table serves this many.
 constexpr int kTableDepth = kBlockThreads;
 
-struct Work {
-  Comparison comparison;
-  Product product;
-  Tiling tiling;
-  double* partial_sums;  // by split, group, row and column
-};
-
 // One tile, over one split of the depth.
 struct Item {
   std::int64_t first_row;
@@ -169,7 +162,7 @@ template <int Columns>
 inline constexpr int kResidentBlocks = resident_blocks(Columns);
 
 template <Format F, int Columns>
-__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks<Columns>) tiles_kernel(const Work work) {
+__device__ __forceinline__ void sum_tiles(const Work& work) {
   __shared__ Shared<Columns> shared;
   const Tiling& tiling = work.tiling;
   for (std::int64_t index = blockIdx.x; index < tiling.tiles * tiling.splits; index += gridDim.x) {
@@ -192,8 +185,19 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks<Columns>) tiles
   }
 }
 
+}  // namespace
+
+#define CONVWATCH_TILES(name, format, columns)                                                             \
+  CONVWATCH_KERNEL void __launch_bounds__(kBlockThreads, kResidentBlocks<columns>) name(const Work work) { \
+    sum_tiles<Format::format, columns>(work);                                                              \
+  }
+#define CONVWATCH_DEFINE(format)                          \
+  CONVWATCH_TILES(cw_wide_##format, format, kWideColumns) \
+  CONVWATCH_TILES(cw_narrow_##format, format, kNarrowColumns)
+CONVWATCH_TILE_FORMATS(CONVWATCH_DEFINE)
+
 // Adds the splits in order, so that a check gives the same figures every time.
-__global__ void __launch_bounds__(kBlockThreads) partial_sums_kernel(const Work work) {
+CONVWATCH_KERNEL void __launch_bounds__(kBlockThreads) cw_partial_sums(const Work work) {
   const Comparison& c = work.comparison;
   const Product& p = work.product;
   const std::int64_t elements = p.groups.count * p.rows.count() * p.columns.count;
@@ -212,39 +216,6 @@ __global__ void __launch_bounds__(kBlockThreads) partial_sums_kernel(const Work 
     tally.compare(index, output, sum, c.tolerance, c.base_tolerance(index));
   }
   c.tallies[thread_in_grid()] = tally;
-}
-
-template <Format F>
-void launch_tiles(const Work& work, Stream stream) {
-  if (work.tiling.tile_columns == kWideColumns) {
-    tiles_kernel<F, kWideColumns><<<work.tiling.blocks, kBlockThreads, 0, stream>>>(work);
-  } else {
-    tiles_kernel<F, kNarrowColumns><<<work.tiling.blocks, kBlockThreads, 0, stream>>>(work);
-  }
-}
-
-}  // namespace
-
-Error compare_product(Grid grid, const Comparison& comparison, const Product& product, const Tiling& tiling,
-                      double* partial_sums) {
-  const Work work{comparison, product, tiling, partial_sums};
-  switch (comparison.geometry.format) {
-    case Format::fp32:
-    case Format::tf32:
-      launch_tiles<Format::fp32>(work, grid.stream);
-      break;
-    case Format::fp16:
-      launch_tiles<Format::fp16>(work, grid.stream);
-      break;
-    case Format::bf16:
-      launch_tiles<Format::bf16>(work, grid.stream);
-      break;
-    case Format::int8:
-      launch_tiles<Format::int8>(work, grid.stream);
-      break;
-  }
-  if (tiling.splits > 1) partial_sums_kernel<<<grid.blocks, kBlockThreads, 0, grid.stream>>>(work);
-  return GPU(GetLastError)();
 }
 
 }  // namespace convwatch::agent::gpu

@@ -1,13 +1,12 @@
 // The sampled check.
 #include "agent/worker/device/gpu/kernels/thread.h"
-#include "agent/worker/ops/conv/gpu/kernels/kernels.h"
+#include "agent/worker/ops/conv/gpu/kernels/entry_points.h"
 
 namespace convwatch::agent::gpu {
-namespace {
 
 // A block shares one sample's sum. It follows the definition, and owes nothing to the tiled kernel.
-__global__ void __launch_bounds__(kBlockThreads)
-    samples_kernel(Comparison c, const std::int64_t* samples, std::int64_t count) {
+CONVWATCH_KERNEL void __launch_bounds__(kBlockThreads)
+    cw_samples(Comparison c, const std::int64_t* samples, std::int64_t count) {
   __shared__ double sums[kBlockThreads];
   for (std::int64_t sample = blockIdx.x; sample < count; sample += gridDim.x) {
     const std::int64_t index = samples[sample];
@@ -18,14 +17,6 @@ __global__ void __launch_bounds__(kBlockThreads)
                                           c.tolerance, c.base_tolerance(index));
     }
   }
-}
-
-}  // namespace
-
-Error compare_samples(Grid grid, const Comparison& comparison, const std::int64_t* samples,
-                      std::int64_t count) {
-  samples_kernel<<<grid.blocks, kBlockThreads, 0, grid.stream>>>(comparison, samples, count);
-  return GPU(GetLastError)();
 }
 
 }  // namespace convwatch::agent::gpu

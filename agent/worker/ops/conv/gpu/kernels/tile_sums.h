@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/worker/device/gpu/kernels/thread.h"
-#include "agent/worker/ops/conv/gpu/kernels/kernels.h"
+#include "agent/worker/ops/conv/gpu/kernels/entry_points.h"
 
 namespace convwatch::agent::gpu {
 
