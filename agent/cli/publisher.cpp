@@ -18,7 +18,7 @@ constexpr std::size_t kMarkdownRows = 200;
 std::string markdown_report(std::span<const JudgedRun> runs) {
   Page page(Markup::markdown);
   for (const JudgedRun& judged : runs) {
-    if (judged.assessment) report_assessment(page, *judged.assessment);
+    if (judged.assessment) report_assessment(page, judged.run, *judged.assessment);
     report_summary(page, judged.run);
     report_results(page, judged.run, kMarkdownRows);
   }
@@ -79,7 +79,7 @@ Exit Publisher::finish() {
 void Publisher::show_verdict(const JudgedRun& judged) const {
   if (!judged.assessment) return;
   Page page(Markup::text);
-  report_assessment(page, *judged.assessment);
+  report_assessment(page, judged.run, *judged.assessment);
   show("\n" + page.str());
 }
 

@@ -16,11 +16,16 @@ constexpr auto names_of(Verdict) {
   return std::array{"pass", "suspect", "fail"};
 }
 
+// What stands for the problem in a finding about a suite's step time as a whole. It is no problem key.
+inline constexpr std::string_view kStepPrefix = "step:";
+
 struct Finding {
+  std::optional<std::int64_t> id;
   std::optional<std::int64_t> incident;
   std::string kind;  // text, since a newer server may know more kinds
   std::string problem;
   std::string summary;
+  std::string first_bad;   // a build's label
   bool regression = true;  // or only information
   bool open = true;        // neither fixed nor dismissed
   bool confirmed = false;
@@ -29,8 +34,24 @@ struct Finding {
   bool is_suspect() const { return regression && open && !confirmed; }
 };
 
+struct Baseline {
+  std::string build;  // empty if there is none
+  std::size_t compared = 0;
+  std::size_t results = 0;
+};
+
+// How far a verdict goes. The first release of the server says none of this.
+struct Caveats {
+  std::vector<std::string> warnings;
+  std::size_t standing = 0;  // problems with a confirmed regression that is open or acknowledged
+  std::optional<Baseline> baseline;
+  std::size_t findings_left_out = 0;
+  std::string findings_url;
+};
+
 struct Receipt {
   std::string url;  // absolute
+  Caveats caveats;
   Verdict verdict = Verdict::pass;
   std::vector<Finding> findings;
 };

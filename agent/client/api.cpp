@@ -35,6 +35,16 @@ std::string text(const json& object, const char* name) {
   return field != nullptr ? field->get<std::string>() : "";
 }
 
+std::size_t count_in(const json& object, const char* name) {
+  const json* field = find(object, name);
+  return field != nullptr ? field->get<std::size_t>() : 0;
+}
+
+std::string link(const Http& server, const json& object, const char* name) {
+  const std::string url = text(object, name);
+  return url.starts_with('/') ? server.url() + url : url;
+}
+
 void for_each_page(const Http& server, std::string_view path, Query query, const Read& read) {
   std::string& cursor = query.emplace_back("cursor", "").second;
   do {
@@ -47,15 +57,30 @@ void for_each_page(const Http& server, std::string_view path, Query query, const
 
 Finding read_finding(const json& object) {
   Finding finding;
+  if (const json* id = find(object, "id")) finding.id = id->get<std::int64_t>();
   if (const json* id = find(object, "incident")) finding.incident = id->get<std::int64_t>();
   finding.kind = text(object, "kind");
   finding.problem = text(object, "problem");
   finding.summary = text(object, "summary");
-  finding.regression = finding.kind != "speedup" && finding.kind != "solver_change";
+  finding.first_bad = text(object, "first_bad");
+  finding.regression =
+      finding.kind != "speedup" && finding.kind != "solver_change" && finding.kind != "corrected";
   const std::string state = text(object, "state");
   finding.open = state == "open" || state == "acknowledged";
   finding.confirmed = text(object, "confidence") == "confirmed";
   return finding;
+}
+
+Caveats read_caveats(const Http& server, const json& answer) {
+  Caveats caveats{.standing = count_in(answer, "standing"),
+                  .findings_left_out = count_in(answer, "findings_left_out"),
+                  .findings_url = link(server, answer, "findings_url")};
+  if (const json* warnings = find(answer, "warnings")) warnings->get_to(caveats.warnings);
+  if (const json* baseline = find(answer, "baseline")) {
+    caveats.baseline = {text(*baseline, "build"), count_in(*baseline, "compared"),
+                        count_in(*baseline, "results")};
+  }
+  return caveats;
 }
 
 // `about` names the problem and the layer.
@@ -89,8 +114,8 @@ void read_side(const json& page, const char* side, ComparedRun& run) {
 Receipt submit(const Http& server, std::string_view run_json) {
   Receipt receipt;
   read_answer(server, server.post("/api/v1/runs", run_json), [&](const json& answer) {
-    receipt.url = text(answer, "url");
-    if (receipt.url.starts_with('/')) receipt.url.insert(0, server.url());
+    receipt.url = link(server, answer, "url");
+    receipt.caveats = read_caveats(server, answer);
     receipt.verdict = parse_enum<Verdict>(text(answer, "verdict"), "verdict");
     for (const json& finding : answer.at("findings")) receipt.findings.push_back(read_finding(finding));
   });

@@ -1,16 +1,29 @@
 #include "agent/gate/assessment.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "protocol/unverified.h"
 
 namespace convwatch::agent {
+namespace {
+
+// Of two findings of one problem and kind. A suspicion may come back under another id: more evidence can move
+// its beginning, and the first release of the server numbers a branch's findings anew in each answer.
+bool replaces(const Finding& later, const Finding& old) {
+  return later.id == old.id || (!old.confirmed && (later.open || later.first_bad == old.first_bad));
+}
+
+}  // namespace
 
 void Assessment::add(const Receipt& receipt) {
-  std::set<std::pair<std::string_view, std::string_view>> updated;
-  for (const Finding& finding : receipt.findings) updated.emplace(finding.problem, finding.kind);
-  std::erase_if(findings, [&](const Finding& old) { return updated.contains({old.problem, old.kind}); });
+  std::multimap<std::pair<std::string_view, std::string_view>, const Finding*> later;
+  for (const Finding& finding : receipt.findings) later.insert({{finding.problem, finding.kind}, &finding});
+  std::erase_if(findings, [&](const Finding& old) {
+    const auto [first, last] = later.equal_range({old.problem, old.kind});
+    return std::any_of(first, last, [&](const auto& entry) { return replaces(*entry.second, old); });
+  });
   findings.insert(findings.end(), receipt.findings.begin(), receipt.findings.end());
 }
 
@@ -21,6 +34,12 @@ Verdict Assessment::verdict() const {
 
 bool is_fault(Status status) {
   return status != Status::ok && status != Status::unsupported && status != Status::out_of_memory;
+}
+
+bool measured_nothing(const Run& run) {
+  return std::ranges::none_of(run.results, [](const Result& result) {
+    return result.status == Status::ok || is_fault(result.status);
+  });
 }
 
 std::vector<Objection> objections(std::span<const Result> results,

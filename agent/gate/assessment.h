@@ -17,17 +17,22 @@ constexpr auto names_of(FailOn) {
 // The server's view of a run, after any reruns.
 struct Assessment {
   std::string url;
+  Caveats caveats;
   std::vector<Finding> findings;    // those that the run and its reruns raised, confirmed or fixed
   std::vector<Finding> still_open;  // earlier alarms on the run's problems; only sought for FailOn::open
   std::vector<std::pair<std::int64_t, Incident>> incidents;  // of both, where the token may read them
 
-  // A later word on a finding replaces the earlier one.
+  // A later word on a finding replaces the earlier one. A problem may have several findings of one kind, such
+  // as a spike on top of a step, and the end of one says nothing of the others.
   void add(const Receipt& receipt);
   Verdict verdict() const;
 };
 
 // Wrong, crashed, hung or in error; not a skip.
 bool is_fault(Status status);
+
+// Every result is a skip, or there is none.
+bool measured_nothing(const Run& run);
 
 // One reason for the gate to fail.
 struct Objection {

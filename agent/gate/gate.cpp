@@ -14,7 +14,9 @@ constexpr std::size_t kMaxIncidents = 10;
 std::vector<std::string> suspects(const Assessment& assessment) {
   std::vector<std::string> problems;
   for (const Finding& finding : assessment.findings) {
-    if (finding.is_suspect()) problems.push_back(finding.problem);
+    // A rerun is partial, and so has no step time.
+    if (finding.is_suspect() && !finding.problem.starts_with(kStepPrefix))
+      problems.push_back(finding.problem);
   }
   return problems;
 }
@@ -38,7 +40,7 @@ std::span<const JudgedRun> Gate::judge_spool() {
   const std::size_t earlier = runs_.size();
   attempt([&] { courier_->flush(); });
   for (Courier::Late& late : courier_->take_late()) {
-    conclude(std::move(late.run), Assessment{late.receipt.url, late.receipt.findings});
+    conclude(std::move(late.run), Assessment{late.receipt.url, late.receipt.caveats, late.receipt.findings});
   }
   return runs().subspan(earlier);
 }
@@ -62,7 +64,7 @@ bool Gate::attempt(const std::function<void()>& step) {
 
 Assessment Gate::submit(const Run& run, std::string_view json, const Rerun& rerun) {
   const Receipt receipt = courier_->deliver(json);
-  Assessment assessment{receipt.url};
+  Assessment assessment{receipt.url, receipt.caveats};
   for (const Courier::Late& late : courier_->take_late()) {
     say_("delivered an earlier run from the spool, verdict " + std::string(name_of(late.receipt.verdict)) +
          ": " + late.receipt.url);
@@ -85,6 +87,8 @@ Assessment Gate::submit(const Run& run, std::string_view json, const Rerun& reru
 void Gate::find_still_open(const Run& run, Assessment& assessment) const {
   std::set<std::string_view> problems;
   for (const Result& result : run.results) problems.insert(result.problem);
+  const std::string step = std::string(kStepPrefix) + run.suite;
+  if (!run.partial) problems.insert(step);
   std::set<std::pair<std::string_view, std::string_view>> reported;
   for (const Finding& finding : assessment.findings) {
     if (finding.is_alarm()) reported.emplace(finding.problem, finding.kind);

@@ -21,14 +21,15 @@ std::string xml(std::string_view text) {
 }
 
 struct Case {
-  const Result* result = nullptr;  // null for a problem that went missing
+  const Result* result = nullptr;  // null for the step time, and for a problem that went missing
   std::vector<const Objection*> objections;
 
   bool skipped() const { return objections.empty() && result->status != Status::ok; }
 };
 
 std::string case_xml(const Run& run, std::string_view problem, const Case& test) {
-  const Result absent;
+  Result absent;
+  if (problem.starts_with(kStepPrefix)) absent.layer = "step time";
   const Result& result = test.result != nullptr ? *test.result : absent;
   const ResultSummary summary = summarize(result);
   std::string out = fmt::format(

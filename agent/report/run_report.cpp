@@ -1,6 +1,7 @@
 #include "agent/report/run_report.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -150,6 +151,35 @@ std::string_view standing(const Finding& finding) {
                              : "suspected";
 }
 
+// What a reader of the heading alone must not miss.
+std::string reservations(const Run& run, const Caveats& caveats) {
+  std::vector<std::string> parts;
+  if (caveats.standing > 0) parts.push_back(counted(caveats.standing, "regression") + " still open");
+  if (measured_nothing(run)) {
+    parts.emplace_back("nothing measured");
+  } else if (caveats.baseline && caveats.baseline->compared == 0) {
+    parts.emplace_back("no time judged");
+  }
+  return parts.empty() ? "" : fmt::format(", with {}", fmt::join(parts, " and "));
+}
+
+void report_caveats(Page& page, const Caveats& caveats) {
+  for (const std::string& warning : caveats.warnings) page.item("Warning: " + warning);
+  if (caveats.standing > 0) {
+    page.item(fmt::format("Standing: {} with a confirmed regression that is open or acknowledged.",
+                          counted(caveats.standing, "problem")));
+  }
+  if (const auto& baseline = caveats.baseline) {
+    page.item(fmt::format("Baseline: {}; {} of {} compared.",
+                          baseline->build.empty() ? "none" : "build " + baseline->build, baseline->compared,
+                          counted(baseline->results, "result")));
+  }
+  if (caveats.findings_left_out > 0) {
+    page.item(fmt::format("All findings, with the {} left out here:", caveats.findings_left_out),
+              caveats.findings_url);
+  }
+}
+
 }  // namespace
 
 void report_results(Page& page, const Run& run, std::size_t max_rows) {
@@ -177,6 +207,8 @@ void report_summary(Page& page, const Run& run) {
   page.heading(fmt::format("{} on {}, build {}{}", run.suite, run.target, run.build.label,
                            run.partial ? " (partial)" : ""));
   page.line(totals(run));
+  if (measured_nothing(run))
+    page.line("WARNING: nothing was measured, so no time and no output was checked.");
   const auto disturbed = [](const Result& result) { return !result.conditions.empty(); };
   if (const auto first = std::ranges::find_if(run.results, disturbed); first != run.results.end()) {
     const auto count = static_cast<std::size_t>(std::ranges::count_if(run.results, disturbed));
@@ -189,8 +221,11 @@ void report_summary(Page& page, const Run& run) {
   }
 }
 
-void report_assessment(Page& page, const Assessment& assessment) {
-  page.heading(fmt::format("Verdict: {}", name_of(assessment.verdict())));
+void report_assessment(Page& page, const Run& run, const Assessment& assessment) {
+  const Verdict verdict = assessment.verdict();
+  page.heading(fmt::format("Verdict: {}{}", name_of(verdict),
+                           verdict == Verdict::fail ? "" : reservations(run, assessment.caveats)));
+  report_caveats(page, assessment.caveats);
   for (const auto& [id, incident] : assessment.incidents) {
     page.item(fmt::format("Incident {} ({}): {}", id, incident.state, incident.summary), incident.url);
   }

@@ -1,0 +1,1 @@
+convwatch_unit_test(gate cw_report)

@@ -1,0 +1,83 @@
+#include "agent/gate/assessment.h"
+
+#include <gtest/gtest.h>
+
+#include "agent/report/junit.h"
+#include "agent/report/run_report.h"
+
+namespace convwatch::agent {
+namespace {
+
+Finding slowdown(std::int64_t id, bool confirmed, bool open = true) {
+  return {.id = id,
+          .kind = "slowdown",
+          .problem = "bench:a",
+          .first_bad = std::to_string(id),
+          .open = open,
+          .confirmed = confirmed};
+}
+
+Assessment after(const std::vector<std::vector<Finding>>& answers) {
+  Assessment assessment;
+  for (const std::vector<Finding>& findings : answers) assessment.add({.findings = findings});
+  return assessment;
+}
+
+Run run_with(Status status) {
+  Run run{.target = "t", .suite = "net"};
+  Result& result = run.results.emplace_back();
+  result.problem = "bench:a";
+  result.status = status;
+  result.time_ms = {1};
+  return run;
+}
+
+std::string text_of(const Caveats& caveats, Status status = Status::ok) {
+  Page page(Markup::text);
+  report_assessment(page, run_with(status), {.caveats = caveats});
+  return page.str();
+}
+
+TEST(Assessment, TheEndOfOneFindingDoesNotHideAnotherOfItsKind) {
+  EXPECT_EQ(after({{slowdown(1, true), slowdown(2, false)}, {slowdown(2, false, false)}}).verdict(),
+            Verdict::fail);
+  EXPECT_EQ(after({{slowdown(1, false)}, {slowdown(2, true, false)}}).verdict(), Verdict::suspect);
+  EXPECT_EQ(after({{slowdown(1, true)}, {slowdown(2, false)}}).verdict(), Verdict::fail);
+}
+
+TEST(Assessment, ALaterWordReplacesTheEarlier) {
+  EXPECT_EQ(after({{slowdown(1, true)}, {slowdown(1, true, false)}}).verdict(), Verdict::pass);
+  EXPECT_EQ(after({{slowdown(1, false)}, {slowdown(2, true)}}).findings.size(), 1);
+  Finding renumbered = slowdown(1, false, false);
+  renumbered.id = 2;
+  EXPECT_EQ(after({{slowdown(1, false)}, {renumbered}}).verdict(), Verdict::pass);
+}
+
+TEST(Verdict, SaysHowFarItGoes) {
+  EXPECT_EQ(text_of({}), "Verdict: pass\n");
+  EXPECT_EQ(text_of({}, Status::out_of_memory), "Verdict: pass, with nothing measured\n");
+  EXPECT_EQ(text_of({.standing = 2, .baseline = Baseline{"b7", 3, 4}}),
+            "Verdict: pass, with 2 regressions still open\n"
+            "  Standing: 2 problems with a confirmed regression that is open or acknowledged.\n"
+            "  Baseline: build b7; 3 of 4 results compared.\n");
+  EXPECT_EQ(text_of({.warnings = {"Odd."},
+                     .baseline = Baseline{"", 0, 1},
+                     .findings_left_out = 5,
+                     .findings_url = "u"}),
+            "Verdict: pass, with no time judged\n"
+            "  Warning: Odd.\n"
+            "  Baseline: none; 0 of 1 result compared.\n"
+            "  All findings, with the 5 left out here:\n    u\n");
+}
+
+TEST(Junit, ABroadSlowdownIsACaseOfItsOwn) {
+  JudgedRun judged{run_with(Status::ok),
+                   after({{{.kind = "broad_slowdown", .problem = "step:net", .confirmed = true}}})};
+  judged.objections = objections(judged.run.results, judged.assessment, std::nullopt);
+  const std::string xml = junit_report({&judged, 1});
+  EXPECT_NE(xml.find(R"(tests="2" failures="1")"), std::string::npos) << xml;
+  EXPECT_NE(xml.find(R"(name="step time step:net")"), std::string::npos) << xml;
+}
+
+}  // namespace
+}  // namespace convwatch::agent
