@@ -50,7 +50,10 @@ class CommandListReader {
       throw InputError(excerpt(command.unknown_flags.front()) + " is not a flag of MIOpenDriver conv");
     }
     input::warn_of(command, line.number, diagnostics_);
-    const bool is_mention = source == CommandSource::logged_find || text.starts_with("echo ");
+    // In a transcript the driver echoes the command that was typed.
+    const bool is_echo = !line.typed && source == CommandSource::person && command.problems == last_typed_;
+    last_typed_ = line.typed ? command.problems : std::vector<std::string>();
+    const bool is_mention = is_echo || source == CommandSource::logged_find || text.starts_with("echo ");
     for (const std::string& problem : command.problems) {
       uses_.add({problem}, is_mention ? Uses::Kind::mention : Uses::Kind::use);
     }
@@ -59,6 +62,7 @@ class CommandListReader {
   input::Diagnostics& diagnostics_;
   ShellScript script_;
   Uses uses_;
+  std::vector<std::string> last_typed_;
 };
 
 }  // namespace

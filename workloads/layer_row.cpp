@@ -46,7 +46,7 @@ std::int64_t parse_number(Column column, std::string_view text) {
 
 // PyTorch's "(3,)", or the list "[3]".
 bool is_one_tuple(std::string_view text) {
-  return text.ends_with(",)") || text.starts_with('[');
+  return input::contains_any(text, {",", "["});
 }
 
 bool is_pad_mode(std::string_view text) {
@@ -68,7 +68,7 @@ Extent same_padding(const ConvProblem& p) {
 
 // "7", "7x7", "3x7x7", or PyTorch's "(7, 7)".
 std::vector<std::int64_t> parse_sizes(Column column, std::string_view text) {
-  std::string plain = lower_case(input::trim(text, "()[] "));
+  std::string plain = lower_case(input::trim(input::after(text, "torch.Size").value_or(text), "()[] "));
   const bool is_tuple = plain.size() < text.size();
   for (auto at = plain.find("\xC3\x97"); at != std::string::npos; at = plain.find("\xC3\x97", at)) {
     plain.replace(at, 2, "x");  // the multiplication sign
@@ -184,11 +184,18 @@ bool LayerRow::has_3d_layout() const {
 
 // Papers and model summaries give an image as 224x224x3 or 3x224x224.
 void LayerRow::find_channels_in_input(const Warn& warn) {
-  if (axes(Column::input) != 3 || has_3d_layout()) return;
+  const bool is_1d = axes(Column::input) == 2 && axes(Column::filter) == 1;
+  if ((axes(Column::input) != 3 && !is_1d) || has_3d_layout()) return;
   const std::string text = (*this)[Column::input];
   const std::vector<std::int64_t> sizes = parse_sizes(Column::input, text);
   const std::int64_t c = number(Column::c, 0);
   if (sizes.front() != c && sizes.back() != c) return;
+  if (is_1d) {
+    if (sizes.front() == 1) return;
+    cells_.at(static_cast<std::size_t>(Column::input)) =
+        std::to_string(sizes.front() == c ? sizes.back() : sizes.front());
+    return warn("took the channels out of an input size, as the filter is 1D", text);
+  }
   const std::size_t at = sizes.front() == c && (sizes.back() != c || sizes[1] == c) ? 0 : 2;
   if (axes(Column::filter) == 2) {
     cells_.at(static_cast<std::size_t>(Column::input)) =

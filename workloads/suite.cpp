@@ -133,7 +133,7 @@ LayerFile read_any(std::string_view text, std::string_view path, input::Diagnost
   bool is_script = text.starts_with("#!");  // whose commands may show only once its variables are filled in
   input::LineReader lines(text);
   for (bool is_first = true; const std::optional<input::Line> line = lines.next(); is_first = false) {
-    if (begins_layers(line->text)) return read_layer_file(text, diagnostics);
+    if (!text.starts_with("#!") && begins_layers(line->text)) return read_layer_file(text, diagnostics);
     is_script = is_script || (input::contains(line->text, "MIOpenDriver") && !line->typed &&
                               input::contains(line->text, "=") && !input::contains(line->text, " = "));
     if (input::is_onednn_record(line->text) || input::is_benchdnn_line(line->text)) {

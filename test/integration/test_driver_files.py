@@ -72,6 +72,7 @@ def test_a_crash_after_the_time_is_a_crash():
         ("Killed", "crashed"),
         ("terminate called after throwing an instance of 'std::bad_alloc'", "out_of_memory"),
         ("slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2026-01-01 DUE TO TIME LIMIT ***", "timeout"),
+        ("MIOpen Error: handlehip.cpp:1: unspecified launch failure", "error"),
         ("RunForwardGPU() FAILED, rc = 0x7", "error"),
         ("Process completed with exit code 0.", "ok"),
     ],
@@ -154,6 +155,21 @@ def test_a_launchers_message_is_of_its_rank():
     assert statuses([*tagged, f"[1,0]<stderr>:{CRASH}", f"[1,1]<stdout>:{verdict()}"]) == ["crashed", "ok"]
 
 
+def test_a_label_may_come_before_a_time():
+    pairs = zip(run(64, 1), run(128, 2))
+    lines = [f"{rank}: [02:00:0{i}] {line}" for i, pair in enumerate(pairs) for rank, line in enumerate(pair)]
+    assert load(lines)[0] == [(64, "ok", "84", [1]), (128, "ok", "84", [2])]
+
+
+def test_a_rank_that_dies_in_silence_is_not_hidden_by_another():
+    lines = [f"{rank}: {line}" for rank in (0, 1) for line in run(16, 1)]
+    assert "no outcome" in load([*lines, f"0: {command()}", *(f"1: {line}" for line in run(64, 1))])[2]
+
+
+def test_a_log_with_only_a_steered_run_says_so():
+    assert "may not be MIOpen's own pick" in load(["$ export MIOPEN_DEBUG_CONV_WINOGRAD=0", *run(64, 1)])[2]
+
+
 def test_line_numbers_are_no_ranks():
     lines = [f"{number}:{line}" for number, line in enumerate([*run(64, 1), *run(128, 2)], 1)]
     assert load(lines)[0] == [(64, "ok", "84", [1]), (128, "ok", "84", [2])]
@@ -201,7 +217,7 @@ def test_a_log_without_a_gpu_model_asks_for_the_target(model):
 
 def test_a_log_pasted_into_markdown():
     assert load("driver_log/bold.md")[0] == [(64, "ok", "52", [5.118])]
-    for form in ("**{}**", "`{}`", "> {}", "- {}", "* `{}`", "    {}", "{}  "):
+    for form in ("**{}**", "`{}`", "<b>{}</b>", "> {}", "- {}", "* `{}`", "    {}", "{}  "):
         assert load([form.format(line) for line in run(64, 0.41)])[0] == [(64, "ok", "84", [0.41])], form
     lines = [f"```{command()}```", *(line.replace("0.410000", "**0.410000**") for line in timing(0.41))]
     assert load(lines)[0] == [(64, "ok", "84", [0.41])]

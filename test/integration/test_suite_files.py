@@ -72,6 +72,10 @@ def test_a_command_is_found_in_any_list(form):
     assert load(f"{form.format(A)}\n{form.format(B)}\n")[0] == {KEY_A: 1, KEY_B: 1}
 
 
+def test_the_drivers_echo_is_no_second_use():
+    assert load(f"$ ./bin/MIOpenDriver {A}\nMIOpenDriver {A}\n" * 2) == ({KEY_A: 2}, "")
+
+
 def test_a_command_that_mail_or_an_editor_changed():
     for text in (A.replace(" -y", "\n-y"), A.replace("-k ", "-k\n  "), A.replace(" -", " –")):
         assert load(f"MIOpenDriver {text}\n{B}\n") == ({KEY_A: 1, KEY_B: 1}, ""), text
@@ -120,6 +124,10 @@ def test_a_one_tuple_makes_a_1d_layer():
     assert list(load(sample("suite/conv1d.csv"), "--direction", "fwd")[0]) == [f"conv-fwd-fp32-{expected}"]
     for sizes in (("(3000,)", "3", "1"), ("3000", "[3]", "1"), ("1x3000", "(3,)", "same"), ("3000", "3", "(1,)")):
         assert table("80", sizes[0], "384", sizes[1], "1", sizes[2]) == (expected, "")
+    assert table("80", "torch.Size([3000])", "384", "(3, )", "1", "1") == (expected, "")
+    assert table("80", "3000", "384", "(3, )", "1", "1") == (expected, "")
+    key, said = table("80", "80x3000", "384", "(3,)", "1", "1")
+    assert key == expected and "'80x3000'" in said
     assert "-i9x9-k4-f3x3-p1x1-s2x2" in table("8", "9", "4", "[3, 3]", "(2,)", "1")[0]
     assert "'9x9' and '(3,)'" in refusal("c input k filter\n8 9x9 4 (3,)")
 

@@ -12,7 +12,8 @@ void warn_of(const DriverCommand& command, std::size_t line, Diagnostics& diagno
     diagnostics.warn(
         line, "ignored " + excerpt(variable) + ", whose value is not known and may change the problem");
   }
-  if (!command.remark.empty()) diagnostics.warn(line, "ignored the text after a command", command.remark);
+  if (command.remark.find_first_not_of(",. \t") != std::string::npos)
+    diagnostics.warn(line, "ignored the text after a command", command.remark);
   for (const std::string& note : command.notes) diagnostics.warn(line, note);
 }
 

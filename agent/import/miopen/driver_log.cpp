@@ -14,6 +14,17 @@
 namespace convwatch::agent {
 namespace {
 
+// What comes before a channel's name or a time, which differ between the lines of one process.
+std::string_view steady_part(std::string_view prefix) {
+  for (std::size_t at = 0; at < prefix.size(); ++at) {
+    std::string_view rest = prefix.substr(at);
+    if (rest.starts_with("<std")) return prefix.substr(0, at);
+    input::consume(rest, "[");
+    if (input::fits(rest, "99:99:99") || input::fits(rest, "9999-99-99")) return prefix.substr(0, at);
+  }
+  return prefix;
+}
+
 // What launchers put before each line of a process: "3: ", "[1,3]<stdout>:", "node7 | ". There are too many
 // forms to list, so a label is whatever precedes both a command and a line of results. Line numbers and clock
 // times differ between the two, and so are none; nor is mere punctuation, such as a bullet.
@@ -24,7 +35,7 @@ class Labels {
     input::LineReader lines(text);
     while (const std::optional<input::Line> line = lines.next()) {
       if (const auto prefix = driver_output::prefix_of(line->text)) {
-        const std::string_view label = prefix->substr(0, prefix->find("<std"));
+        const std::string_view label = steady_part(*prefix);
         if (label.size() <= kMaxBytes && !as_target_word(label).empty()) add(label);
       } else if (!driver_operation(line->text).empty() &&
                  command_source(line->text) == CommandSource::person) {
@@ -131,15 +142,25 @@ class DriverLogReader {
 
   // In the log's order, without the commands that were typed or listed before the driver ran them.
   std::vector<DriverRun> real_runs() {
+    using LastLines = std::map<std::vector<std::string>, std::size_t>;
+    LastLines in_log;
     std::vector<DriverRun> runs;
-    for (auto& [label, stream] : streams_) std::ranges::move(stream.take_runs(), std::back_inserter(runs));
+    // The stream without a label is last: a command typed there may be run by any rank.
+    for (auto stream = streams_.rbegin(); stream != streams_.rend(); ++stream) {
+      std::vector<DriverRun> own = stream->second.take_runs();
+      LastLines in_stream;
+      for (const DriverRun& run : own) {
+        in_stream[run.command().problems] = run.line();
+        in_log[run.command().problems] = std::max(in_log[run.command().problems], run.line());
+      }
+      const LastLines& last = stream->first.empty() ? in_log : in_stream;
+      for (DriverRun& run : own) {
+        const bool was_only_typed =
+            !run.command().variables.empty() || last.at(run.command().problems) > run.line();
+        if (run.has_output() || !was_only_typed) runs.push_back(std::move(run));
+      }
+    }
     std::ranges::stable_sort(runs, {}, &DriverRun::line);
-    std::map<std::vector<std::string>, std::size_t> last_line;
-    for (const DriverRun& run : runs) last_line[run.command().problems] = run.line();
-    std::erase_if(runs, [&](const DriverRun& run) {
-      if (run.has_output()) return false;
-      return !run.command().variables.empty() || last_line.at(run.command().problems) > run.line();
-    });
     return runs;
   }
 

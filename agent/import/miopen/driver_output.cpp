@@ -87,6 +87,20 @@ std::optional<Failure> parse_exit_code(std::string_view lower) {
   return std::nullopt;
 }
 
+// Markdown's and HTML's.
+std::string without_emphasis(std::string_view line) {
+  constexpr std::array<std::string_view, 9> kMarks{"*",        "`",         "__",     "<b>",    "</b>",
+                                                   "<strong>", "</strong>", "<code>", "</code>"};
+  if (line.find_first_of("*`_<") == std::string_view::npos) return std::string(line);
+  std::string plain;
+  while (!line.empty()) {
+    if (std::ranges::any_of(kMarks, [&](std::string_view mark) { return consume(line, mark); })) continue;
+    plain += line.front();
+    line.remove_prefix(1);
+  }
+  return plain;
+}
+
 Machine parse_machine(std::string_view line) {
   Machine machine;
   while (!line.empty()) {
@@ -178,8 +192,7 @@ Meaning interpret(std::string_view line) {
   for (const std::string_view start : {R"({"performance")", R"({"verification")"}) {
     if (contains(line, start)) return interpret_json(line.substr(line.find(start)));
   }
-  std::string plain(line);
-  std::erase_if(plain, [](char c) { return c == '*' || c == '`'; });
+  const std::string plain = without_emphasis(line);
   if (std::optional<Report> report = parse_report(plain)) return *report;
   if (contains(line, "PRNG seed:")) return Start{};
   if (contains(plain, "Timestamp:") && contains(plain, "; "))

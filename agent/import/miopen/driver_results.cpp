@@ -56,6 +56,10 @@ Result merge_repeats(std::vector<DriverMeasurement> runs, input::Diagnostics& di
     if (result.candidates.size() > run_limits::kCandidates) break;  // the caller refuses the file
   }
   warn_of_spread(runs, result, diagnostics);
+  if (first.choice == SolverChoice::steered) {
+    diagnostics.warn(
+        first.line, "the result may not be MIOpen's own pick, as every run had a MIOPEN_DEBUG_ variable set");
+  }
   if (result.status != Status::ok) result.reproduce = driver_command_of(result.problem, result.solver.id);
   return result;
 }

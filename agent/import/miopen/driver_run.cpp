@@ -65,7 +65,9 @@ void DriverRun::add(Failure failure, std::string_view message) {
   };
   has_output_ = true;
   keep(failure_);
-  if (failure.effect != Failure::Effect::none) keep(ending_);
+  // An error between a time and its verdict matters only if the verdict then never comes.
+  if (failure.effect != Failure::Effect::none || (failure.status == Status::error && awaits_verdict()))
+    keep(ending_);
   has_crashed_ = has_crashed_ || failure.effect == Failure::Effect::crash;
 }
 
