@@ -5,7 +5,8 @@
 #include <tuple>
 #include <utility>
 
-#include "server/detect/rules.h"
+#include "server/detect/rules/rules.h"
+#include "server/detect/state/codec.h"
 
 namespace convwatch::server {
 namespace {
@@ -15,7 +16,7 @@ auto order_of(const Solver& solver) {
 }
 
 auto order_of(const std::optional<NumericalError>& error) {
-  return error ? std::pair(error->value, error->metric) : std::pair(-1.0, Metric{});
+  return error ? std::pair(size_of(error), error->metric) : std::pair(-1.0, Metric{});
 }
 
 bool alternative_precedes(const Alternative& a, const Alternative& b) {
@@ -41,10 +42,10 @@ void inform(const SeriesState& state, Step& step, const Observation& run) {
   const bool corrected = step.reported(FindingKind::wrong_result) && state.wrong && state.wrong->time_ms &&
                          run.time_ms > *state.wrong->time_ms * (1 + step.thresholds.min_change);
   if (!corrected && !solver_changed(state.good.solver, run.solver)) return;
-  Finding finding =
-      step.begin(corrected ? FindingKind::corrected : FindingKind::solver_change, state, snapshot_of(run));
+  Finding finding = state.begin(corrected ? FindingKind::corrected : FindingKind::solver_change, step.build,
+                                snapshot_of(run));
   if (corrected) finding.before = *state.wrong;
-  finding.ratio = run.time_ms / *finding.before.time_ms;
+  if (finding.before.time_ms) finding.ratio = run.time_ms / *finding.before.time_ms;
   step.confirm(finding);
 }
 
@@ -61,9 +62,9 @@ Detector& Detector::operator=(Detector other) noexcept {
 }
 
 std::vector<Finding> Detector::step(BuildId build, std::span<const Observation> runs,
-                                    const Thresholds& thresholds, std::span<const Decision> decisions) {
+                                    const Thresholds& thresholds) {
   SeriesState& state = *state_;
-  Step step{build, thresholds, decisions};
+  Step step{build, thresholds};
   std::vector<const Observation*> sorted;
   sorted.reserve(runs.size());
   for (const Observation& run : runs) sorted.push_back(&run);
@@ -73,47 +74,63 @@ std::vector<Finding> Detector::step(BuildId build, std::span<const Observation> 
   judge_wrong_candidates(state, step, sorted);
   // No time from a build that gave a wrong result enters the baseline.
   if (std::ranges::count(runs, Status::wrong, &Observation::status) > 0) return std::move(step.changed);
-  std::erase_if(sorted, [](const Observation* run) {
-    return run->status != Status::ok || !(run->time_ms > 0) || !std::isfinite(run->time_ms);
-  });
+  std::erase_if(sorted, [](const Observation* run) { return run->status != Status::ok; });
   if (sorted.empty()) return std::move(step.changed);
 
-  const Observation& typical = judge_time(state, step, sorted);
+  const Observation* typical = sorted.front();
+  std::vector<const Observation*> timed = sorted;
+  std::erase_if(timed,
+                [](const Observation* run) { return !(run->time_ms > 0) || !std::isfinite(run->time_ms); });
+  if (!timed.empty()) typical = &judge_time(state, step, timed);
   judge_accuracy(state, step, sorted);
-  judge_pick(state, step, sorted);
-  inform(state, step, typical);
+  if (!timed.empty()) {
+    judge_pick(state, step, timed);
+    inform(state, step, *typical);
+  }
   state.last_good = build;
-  state.good = snapshot_of(typical);
+  state.good = snapshot_of(*typical);
   state.wrong.reset();
   return std::move(step.changed);
 }
 
 std::vector<Finding> Detector::open_findings() const {
   std::vector<Finding> findings = state_->conditions;
-  for (const OpenSlowdown& open : state_->timing.slowdowns) findings.push_back(open.finding);
-  if (state_->timing.suspect) findings.push_back(state_->timing.suspect->finding);
+  for (const WrongCandidates& open : state_->candidates) findings.push_back(open.finding);
+  for (Finding& finding : state_->times.open_findings()) findings.push_back(std::move(finding));
   for (const RatchetState& ratchet : state_->errors) {
     for (const RatchetState::Open& open : ratchet.open) findings.push_back(open.finding);
   }
   for (const RatchetState::Open& open : state_->pick.open) findings.push_back(open.finding);
-  for (Finding& finding : findings) {
-    if (finding.ratio && !std::isfinite(*finding.ratio)) finding.ratio.reset();
-  }
   return findings;
 }
 
-std::optional<double> Detector::baseline_ms(std::span<const Decision> decisions) const {
-  const Baseline& baseline = state_->timing.baseline;
-  if (baseline.points.empty()) return std::nullopt;
-  const std::uint32_t device = baseline.points.back().device;
-  const double level = baseline.recent(device, Baseline::kWindow);
-  const Thresholds unused;
-  const Step next{0, unused, decisions};
-  for (const OpenSlowdown& open : state_->timing.slowdowns) {
-    if (!next.dismissed(open.finding))
-      return std::exp(open.device == device ? open.good_level : level - open.rise);
+std::optional<double> Detector::baseline_ms(std::span<const BuildId> accepted) const {
+  const TimeState& times = state_->times;
+  if (times.history.readings.empty()) return std::nullopt;
+  const std::uint32_t device = times.history.readings.back().device;
+  const Level level = times.level(kLayerTuning.prior_noise, kLayerTuning);
+  for (const TimeFinding& slowdown : times.slowdowns) {
+    if (std::ranges::count(accepted, slowdown.finding.first_bad) == 0)
+      return std::exp(good_level(slowdown, level, device));
   }
-  return std::exp(level);
+  return std::exp(level.on(device).level);
+}
+
+std::optional<BuildId> Detector::last_good() const {
+  return state_->last_good;
+}
+
+const Snapshot& Detector::last_good_reading() const {
+  return state_->good;
+}
+
+std::string Detector::save() const {
+  return encode(*state_);
+}
+
+std::optional<Detector> Detector::load(std::string_view bytes) {
+  Detector detector;
+  return decode(bytes, *detector.state_) ? std::optional(std::move(detector)) : std::nullopt;
 }
 
 }  // namespace convwatch::server

@@ -30,17 +30,20 @@ class Detector {
 
   // `runs` holds the series' result in each run of the build, in any order. It is empty where the build
   // lacks a result that was due: its suite ran in full, and had the problem the time before.
-  // `decisions` are all those on this series; one takes effect once its finding is confirmed.
-  // Returns the findings that this build raised, confirmed or fixed, each once.
-  std::vector<Finding> step(BuildId build, std::span<const Observation> runs, const Thresholds& thresholds,
-                            std::span<const Decision> decisions = {});
+  // Returns the findings that this build raised, confirmed, changed or fixed, each once.
+  std::vector<Finding> step(BuildId build, std::span<const Observation> runs, const Thresholds& thresholds);
 
   // The findings that a later step may yet confirm or fix.
   std::vector<Finding> open_findings() const;
 
   // The time that the next build should have, on the card that ran the last one: while a slowdown is open,
-  // the time from before it.
-  std::optional<double> baseline_ms(std::span<const Decision> decisions = {}) const;
+  // the time from before it. `accepted` holds the first bad builds of the slowdowns that people have
+  // dismissed.
+  std::optional<double> baseline_ms(std::span<const BuildId> accepted = {}) const;
+
+  // The last build with a correct result, and that result.
+  std::optional<BuildId> last_good() const;
+  const Snapshot& last_good_reading() const;
 
   // A few hundred bytes. A loaded detector behaves exactly as the saved one.
   std::string save() const;

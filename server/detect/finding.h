@@ -8,6 +8,9 @@
 
 namespace convwatch::server {
 
+// Of the rules that turn results into findings. A server analyses again whatever older rules have made.
+inline constexpr std::int16_t kRulesVersion = 2;
+
 // Stored by number in a series' state: only append.
 enum class FindingKind {
   slowdown,
@@ -19,7 +22,8 @@ enum class FindingKind {
   solver_change,
   slow_pick,        // picked time over best correct time has grown
   wrong_candidate,  // a solver that was not picked gives a wrong result
-  corrected         // was never correct and now is, but slower than the wrong result in `before`
+  corrected,        // was never correct and now is, but slower than the wrong result in `before`
+  broad_slowdown    // of a suite's step time; see StepDetector
 };
 enum class Confidence { suspected, confirmed };
 enum class FindingState { open, acknowledged, accepted, false_alarm, fixed };
@@ -32,8 +36,9 @@ enum class Onset {
 };
 
 constexpr auto names_of(FindingKind) {
-  return std::array{"slowdown", "wrong_result",  "accuracy_loss", "failure",         "missing",
-                    "speedup",  "solver_change", "slow_pick",     "wrong_candidate", "corrected"};
+  return std::array{"slowdown",        "wrong_result", "accuracy_loss", "failure",
+                    "missing",         "speedup",      "solver_change", "slow_pick",
+                    "wrong_candidate", "corrected",    "broad_slowdown"};
 }
 constexpr auto names_of(Confidence) {
   return std::array{"suspected", "confirmed"};
@@ -48,6 +53,11 @@ constexpr auto names_of(Onset) {
 // The other kinds are information: they join no incident and fail no run.
 constexpr bool is_regression(FindingKind kind) {
   return kind != FindingKind::speedup && kind != FindingKind::solver_change && kind != FindingKind::corrected;
+}
+
+// An unknown solver may be the same one.
+inline bool solver_changed(const Solver& before, const Solver& after) {
+  return !before.id.empty() && !after.id.empty() && before.id != after.id;
 }
 
 // The caller's name for one build of a target, above 0. The analysis only compares these for equality.
@@ -75,18 +85,19 @@ struct Finding {
   Onset onset = Onset::step;
   std::optional<double> ratio;  // after over before: of errors for accuracy_loss, otherwise of times
   Snapshot before;
-  Snapshot after;
+  Snapshot after;  // as it began
+
+  // What has become of `after`, once that differs materially: a partial fix, more creep, another solver,
+  // status or size of error. Fixing a finding leaves it as it is.
+  std::optional<Snapshot> now;
+  std::optional<BuildId> now_since;
+
+  BuildId changed_at = 0;  // the build of the last step that returned it
 
   bool operator==(const Finding&) const = default;
 
   Confidence confidence() const { return confirmed_at ? Confidence::confirmed : Confidence::suspected; }
-};
-
-// A person's ruling on a finding. Only accepted and false_alarm change the analysis.
-struct Decision {
-  FindingKind kind = FindingKind::slowdown;
-  BuildId first_bad = 0;
-  FindingState state = FindingState::accepted;
+  const Snapshot& present() const { return now ? *now : after; }
 };
 
 }  // namespace convwatch::server

@@ -2,8 +2,8 @@
 #include <rapidcheck/gtest.h>
 
 #include <map>
+#include <set>
 
-#include "server/explain/sentences.h"
 #include "test/unit/server/detect/series.h"
 
 namespace convwatch::server {
@@ -34,6 +34,8 @@ History eventful_history(unsigned seed) {
     for (Observation& run : runs) {
       run.time_ms *= std::exp(noise * normal(random)) * (random() % rarity == 0 ? 1.3 : 1);
       run.shared = event == 7;
+      if (seed % 3 == 0) run.device = random() % 10;
+      if (seed % 3 == 0) run.time_ms *= 1 + 0.011 * run.device;
       if (random() % rarity == 0) run.status = static_cast<Status>(random() % names_of(Status{}).size());
       run.has_candidates = seed % 2 == 0;
       if (run.has_candidates) run.best_candidate = {{"7"}, run.time_ms * (event == 8 ? 0.5 : 1.1)};
@@ -47,15 +49,15 @@ unsigned any_seed() {
   return *rc::gen::resize(100, rc::gen::arbitrary<unsigned>());
 }
 
-Series fold(const History& history) {
-  Series series;
+TestSeries fold(const History& history) {
+  TestSeries series;
   for (const auto& runs : history) series.build(runs);
   return series;
 }
 
 RC_GTEST_PROP(Detector, ALoadedOneBehavesAsTheSavedOne, ()) {
   const History history = eventful_history(any_seed());
-  Series restarted;
+  TestSeries restarted;
   for (const auto& runs : history) {
     restarted.detector = Detector::load(restarted.detector.save()).value();
     restarted.build(runs);
@@ -73,7 +75,7 @@ RC_GTEST_PROP(Detector, DamagedStateIsRefused, ()) {
 
 RC_GTEST_PROP(Detector, TheOrderOfABuildsRunsDoesNotMatter, ()) {
   History history = eventful_history(any_seed());
-  const Series forward = fold(history);
+  const TestSeries forward = fold(history);
   for (auto& runs : history) std::ranges::reverse(runs);
   RC_ASSERT(fold(history).log == forward.log);
 }
@@ -101,19 +103,22 @@ RC_GTEST_PROP(Detector, AFindingIsRaisedOnceMovesForwardAndIsOpenUntilFixed, ())
   // In these rare histories a drift reaches back to a cleared suspicion, or to its own anchor.
   const unsigned seed =
       *rc::gen::inRange(0, 8) == 0 ? *rc::gen::element(3981U, 4923U, 3891584421U) : any_seed();
-  const Series series = fold(eventful_history(seed));
+  const TestSeries series = fold(eventful_history(seed));
   std::map<std::pair<FindingKind, BuildId>, Finding> latest;
   for (const Finding& finding : series.log) {
     RC_ASSERT(finding.last_good.value_or(0) < finding.first_bad);
     RC_ASSERT(finding.first_bad <= finding.raised_at);
     if (finding.kind == FindingKind::slowdown) RC_ASSERT(finding.ratio.value() > 0);
     if (finding.kind == FindingKind::slowdown && !finding.fixed_at) RC_ASSERT(*finding.ratio > 1.04);
-    RC_ASSERT(finding_sentence(finding, "", "bench:x").find("nan") == std::string::npos);
     const auto [known, fresh] = latest.try_emplace({finding.kind, finding.first_bad}, finding);
     if (fresh) continue;
     RC_ASSERT(!known->second.fixed_at.has_value());
     RC_ASSERT(known->second.raised_at == finding.raised_at);
-    RC_ASSERT(finding.fixed_at.has_value() || !known->second.confirmed_at.has_value());
+    RC_ASSERT(known->second.changed_at < finding.changed_at);
+    RC_ASSERT(known->second.before == finding.before && known->second.after == finding.after);
+    RC_ASSERT(
+        finding.fixed_at.has_value() || !known->second.confirmed_at.has_value() ||
+        (finding.confirmed_at == known->second.confirmed_at && finding.now_since == finding.changed_at));
     known->second = finding;
   }
   const std::vector<Finding> open = series.detector.open_findings();
@@ -123,13 +128,37 @@ RC_GTEST_PROP(Detector, AFindingIsRaisedOnceMovesForwardAndIsOpenUntilFixed, ())
   }
 }
 
+RC_GTEST_PROP(Detector, EveryTimeOfASlowdownWasMeasured, ()) {
+  const History history = eventful_history(any_seed());
+  std::set<double> measured;
+  for (const auto& runs : history) {
+    for (const Observation& run : runs) measured.insert(run.time_ms);
+  }
+  for (const Finding& finding : fold(history).log) {
+    if (finding.kind != FindingKind::slowdown && finding.kind != FindingKind::speedup) continue;
+    for (const Snapshot& snapshot : {finding.before, finding.after, finding.present()})
+      RC_ASSERT(measured.contains(snapshot.time_ms.value()));
+  }
+}
+
+RC_GTEST_PROP(Detector, EachStackedSlowdownEndsNoLaterThanTheNextBegins, ()) {
+  TestSeries series;
+  for (const auto& runs : eventful_history(any_seed())) {
+    series.build(runs);
+    std::vector<Finding> open = series.open();
+    std::erase_if(open, [](const Finding& finding) { return !finding.confirmed_at; });
+    for (std::size_t i = 1; i < open.size(); ++i)
+      RC_ASSERT(*open[i - 1].present().time_ms <= *open[i].before.time_ms);
+  }
+}
+
 // On one card: another card's best time says nothing sure about this one.
 RC_GTEST_PROP(Detector, AReturnToTheBestLevelClosesEverySlowdown, ()) {
   History history = eventful_history(any_seed());
   for (auto& runs : history) {
     for (Observation& run : runs) run.device = 0;
   }
-  Series series = fold(history);
+  TestSeries series = fold(history);
   double best = 1;
   for (const auto& runs : history) {
     for (const Observation& run : runs) best = std::min(best, run.time_ms);
@@ -139,7 +168,7 @@ RC_GTEST_PROP(Detector, AReturnToTheBestLevelClosesEverySlowdown, ()) {
 }
 
 RC_GTEST_PROP(Detector, ATenfoldJumpIsConfirmedAtOnceAfterAnySteadyHistory, ()) {
-  Series series(any_seed());
+  TestSeries series(any_seed());
   series.nights(*rc::gen::inRange(1, 80), 1, *rc::gen::element(0.0, 0.01, 0.05, 0.1));
   series.night(10);
   RC_ASSERT(describe(series.last()) == "slowdown confirmed");
@@ -150,7 +179,7 @@ TEST(Detector, NoiseAloneIsAlmostNeverConfirmed) {
   for (const double noise : {0.003, 0.02, 0.05, 0.15}) {
     std::ptrdiff_t alarms = 0;
     for (unsigned seed = 0; seed < 100; ++seed) {
-      Series series(seed);
+      TestSeries series(seed);
       series.nights(200, 1, noise);
       alarms += series.confirmed();
     }

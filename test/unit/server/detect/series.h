@@ -31,17 +31,24 @@ inline std::string describe(const Finding& finding) {
          (finding.fixed_at ? closed : " " + std::string(name_of(finding.confidence())));
 }
 
+// Whether a step returned the finding only because its `now` changed.
+inline bool only_followed(const Finding& finding) {
+  return finding.changed_at != finding.raised_at && finding.changed_at != finding.confirmed_at &&
+         !finding.fixed_at;
+}
+
 // A detector that is fed one build after another, numbered from 1.
-class Series {
+class TestSeries {
  public:
   using Words = std::vector<std::string>;
 
-  explicit Series(unsigned seed = 1) : random_(seed) {}
+  explicit TestSeries(unsigned seed = 1) : random_(seed) {}
 
+  // What the build raised, confirmed or fixed.
   Words build(const std::vector<Observation>& runs) {
     Words words;
-    for (const Finding& finding : detector.step(++builds, runs, thresholds, decisions)) {
-      words.push_back(describe(finding));
+    for (const Finding& finding : detector.step(++builds, runs, thresholds)) {
+      if (!only_followed(finding)) words.push_back(describe(finding));
       log.push_back(finding);
     }
     return words;
@@ -63,15 +70,21 @@ class Series {
   // How many findings of a kind were ever confirmed.
   std::ptrdiff_t confirmed(FindingKind kind = FindingKind::slowdown) const {
     return std::ranges::count_if(log, [&](const Finding& finding) {
-      return finding.kind == kind && finding.confirmed_at && !finding.fixed_at;
+      return finding.kind == kind && finding.confirmed_at == finding.changed_at && !finding.fixed_at;
     });
   }
 
   const Finding& last() const { return log.back(); }
 
+  std::vector<Finding> open(FindingKind kind = FindingKind::slowdown) const {
+    std::vector<Finding> findings = detector.open_findings();
+    std::erase_if(findings, [&](const Finding& finding) { return finding.kind != kind; });
+    return findings;
+  }
+
   Detector detector;
   Thresholds thresholds;
-  std::vector<Decision> decisions;
+
   std::vector<Finding> log;
   BuildId builds = 0;
 

@@ -8,8 +8,8 @@ namespace {
 using testing::ElementsAre;
 using testing::IsEmpty;
 
-Series steady(int nights = 20, double noise = 0.005) {
-  Series series;
+TestSeries steady(int nights = 20, double noise = 0.005) {
+  TestSeries series;
   EXPECT_THAT(series.nights(nights, 1, noise), IsEmpty());
   return series;
 }
@@ -22,7 +22,7 @@ Observation beside_others(double ms, const char* solver = "110") {
 
 TEST(Step, OverwhelmingEvidenceNeedsOnePriorNight) {
   for (const Observation& bad : {timed(7.7), timed(3), timed(1.5, "101")}) {
-    Series series;
+    TestSeries series;
     series.night(1);
     EXPECT_THAT(series.night(bad), ElementsAre("slowdown confirmed")) << bad.time_ms;
     EXPECT_EQ(series.last().last_good, 1);
@@ -39,14 +39,14 @@ TEST(Step, ASolverChangeConfirmsWhatWouldBeASuspicion) {
 }
 
 TEST(Step, ALaterNightConfirmsAndBlamesTheFirst) {
-  Series series = steady();
+  TestSeries series = steady();
   EXPECT_THAT(series.nights(3, 1.1), ElementsAre("slowdown suspected", "slowdown confirmed"));
   EXPECT_EQ(series.last().first_bad, 21);
   EXPECT_NEAR(*series.last().ratio, 1.1, 0.02);
 }
 
 TEST(Step, ASpikeClearsAndDoesNotBlindTheSeries) {
-  Series series = steady();
+  TestSeries series = steady();
   EXPECT_THAT(series.night(1.6), ElementsAre("slowdown suspected"));
   EXPECT_THAT(series.nights(2, 1), ElementsAre("slowdown cleared"));
   EXPECT_THAT(series.nights(3, 1.1), ElementsAre("slowdown suspected", "slowdown confirmed"));
@@ -58,14 +58,14 @@ TEST(Step, ARerunSettlesTheSameNight) {
 }
 
 TEST(Step, ALargeChangeIsNotBlamedOnAnEarlierSuspect) {
-  Series series = steady();
+  TestSeries series = steady();
   series.night(1.1);
   EXPECT_THAT(series.night(8), ElementsAre("slowdown cleared", "slowdown confirmed"));
   EXPECT_EQ(series.last().first_bad, 22);
 }
 
 TEST(Step, NorIsAChangeOfSolver) {
-  Series series = steady();
+  TestSeries series = steady();
   series.night(1.5);
   EXPECT_THAT(series.night(timed(1.55, "101")), ElementsAre("slowdown cleared", "slowdown confirmed"));
   EXPECT_EQ(series.last().first_bad, 22);
@@ -74,7 +74,7 @@ TEST(Step, NorIsAChangeOfSolver) {
 
 TEST(Step, ASecondStepIsAFindingOfItsOwn) {
   for (const int between : {3, 10, 60}) {
-    Series series = steady();
+    TestSeries series = steady();
     series.nights(between, 1.2);
     EXPECT_THAT(series.nights(3, 1.44), ElementsAre("slowdown suspected", "slowdown confirmed")) << between;
     EXPECT_NEAR(*series.last().before.time_ms, 1.2, 0.02);
@@ -85,14 +85,14 @@ TEST(Step, ASecondStepIsAFindingOfItsOwn) {
 }
 
 TEST(Step, ASpeedupBecomesTheBaseline) {
-  Series series = steady();
+  TestSeries series = steady();
   EXPECT_THAT(series.nights(10, 0.7), ElementsAre("speedup suspected", "speedup confirmed"));
   EXPECT_THAT(series.nights(3, 1), ElementsAre("slowdown suspected", "slowdown confirmed"));
 }
 
 TEST(Regression, StaysOpenInSilenceUntilItRecovers) {
   for (const double slow : {1.1, 7.7}) {
-    Series series = steady();
+    TestSeries series = steady();
     series.nights(3, slow);
     EXPECT_THAT(series.nights(300, slow), IsEmpty());
     ASSERT_EQ(series.detector.open_findings().size(), 1);
@@ -103,34 +103,149 @@ TEST(Regression, StaysOpenInSilenceUntilItRecovers) {
 }
 
 TEST(Regression, IsNotClosedByHalfARecovery) {
-  Series series = steady();
+  TestSeries series = steady();
   series.nights(5, 8);
   EXPECT_THAT(series.nights(10, 1.5), ElementsAre("speedup confirmed"));
   EXPECT_EQ(series.detector.open_findings().size(), 1);
 }
 
 TEST(Regression, IsRaisedEachTimeThatItReturns) {
-  Series series = steady();
+  TestSeries series = steady();
   for (int time = 0; time < 4; ++time) {
     EXPECT_THAT(series.night(timed(8, "101")), ElementsAre("slowdown confirmed")) << time;
     EXPECT_THAT(series.nights(4, 1), ElementsAre("slowdown fixed"));
   }
 }
 
-TEST(Regression, AcceptingMovesTheBaseline) {
-  Series series = steady();
-  series.night(3);
-  series.decisions.push_back({FindingKind::slowdown, 21, FindingState::accepted});
-  EXPECT_THAT(series.nights(10, 3), IsEmpty());
-  EXPECT_THAT(series.detector.open_findings(), IsEmpty());
-  EXPECT_NEAR(*series.detector.baseline_ms(), 3, 0.03);
-  EXPECT_THAT(series.night(1), ElementsAre("speedup confirmed"));
+TEST(Regression, TheBaselineSkipsWhatWasAccepted) {
+  TestSeries series = steady();
+  series.nights(10, 3);
+  series.nights(10, 9);
+  EXPECT_NEAR(*series.detector.baseline_ms(), 1, 0.01);
+  EXPECT_NEAR(*series.detector.baseline_ms(std::array<BuildId, 1>{21}), 3, 0.03);
+  EXPECT_NEAR(*series.detector.baseline_ms(std::array<BuildId, 2>{21, 31}), 9, 0.09);
+}
+
+TEST(Regression, EndlessStepsKeepABoundedStateAndTheWholeLoss) {
+  TestSeries series = steady();
+  for (int step = 1; step <= 30; ++step) series.nights(4, std::pow(1.3, step));
+  EXPECT_EQ(series.open().size(), 8);
+  EXPECT_NEAR(*series.open().back().present().time_ms / std::pow(1.3, 30), 1, 0.02);
+}
+
+TEST(Blame, AStepBehindASuspicionHasItsOwnNightAndMeasuredTimes) {
+  TestSeries series = steady();
+  const double good = *series.detector.last_good_reading().time_ms;
+  EXPECT_THAT(series.night(1.12), ElementsAre("slowdown suspected"));
+  EXPECT_EQ(series.last().first_bad, 21);
+  EXPECT_EQ(series.last().before.time_ms, good);
+  EXPECT_THAT(series.night(1.9), ElementsAre("slowdown cleared", "slowdown confirmed"));
+  EXPECT_EQ(series.last().first_bad, 22);
+  EXPECT_EQ(series.last().before.time_ms, good);
+  EXPECT_EQ(series.last().after.time_ms, 1.9);
+}
+
+TEST(Blame, AStepBehindAConfirmedOneStartsFromIt) {
+  TestSeries series = steady();
+  series.build({timed(1.12), timed(1.121)});
+  series.build({timed(1.9), timed(1.901)});
+  const std::vector<Finding> open = series.open();
+  ASSERT_EQ(open.size(), 2);
+  EXPECT_EQ(open[0].first_bad, 21);
+  EXPECT_EQ(open[1].first_bad, 22);
+  EXPECT_EQ(open[1].before.time_ms, 1.12);
+}
+
+TEST(Blame, ASpikeTheNightBeforeIsNotTheStep) {
+  TestSeries series = steady();
+  series.night(1.5);
+  series.nights(4, 1.1);
+  ASSERT_EQ(series.open().size(), 1);
+  EXPECT_EQ(series.open()[0].first_bad, 22);
+}
+
+TEST(Blame, GoesBackToAnUnfamiliarCardThatRanTheFirstBadNight) {
+  TestSeries series;
+  for (int night = 0; night < 20; ++night) series.night(on_card("a", series.noisy(1)));
+  EXPECT_THAT(series.night(on_card("b", 1.1)), IsEmpty());
+  series.build({on_card("a", 1.101), on_card("a", 1.102)});
+  ASSERT_EQ(series.confirmed(), 1);
+  EXPECT_EQ(series.last().first_bad, 21);
+  EXPECT_EQ(series.last().after.time_ms, 1.101);
+}
+
+TEST(Now, FollowsAPartialFixOnItsFirstNight) {
+  TestSeries series;
+  series.nights(10, 5.5);
+  for (int night = 0; night < 3; ++night) series.night(2794);
+  EXPECT_EQ(series.open().at(0).now, std::nullopt);
+  series.night(11);
+  const Finding open = series.open().at(0);
+  EXPECT_EQ(open.after.time_ms, 2794);
+  EXPECT_EQ(open.present().time_ms, 11);
+  EXPECT_EQ(open.now_since, 14);
+  EXPECT_EQ(open.changed_at, 14);
+  series.log.clear();
+  series.nights(200, 11, 0.01);
+  EXPECT_THAT(series.log, IsEmpty());
+}
+
+TEST(Now, FollowsAChangeOfSolverAndMoreCreep) {
+  TestSeries series = steady();
+  series.night(timed(3, "101"));
+  series.night(timed(3.01, "102"));
+  EXPECT_EQ(series.open().at(0).present().solver.id, "102");
+
+  TestSeries creeping = steady();
+  for (int night = 0; night < 60; ++night) creeping.nights(1, std::pow(1.01, night));
+  creeping.nights(30, 1.8);
+  ASSERT_EQ(creeping.open().size(), 1);
+  EXPECT_NEAR(*creeping.open()[0].present().time_ms, 1.8, 0.1);
+}
+
+TEST(Now, StackedCostsAddUpToTheLoss) {
+  TestSeries series = steady();
+  for (const double ms : {2.0, 1.4, 3.0, 9.0, 5.0, 2.0, 1.2}) {
+    series.nights(8, ms);
+    double cost = 0;
+    for (const Finding& open : series.open()) cost += *open.present().time_ms - *open.before.time_ms;
+    EXPECT_NEAR(cost, ms - 1, 0.03 * ms) << ms;
+  }
+}
+
+TEST(Silence, ASecondModeThatBecomesPermanentIsASlowdown) {
+  TestSeries series;
+  for (int night = 0; night < 60; ++night) series.nights(1, night % 4 == 1 ? 1.2 : 1);
+  ASSERT_THAT(series.open(), IsEmpty());
+  series.nights(12, 1.2);
+  ASSERT_EQ(series.open().size(), 1);
+  EXPECT_EQ(series.open()[0].first_bad, 61);
+  EXPECT_EQ(series.open()[0].confidence(), Confidence::confirmed);
+}
+
+TEST(Silence, TheBaselineDoesNotSwallowAStepThatNoSingleNightShows) {
+  int found = 0;
+  for (unsigned seed = 1; seed <= 20; ++seed) {
+    TestSeries series(seed);
+    series.nights(30, 1, 0.03);
+    series.nights(60, 1.13, 0.03);
+    found += std::ranges::count(series.open(), Confidence::confirmed, &Finding::confidence) == 1;
+  }
+  EXPECT_GE(found, 19);
+}
+
+TEST(Silence, FasterRunsDoNotOutvoteASlowSolver) {
+  TestSeries series = steady();
+  const std::vector<Observation> mixed{timed(1), timed(1.001), timed(1.002), timed(40, "102")};
+  EXPECT_THAT(series.build(mixed), ElementsAre("slowdown confirmed"));
+  for (int night = 0; night < 10; ++night) EXPECT_THAT(series.build(mixed), IsEmpty());
+  EXPECT_THAT(series.build({timed(1), timed(1.001)}), ElementsAre("slowdown fixed"));
 }
 
 TEST(Creep, OnePercentANightIsOneFinding) {
   for (const int quiet : {0, 20, 100}) {
     for (unsigned seed = 1; seed <= 20; ++seed) {
-      Series series(seed);
+      TestSeries series(seed);
       series.nights(quiet, 1);
       for (int night = 0; night < 30; ++night) {
         series.nights(1, std::pow(1.01, night));
@@ -148,13 +263,13 @@ TEST(Creep, OnePercentANightIsOneFinding) {
 }
 
 TEST(Creep, SlowerThanTheWindowStillShows) {
-  Series series = steady();
+  TestSeries series = steady();
   for (int night = 0; night < 200; ++night) series.nights(1, std::pow(1.001, night));
   EXPECT_GE(series.confirmed(), 1);
 }
 
 TEST(Noise, ANoisySeriesNeedsMore) {
-  Series series;
+  TestSeries series;
   series.nights(40, 1, 0.08);
   EXPECT_THAT(series.night(1.1), IsEmpty());
   series.nights(3, 1.8, 0.08);
@@ -163,17 +278,17 @@ TEST(Noise, ANoisySeriesNeedsMore) {
 
 TEST(Noise, AShortHistoryConfirmsASteadyStepButNotScatter) {
   for (const int before : {1, 2, 3, 5}) {
-    Series series = steady(before, 0.003);
+    TestSeries series = steady(before, 0.003);
     EXPECT_THAT(series.nights(3, 1.2, 0.003), ElementsAre("slowdown suspected", "slowdown confirmed"))
         << before;
   }
-  Series scattered;
+  TestSeries scattered;
   for (const double ms : {1.0, 1.01, 1.44, 1.21, 1.42, 1.01}) scattered.night(ms);
   EXPECT_EQ(scattered.confirmed(), 0);
 }
 
 TEST(Noise, ScatteredSamplesWeakenAFirstComparison) {
-  Series series;
+  TestSeries series;
   Observation run = timed(1);
   run.spread = 0.1;
   series.night(run);
@@ -184,7 +299,7 @@ TEST(Noise, ScatteredSamplesWeakenAFirstComparison) {
 TEST(Noise, TwoModesAreLearntAndAShiftOfBothIsFound) {
   int alarms = 0;
   for (unsigned seed = 1; seed <= 20; ++seed) {
-    Series series(seed);
+    TestSeries series(seed);
     std::mt19937 coin(seed);
     const auto nights = [&](int count, double level) {
       for (int i = 0; i < count; ++i) series.nights(1, level * (coin() % 3 == 0 ? 1.2 : 1));
@@ -201,7 +316,7 @@ TEST(Noise, TwoModesAreLearntAndAShiftOfBothIsFound) {
 }
 
 TEST(Noise, ASharedDeviceConfirmsOnlyASolverChangeOrWhatLasts) {
-  Series series = steady();
+  TestSeries series = steady();
   EXPECT_THAT(series.build({beside_others(4), beside_others(4)}), ElementsAre("slowdown suspected"));
   EXPECT_THAT(series.night(beside_others(4)), IsEmpty());
   EXPECT_THAT(series.night(beside_others(4)), ElementsAre("slowdown confirmed"));
@@ -210,14 +325,14 @@ TEST(Noise, ASharedDeviceConfirmsOnlyASolverChangeOrWhatLasts) {
 }
 
 TEST(Noise, ADeviceThatIsAlwaysSharedIsJudgedByItsHistory) {
-  Series series;
+  TestSeries series;
   for (int night = 0; night < 20; ++night) series.night(beside_others(series.noisy(1)));
   EXPECT_THAT(series.night(beside_others(4)), ElementsAre("slowdown confirmed"));
 }
 
 TEST(Cards, AnotherCardMayDifferButNotByAnything) {
   const auto after_card_a = [](double ms) {
-    Series series;
+    TestSeries series;
     for (int night = 0; night < 20; ++night) series.night(on_card("a", series.noisy(1)));
     for (int night = 0; night < 60; ++night) series.night(on_card("b", series.noisy(ms)));
     return series.confirmed();
@@ -227,7 +342,7 @@ TEST(Cards, AnotherCardMayDifferButNotByAnything) {
 }
 
 TEST(Cards, ALargeSlowdownIsClosedByARecoveryOnAnotherCard) {
-  Series series;
+  TestSeries series;
   for (int night = 0; night < 10; ++night) series.night(on_card("a", 1));
   series.night(on_card("a", 4));
   for (int night = 0; night < 10; ++night) series.night(on_card("b", 3.4));
@@ -235,7 +350,7 @@ TEST(Cards, ALargeSlowdownIsClosedByARecoveryOnAnotherCard) {
 }
 
 TEST(Cards, EachCardOfAPoolHasItsOwnLevel) {
-  Series series;
+  TestSeries series;
   const auto nights = [&](int count, double level) {
     for (int i = 0; i < count; ++i) {
       series.night(i % 2 == 0 ? on_card("a", series.noisy(level)) : on_card("b", series.noisy(1.08 * level)));
@@ -251,12 +366,12 @@ TEST(Cards, EachCardOfAPoolHasItsOwnLevel) {
 }
 
 TEST(Thresholds, SetTheSmallestChange) {
-  Series tight;
+  TestSeries tight;
   tight.thresholds.min_change = 0.01;
   tight.nights(20, 1, 0.001);
   EXPECT_THAT(tight.nights(3, 1.03, 0.001), ElementsAre("slowdown suspected", "slowdown confirmed"));
   EXPECT_THAT(steady().nights(40, 1.03), IsEmpty());
-  Series loose = steady();
+  TestSeries loose = steady();
   loose.thresholds.min_change = 2;
   EXPECT_THAT(loose.nights(40, 2.5), IsEmpty());
 }

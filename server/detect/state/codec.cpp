@@ -1,14 +1,19 @@
-// The saved form of a Detector: its fields in order, integers as varints and reals as little-endian IEEE 754.
+// A saved state is its fields in order, integers as varints and reals as little-endian IEEE 754.
+#include "server/detect/state/codec.h"
+
+#include <algorithm>
 #include <bit>
+#include <cmath>
 #include <concepts>
 #include <type_traits>
+#include <utility>
 
-#include "server/detect/detector.h"
 #include "server/detect/hash.h"
-#include "server/detect/series_state.h"
 
 namespace convwatch::server {
 namespace {
+
+constexpr std::uint32_t kStateVersion = 2;
 
 template <class T, class Plain>
 concept Is = std::same_as<std::remove_const_t<T>, Plain>;
@@ -25,22 +30,31 @@ void fields(auto& io, Is<Snapshot> auto& v) {
 }
 void fields(auto& io, Is<Finding> auto& v) {
   io(v.kind, v.first_bad, v.last_good, v.raised_at, v.confirmed_at, v.fixed_at, v.onset, v.ratio, v.before,
-     v.after);
+     v.after, v.now, v.now_since, v.changed_at);
 }
-void fields(auto& io, Is<Baseline> auto& v) {
-  io(v.points, v.fresh);
+void fields(auto& io, Is<History> auto& v) {
+  io(v.readings, v.carried, v.tied, v.gap);
 }
-void fields(auto& io, Is<Suspect> auto& v) {
-  io(v.finding, v.points, v.runs, v.had_device);
+void fields(auto& io, Is<Mark> auto& v) {
+  io(v.device, v.value);
 }
-void fields(auto& io, Is<OpenSlowdown> auto& v) {
-  io(v.finding, v.good_level, v.device, v.rise, v.good_builds);
+void fields(auto& io, Is<TimeFinding> auto& v) {
+  io(v.finding, v.before, v.present, v.told, v.good, v.rise, v.good_builds);
 }
-void fields(auto& io, Is<Anchor> auto& v) {
-  io(v.level, v.points, v.device, v.build);
+void fields(auto& io, Is<TimeState> auto& v) {
+  io(v.history, v.suspect, v.slowdowns, v.latest, v.former);
 }
-void fields(auto& io, Is<TimingState> auto& v) {
-  io(v.baseline, v.anchor, v.spread, v.shared_builds, v.suspect, v.slowdowns, v.last_suspected, v.crept);
+void fields(auto& io, Is<WrongCandidates> auto& v) {
+  io(v.finding, v.solvers);
+}
+void fields(auto& io, Is<CardIndex::Layer> auto& v) {
+  io(v.series, v.offset, v.strayed);
+}
+void fields(auto& io, Is<CardIndex> auto& v) {
+  io(v.device, v.track, v.index, v.layers);
+}
+void fields(auto& io, Is<StepState> auto& v) {
+  io(v.cards, v.tracks, v.times);
 }
 void fields(auto& io, Is<RatchetState::Open> auto& v) {
   io(v.finding, v.good_level);
@@ -49,9 +63,20 @@ void fields(auto& io, Is<RatchetState> auto& v) {
   io(v.level, v.points, v.better_builds, v.last_build, v.open);
 }
 void fields(auto& io, Is<SeriesState> auto& v) {
-  io(v.last_good, v.good, v.wrong, v.conditions, v.wrong_candidates, v.timing, v.pick);
+  io(v.last_good, v.good, v.wrong, v.conditions, v.candidates, v.times, v.spread, v.pick);
   for (auto& ratchet : v.errors) io(ratchet);
 }
+
+// The bits of a reading's first byte, above its two for the runs.
+enum ReadingBit : std::uint8_t {
+  kShared = 4,
+  kNewSolver = 8,
+  kCorrected = 16,
+  kBlamed = 32,
+  kMeasured = 64,
+  kOwnValue = 128
+};
+static_assert(Reading::kMostRuns < kShared);
 
 template <class Real>
 using BitsOf = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
@@ -94,13 +119,24 @@ class Writer {
     for (const T& value : values) put(value);
   }
 
-  // Neighbours have close ids and mostly the same card, so the bits that differ are few.
-  void put(const TimePoint& point) {
-    (*this)(point.build ^ previous_.build, point.time, point.device ^ previous_.device);
-    previous_ = point;
+  // Readings are most of a state. Neighbours have close ids, and a card is spelt out only once.
+  void put(const Reading& reading) {
+    const bool measured = reading.ms > 0;
+    const bool own_value = !measured || reading.value != std::log(reading.ms);
+    bytes.push_back(static_cast<char>(reading.runs | (reading.shared ? kShared : 0) |
+                                      (reading.new_solver ? kNewSolver : 0) |
+                                      (reading.corrected ? kCorrected : 0) | (reading.blamed ? kBlamed : 0) |
+                                      (measured ? kMeasured : 0) | (own_value ? kOwnValue : 0)));
+    (*this)(reading.spread, reading.build ^ std::exchange(build_, reading.build));
+    const auto card = std::ranges::find(cards_, reading.device);
+    put(card - cards_.begin());
+    if (card == cards_.end()) put(cards_.emplace_back(reading.device));
+    if (measured) put(reading.ms);
+    if (own_value) put(static_cast<float>(reading.value));
   }
 
-  TimePoint previous_;
+  BuildId build_ = 0;
+  std::vector<std::uint32_t> cards_;
 };
 
 // After a fault it reads zeros, and complete() is false.
@@ -169,39 +205,65 @@ class Reader {
     for (T& value : values) get(value);
   }
 
-  void get(TimePoint& point) {
-    (*this)(point.build, point.time, point.device);
-    point.build ^= previous_.build;
-    point.device ^= previous_.device;
-    previous_ = point;
+  void get(Reading& reading) {
+    const std::uint64_t bits = byte();
+    reading.runs = bits % kShared;
+    reading.shared = (bits & kShared) != 0;
+    reading.new_solver = (bits & kNewSolver) != 0;
+    reading.corrected = (bits & kCorrected) != 0;
+    reading.blamed = (bits & kBlamed) != 0;
+    get(reading.spread);
+    reading.build = build_ ^= static_cast<BuildId>(varint());
+    const std::size_t card = below(cards_.size() + 1);
+    if (card == cards_.size()) get(cards_.emplace_back());
+    reading.device = cards_[card];
+    if ((bits & kMeasured) != 0) get(reading.ms);
+    float value = 0;
+    if ((bits & kOwnValue) != 0) get(value);
+    reading.value = (bits & kOwnValue) != 0 ? value : std::log(reading.ms);
   }
 
   std::string_view rest_;
   bool damaged_ = false;
-  TimePoint previous_;
+  BuildId build_ = 0;
+  std::vector<std::uint32_t> cards_;
 };
 
-}  // namespace
-
-std::string Detector::save() const {
+std::string write(const auto& state) {
   Writer writer;
-  writer(kStateVersion, *state_);
+  writer(kStateVersion, state);
   writer(hash_bytes(writer.bytes));
   return std::move(writer.bytes);
 }
 
-std::optional<Detector> Detector::load(std::string_view bytes) {
+bool read(std::string_view bytes, auto& state) {
   Reader reader(bytes);
   std::uint32_t version = 0;
   reader(version);
-  if (version != kStateVersion) return std::nullopt;
-  Detector detector;
-  reader(*detector.state_);
+  if (version != kStateVersion) return false;
+  reader(state);
   const std::string_view content = bytes.substr(0, bytes.size() - reader.remaining());
   std::uint64_t checksum = 0;
   reader(checksum);
-  if (!reader.complete() || checksum != hash_bytes(content)) return std::nullopt;
-  return detector;
+  return reader.complete() && checksum == hash_bytes(content);
+}
+
+}  // namespace
+
+std::string encode(const SeriesState& state) {
+  return write(state);
+}
+
+std::string encode(const StepState& state) {
+  return write(state);
+}
+
+bool decode(std::string_view bytes, SeriesState& state) {
+  return read(bytes, state);
+}
+
+bool decode(std::string_view bytes, StepState& state) {
+  return read(bytes, state);
 }
 
 }  // namespace convwatch::server

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "server/detect/rules.h"
+#include "server/detect/rules/rules.h"
 
 namespace convwatch::server {
 namespace {
@@ -14,15 +14,20 @@ constexpr std::uint32_t kBetterBuilds = 3;  // that make an improvement the new 
 // Errors below fp32's own rounding are all as good as exact.
 constexpr double kExactError = 2 * std::numeric_limits<float>::epsilon();
 
+// A pick's time over the best candidate's: what heuristics ordinarily reach, and what is a fault from the
+// start.
+constexpr double kOrdinaryPick = 1.5;
+constexpr double kFarPick = 1.9;
+
 struct Growth {
   double value = 0;
   double limit = 0;       // growth up to this is noise
   double sure_limit = 0;  // and beyond this it needs no second look
+  double start = 0;       // the level, if this is the first build
 };
 
 // Confirms or fixes the open findings, and lets the level follow an improvement.
 void review(RatchetState& ratchet, Step& step, const Growth& growth) {
-  std::erase_if(ratchet.open, [&](const RatchetState::Open& open) { return step.dismissed(open.finding); });
   for (RatchetState::Open& open : ratchet.open) {
     if (growth.value < open.good_level + growth.limit / 2) {
       step.fix(open.finding);
@@ -44,11 +49,11 @@ void review(RatchetState& ratchet, Step& step, const Growth& growth) {
 // `describe` makes the finding, or gives none where the growth is already reported another way.
 template <class Describe>
 void judge_growth(RatchetState& ratchet, Step& step, const Growth& growth, Describe describe) {
-  if (ratchet.points == 0) ratchet.level = growth.value;
+  if (ratchet.points == 0) ratchet.level = growth.start;
   review(ratchet, step, growth);
   if (growth.value - ratchet.level > growth.limit) {
-    if (std::optional<Finding> finding = describe()) {
-      finding->last_good = ratchet.last_build;
+    if (std::optional<Finding> finding = ratchet.open.size() < kMostOpen ? describe() : std::nullopt) {
+      finding->last_good = ratchet.points > 0 ? std::optional(ratchet.last_build) : std::nullopt;
       if (growth.value - ratchet.level > growth.sure_limit) finding->confirmed_at = step.build;
       step.report(*finding);
       ratchet.open.push_back({*finding, ratchet.level});
@@ -62,7 +67,7 @@ void judge_growth(RatchetState& ratchet, Step& step, const Growth& growth, Descr
 }
 
 double log_error(const Observation& run) {
-  return std::log(std::clamp(run.error->value, kExactError, double{std::numeric_limits<float>::max()}));
+  return std::log(std::clamp(size_of(run.error), kExactError, double{std::numeric_limits<float>::max()}));
 }
 
 void judge_metric(SeriesState& state, Step& step, Runs runs, Metric metric) {
@@ -73,13 +78,14 @@ void judge_metric(SeriesState& state, Step& step, Runs runs, Metric metric) {
   int grown = 0;
   for (const Observation* run : runs) {
     if (!run->error || run->error->metric != metric) continue;
-    if (worst == nullptr || run->error->value > worst->error->value) worst = run;
+    if (worst == nullptr || size_of(run->error) > size_of(worst->error)) worst = run;
     if (log_error(*run) - ratchet.level > limit) ++grown;
   }
   if (worst == nullptr) return;
   const bool sure = grown > 1 || solver_changed(state.good.solver, worst->solver);
-  judge_growth(ratchet, step, {log_error(*worst), limit, sure ? limit : limit + std::log(1.5)}, [&] {
-    Finding finding = step.begin(FindingKind::accuracy_loss, state, snapshot_of(*worst));
+  const Growth growth{log_error(*worst), limit, sure ? limit : limit + std::log(1.5), log_error(*worst)};
+  judge_growth(ratchet, step, growth, [&] {
+    Finding finding = state.begin(FindingKind::accuracy_loss, step.build, snapshot_of(*worst));
     auto& before = finding.before.error;
     if (!before || before->metric != metric || before->value > 2 * std::exp(ratchet.level)) {
       before = {metric, std::exp(ratchet.level)};
@@ -87,6 +93,9 @@ void judge_metric(SeriesState& state, Step& step, Runs runs, Metric metric) {
     if (before->value > 0) finding.ratio = worst->error->value / before->value;
     return std::optional(finding);
   });
+  if (ratchet.open.empty()) return;
+  Finding& newest = ratchet.open.back().finding;
+  if (is_another_fault(newest.present(), snapshot_of(*worst))) step.follow(newest, snapshot_of(*worst));
 }
 
 double pick_gap(const Observation& run) {
@@ -112,17 +121,32 @@ void judge_pick(SeriesState& state, Step& step, Runs runs) {
   }
   if (closest == nullptr) return;
   // A change of the gap is made of four timings, which doubles their noise.
-  const double noise = 2 * std::max(state.timing.baseline.noise(state.timing.spread), closest->spread);
+  const History& history = state.times.history;
+  const Scatter scatter = scatter_of(history, 0, history.newest(), state.spread, kLayerTuning);
+  const double noise = 2 * std::max(scatter.noise(state.spread, kLayerTuning), closest->spread);
   const double limit = std::hypot(2 * std::log1p(step.thresholds.min_change), step.thresholds.sigmas * noise);
-  const Growth growth{pick_gap(*closest), limit, compared > 1 ? limit : 2 * limit};
+  const double gap = pick_gap(*closest);
+  const bool born_slow =
+      state.pick.points == 0 && gap >= std::max(std::log(kFarPick), std::log(kOrdinaryPick) + limit);
+  const Growth growth{gap, limit, compared > 1 || born_slow ? limit : 2 * limit,
+                      born_slow ? std::log(kOrdinaryPick) : gap};
+  const bool slowed = std::ranges::any_of(step.changed, [&](const Finding& finding) {
+    return finding.kind == FindingKind::slowdown && finding.raised_at == step.build && !finding.fixed_at;
+  });
   judge_growth(state.pick, step, growth, [&]() -> std::optional<Finding> {
-    if (step.reported(FindingKind::slowdown) || !closest->best_candidate) return std::nullopt;
+    if (slowed || !closest->best_candidate) return std::nullopt;
     const Alternative& best = *closest->best_candidate;
-    Finding finding = step.begin(FindingKind::slow_pick, state, snapshot_of(*closest));
+    Finding finding = state.begin(FindingKind::slow_pick, step.build, snapshot_of(*closest));
     finding.before = {Status::ok, best.time_ms, best.solver, best.error};
     finding.ratio = closest->time_ms / best.time_ms;
     return finding;
   });
+  if (state.pick.open.empty() || slowed) return;
+  Finding& newest = state.pick.open.back().finding;
+  if (solver_changed(newest.present().solver, closest->solver) ||
+      std::abs(std::log(closest->time_ms / *newest.present().time_ms)) > limit) {
+    step.follow(newest, snapshot_of(*closest));
+  }
 }
 
 }  // namespace convwatch::server

@@ -1,0 +1,111 @@
+// Hands a build's runs to the time rule.
+#include <algorithm>
+#include <cmath>
+
+#include "server/detect/rules/rules.h"
+#include "server/detect/time/readings.h"
+
+namespace convwatch::server {
+namespace {
+
+constexpr double kSpreadMemory = 0.75;
+
+Reading reading_of(const Observation& run, BuildId build) {
+  return {.build = build,
+          .ms = run.time_ms,
+          .value = std::log(run.time_ms),
+          .device = run.device,
+          .spread = static_cast<std::uint8_t>(
+              run.spread > 0 ? std::min(run.spread / Reading::kSpreadUnit, 255.0) : 0),
+          .shared = run.shared};
+}
+
+// A disturbance does not change the solver. So runs that are clearly faster with another solver do not
+// outvote the slowest solver's.
+void keep_slowest_solver(std::vector<const Observation*>& runs, const Level& level,
+                         const ChangeLimits& limits) {
+  const auto same = [&](const Observation* run) {
+    return !solver_changed(run->solver, runs.front()->solver);
+  };
+  if (std::ranges::all_of(runs, same)) return;
+  const auto distance_of = [&](const Observation* of) {
+    std::vector<Distance> distances;
+    for (const Observation* run : runs) {
+      if (run->solver.id == of->solver.id) distances.push_back(level.distance(reading_of(*run, 0)));
+    }
+    std::ranges::stable_sort(distances, {}, &Distance::value);
+    return distances[(distances.size() - 1) / 2];
+  };
+  const Observation* slowest =
+      std::ranges::max(runs, {}, [&](const Observation* run) { return distance_of(run).value; });
+  const Distance slow = distance_of(slowest);
+  std::vector<const Observation*> kept;
+  for (const Observation* run : runs) {
+    const Distance own = distance_of(run);
+    if (slow.value - own.value <= limits.proof(slow.error)) kept.push_back(run);
+  }
+  runs = std::move(kept);
+}
+
+// The run behind the reading that lies nearest to the build's consensus.
+const Observation& standing_run(Runs runs, Readings readings, const Level* level) {
+  const Reading* chosen = &readings[(readings.size() - 1) / 2];
+  if (level != nullptr && readings.size() > 1) {
+    const double middle = level->distance(readings, kLayerTuning).value;
+    chosen = &*std::ranges::min_element(readings, {}, [&](const Reading& reading) {
+      return std::abs(level->distance(reading).value - middle + kRounding);
+    });
+  }
+  return **std::ranges::find_if(runs, [&](const Observation* run) {
+    return run->device == chosen->device && run->time_ms == chosen->ms;
+  });
+}
+
+std::vector<Reading> readings_of(Runs runs, BuildId build) {
+  std::vector<Reading> readings;
+  readings.reserve(runs.size());
+  for (const Observation* run : runs) readings.push_back(reading_of(*run, build));
+  return readings;
+}
+
+const Observation& start(SeriesState& state, const Step& step, Runs runs) {
+  std::vector<Reading> readings = readings_of(runs, step.build);
+  merge_by_card(readings, nullptr);
+  const Observation& run = standing_run(runs, readings, nullptr);
+  start_times(state.times, {readings, snapshot_of(run)});
+  state.spread = run.spread;
+  return run;
+}
+
+}  // namespace
+
+const Observation& judge_time(SeriesState& state, Step& step, Runs runs) {
+  if (state.times.history.readings.empty()) return start(state, step, runs);
+  const ChangeLimits limits(kLayerTuning, step.thresholds);
+  // Someone who lowers min_change expects a quieter series.
+  const double prior =
+      std::max({std::min(kLayerTuning.prior_noise, limits.min_change / 2), state.spread, 1e-6});
+  const Level level = state.times.level(prior, kLayerTuning);
+
+  std::vector<const Observation*> kept;
+  if (runs.size() > 1) {
+    kept.assign(runs.begin(), runs.end());
+    keep_slowest_solver(kept, level, limits);
+    runs = kept;
+  }
+  std::vector<Reading> readings = readings_of(runs, step.build);
+  std::optional<Reading> slowest;
+  if (runs.size() > 1)
+    slowest = std::ranges::max(readings, {}, [&](const Reading& run) { return level.distance(run).value; });
+  merge_by_card(readings, &level);
+  const Observation& run = standing_run(runs, readings, &level);
+  for (Reading& reading : readings) {
+    reading.new_solver = solver_changed(state.times.latest.solver, run.solver);
+    reading.corrected = state.wrong.has_value();
+  }
+  judge_times(state.times, step, {readings, snapshot_of(run), slowest}, level, prior, limits);
+  state.spread = kSpreadMemory * state.spread + (1 - kSpreadMemory) * run.spread;
+  return run;
+}
+
+}  // namespace convwatch::server

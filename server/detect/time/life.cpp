@@ -1,0 +1,352 @@
+#include "server/detect/time/life.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace convwatch::server {
+namespace {
+
+// Of the present level over the one before the slowdown.
+double rise_of(const TimeFinding& slowdown, const Level& level) {
+  Few<double> rises;
+  for (const Mark& good : slowdown.good) {
+    if (level.on(good.device).familiar) rises.add(level.on(good.device).level - good.value);
+  }
+  return rises.empty() ? slowdown.rise : rises.median();
+}
+
+class Life {
+ public:
+  Life(TimeState& state, Step& step, const BuildTimes& build, const Level& level, double prior_noise,
+       const ChangeLimits& limits)
+      : state_(state),
+        history_(state.history),
+        step_(step),
+        build_(build),
+        level_(level),
+        prior_noise_(prior_noise),
+        limits_(limits),
+        tuning_(limits.tuning),
+        distance_(level.distance(build.readings, tuning_)) {}
+
+  void run() {
+    const bool recovered = close_recovered();
+    if (recovered || state_.suspect || is_off()) {
+      const Change change =
+          locate_change(history_, prior_noise_, limits_,
+                        state_.suspect ? std::optional(state_.suspect->finding.first_bad) : std::nullopt);
+      if (recovered) {
+        settle(change);
+      } else {
+        judge(change);
+      }
+    }
+    if (!state_.suspect && !moved_) note_outvoted();
+    if (!state_.slowdowns.empty() && !suspects_a_rise()) follow(state_.slowdowns.back());
+  }
+
+ private:
+  // Whether the search could find anything. Most builds end here.
+  bool is_off() const {
+    const std::size_t anchor = history_.carried + History::kAnchor;
+    return is_off(level_) ||
+           (anchor < history_.newest() && is_off(estimate_level(history_, anchor, level_.noise, tuning_)));
+  }
+
+  // The build stands out from the noise, or ends a long stretch on one side of the level.
+  bool is_off(const Level& level) const {
+    const double distance = level.distance(build_.readings, tuning_).value;
+    if (std::abs(distance) <= limits_.min_change) return false;
+    const Readings all = history_.readings;
+    const Readings stretch = all.last(std::min(all.size() - history_.carried, History::kAnchor));
+    return std::abs(distance) > tuning_.search_sigmas * level.noise ||
+           std::ranges::all_of(stretch, [&](const Reading& reading) {
+             return std::copysign(1.0, distance) * level.distance(reading).value > limits_.min_change;
+           });
+  }
+
+  // Whether this rule reports such a change, rather than only moving its level.
+  bool is_ours(double size) const {
+    if (size < 0) return tuning_.kind == FindingKind::slowdown;
+    return size < limits_.ceiling && level_.noise < tuning_.loudest_noise * limits_.min_change;
+  }
+
+  bool suspects_a_rise() const { return state_.suspect && state_.suspect->finding.kind == tuning_.kind; }
+  bool is_lasting(std::size_t from, std::size_t to) const {
+    return static_cast<double>(history_.builds_in(from, to)) >= tuning_.lasting_builds;
+  }
+
+  void tell(TimeFinding& entry) {
+    if (entry.told) step_.report(entry.finding);
+  }
+
+  void close(TimeFinding& entry) {
+    entry.finding.fixed_at = step_.build;
+    tell(entry);
+  }
+
+  void clear_suspect() {
+    if (state_.suspect) close(*state_.suspect);
+    state_.suspect.reset();
+  }
+
+  bool close_recovered() {
+    const bool clear_drop = -distance_.value > limits_.sigmas * distance_.error;
+    for (TimeFinding& slowdown : state_.slowdowns) {
+      Few<Distance> rises;
+      for (const Reading& reading : build_.readings) {
+        rises.add({level_.on(reading.device).level - good_level(slowdown, level_, reading.device),
+                   level_.distance(reading).error});
+      }
+      const Distance excess{distance_.value + consensus(rises, tuning_).value, distance_.error};
+      const double tolerance =
+          std::clamp(rise_of(slowdown, level_) / 2, limits_.min_change / 2, limits_.suspicion(excess.error));
+      slowdown.good_builds = excess.value < tolerance ? slowdown.good_builds + 1 : 0;
+      if (slowdown.good_builds >= (clear_drop ? 1 : tuning_.lasting_builds)) close(slowdown);
+    }
+    return std::erase_if(state_.slowdowns,
+                         [](const TimeFinding& entry) { return entry.finding.fixed_at.has_value(); }) > 0;
+  }
+
+  // After a recovery. A level that did not last stays in the history as it was: it may be a second mode.
+  void settle(const Change& change) {
+    clear_suspect();
+    if (change.size > -limits_.min_change / 2) return;
+    const double shift = change.before.shift.value_or(-change.size);
+    const bool excursion = history_.carried > 0 && !history_.tied &&
+                           !is_lasting(history_.carried, change.first) &&
+                           std::abs(shift + change.size) < limits_.suspicion(level_.noise) / 2;
+    move(change, excursion);
+  }
+
+  void move(const Change& change, bool excursion = false) {
+    for (TimeFinding& slowdown : state_.slowdowns)
+      slowdown.rise = rise_of(slowdown, change.before) + change.size;
+    const std::size_t first = change.onset == Onset::creep ? history_.newest() : change.sure_first;
+    // Readings that no card ties to the carried ones cannot join them.
+    const bool joins = excursion || change.before.shift;
+    history_.move(joins ? change.sure_end : history_.carried, first,
+                  excursion ? 0 : -change.before.shift.value_or(0));
+    history_.tied = excursion;
+    moved_ = true;
+  }
+
+  // A suite's step time also moves with its list and with single layers, which the value leaves out.
+  double quote(const TimeFinding& entry, const Reading& reading) const {
+    const double judged = *entry.finding.before.time_ms * std::exp(reading.value - entry.before.value);
+    return std::abs(std::log(reading.ms / judged)) < std::max(limits_.min_change / 3, 1e-6) ? reading.ms
+                                                                                            : judged;
+  }
+
+  TimeFinding describe(const Level& level, std::size_t end, const Reading& shown, double size) const {
+    const double tolerance = std::min(tuning_.outlier_sigmas * level.noise, std::abs(size) / 6);
+    const Reading* typical = &history_.readings[level.typical(history_, end, shown.device, tolerance)];
+    // A card's few good readings may all be too high to show the change.
+    if (size > 0 && shown.value - typical->value < limits_.min_change) {
+      typical = &*std::ranges::min_element(
+          Readings(history_.readings).first(end).subspan(history_.carried), {}, [&](const Reading& reading) {
+            const double rise = shown.value - reading.value;
+            return std::pair(rise < limits_.min_change, std::abs(rise - size));
+          });
+    }
+    const Reading& good = *typical;
+    TimeFinding entry{.finding = {.kind = size > 0 ? tuning_.kind : FindingKind::speedup,
+                                  .first_bad = step_.build,
+                                  .last_good = history_.readings[end - 1].build,
+                                  .raised_at = step_.build,
+                                  .before = state_.latest,
+                                  .after = build_.run},
+                      .before = {good.device, good.value},
+                      .present = {shown.device, shown.value}};
+    entry.told = is_ours(size);
+    entry.finding.before.time_ms = good.ms;
+    entry.finding.after.time_ms = quote(entry, shown);
+    entry.finding.ratio = *entry.finding.after.time_ms / good.ms;
+    return entry;
+  }
+
+  // A layer's finding names the likeliest build. A suite's names a window that is sure to hold the change,
+  // since the other suites narrow it down.
+  std::size_t blamed(const Change& change) const {
+    return tuning_.kind == FindingKind::slowdown ? change.first : change.sure_first;
+  }
+
+  TimeFinding begin(const Change& change) {
+    std::vector<Reading>& readings = history_.readings;
+    const std::size_t end = tuning_.kind == FindingKind::slowdown ? change.first : change.sure_end;
+    TimeFinding entry = describe(change.before, end, readings[change.shown], change.size);
+    Finding& finding = entry.finding;
+    std::size_t first = blamed(change);
+    while (readings[first].blamed) ++first;
+    finding.first_bad = readings[first].build;
+    finding.onset = change.onset;
+    if (change.onset == Onset::step && change.size > 0 && readings[change.first].corrected)
+      finding.onset = Onset::correction;
+    if (readings[change.first].new_solver && change.first != history_.newest() && state_.former) {
+      finding.before.solver = state_.former->solver;
+      finding.before.error = state_.former->error;
+    }
+    mark_blamed(finding.first_bad);
+    return entry;
+  }
+
+  void mark_blamed(BuildId build) {
+    for (Reading& reading : history_.readings) reading.blamed = reading.blamed || reading.build == build;
+  }
+
+  bool continues_suspect(const Change& change) const {
+    return change.evidence != Evidence::none && suspects_a_rise() == (change.size > 0) &&
+           state_.suspect->finding.first_bad == history_.readings[blamed(change)].build;
+  }
+
+  void judge(const Change& change) {
+    const std::size_t end = history_.readings.size();
+    const bool lapsed = static_cast<double>(history_.builds_in(change.first, end)) >= tuning_.patience;
+    const bool proven = change.evidence == Evidence::proven;
+    if (state_.suspect && (!continues_suspect(change) || (lapsed && !proven))) clear_suspect();
+    if (proven) {
+      confirm(change);
+    } else if (change.evidence == Evidence::suspected && !state_.suspect && !lapsed &&
+               !history_.readings[blamed(change)].blamed && state_.slowdowns.size() < kMostOpen) {
+      state_.suspect = begin(change);
+      tell(*state_.suspect);
+    }
+  }
+
+  // One creep is one finding for as long as it goes on.
+  bool extends_newest(const Change& change) const {
+    if (state_.suspect || state_.slowdowns.empty() || change.size < 0) return false;
+    return state_.slowdowns.size() >= kMostOpen ||
+           (state_.slowdowns.back().finding.onset == Onset::creep &&
+            static_cast<double>(history_.builds_in(change.first, history_.readings.size())) >=
+                tuning_.creep_builds);
+  }
+
+  void confirm(const Change& change) {
+    if (extends_newest(change)) return move(change);
+    TimeFinding entry = state_.suspect ? *std::exchange(state_.suspect, {}) : begin(change);
+    entry.finding.confirmed_at = step_.build;
+    tell(entry);
+    if (change.size < 0) return move(change);
+
+    const Level good = estimate_level(history_, change.sure_end, change.before.noise, tuning_);
+    for (const Level::Card& card : good.cards) {
+      if (entry.good.size() == History::kCards) entry.good.erase(entry.good.begin());
+      // A level that one disturbed run has raised would let an ordinary slow night pass for a recovery.
+      const double doubt = card.expected.doubt > limits_.min_change ? card.expected.doubt : 0;
+      entry.good.push_back({card.device, card.expected.level - doubt});
+    }
+    entry.rise = change.size;
+    move(change);
+    // The slowdown below ends where this one begins, so that their costs add up to no more than the loss.
+    if (!state_.slowdowns.empty() && state_.slowdowns.back().present.value > entry.before.value) {
+      set_present(
+          state_.slowdowns.back(), entry.finding.before,
+          {.ms = *entry.finding.before.time_ms, .value = entry.before.value, .device = entry.before.device});
+    }
+    state_.slowdowns.push_back(std::move(entry));
+  }
+
+  void set_present(TimeFinding& entry, Snapshot snapshot, const Reading& reading) {
+    snapshot.time_ms = quote(entry, reading);
+    entry.present = {reading.device, reading.value};
+    entry.finding.now = std::move(snapshot);
+    entry.finding.now_since = step_.build;
+    tell(entry);
+  }
+
+  // Only the newest slowdown follows the series, and it follows the level rather than each build.
+  void follow(TimeFinding& entry) {
+    const std::size_t end = history_.readings.size();
+    if (state_.suspect) return;
+    const Level level = estimate_level(history_, end, level_.noise, tuning_);
+    const Distance off = level.distance({.value = entry.present.value, .device = entry.present.device});
+    if (solver_changed(entry.finding.present().solver, build_.run.solver)) {
+      const auto run = std::ranges::find(build_.readings, build_.run.time_ms, &Reading::ms);
+      set_present(entry, build_.run, run == build_.readings.end() ? build_.readings.front() : *run);
+    } else if (std::abs(off.value) > limits_.suspicion(off.error)) {
+      const Reading& typical =
+          history_.readings[level.typical(history_, end, entry.present.device, level.noise)];
+      if (typical.value != entry.present.value) set_present(entry, build_.run, typical);
+    }
+    // What is left of a large shift may be ours.
+    if (!entry.told && entry.finding.now_since == step_.build &&
+        entry.present.value - entry.before.value > limits_.min_change &&
+        is_ours(entry.present.value - entry.before.value)) {
+      entry.told = true;
+      entry.finding.raised_at = step_.build;
+      step_.confirm(entry.finding);
+    }
+  }
+
+  // The run was a suspect until the rest of its build came, so whoever saw that learns how it ended.
+  void note_outvoted() {
+    if (!build_.slowest || history_.readings.back().blamed) return;
+    const Distance distance = level_.distance(*build_.slowest);
+    const double limit = limits_.suspicion(distance.error);
+    if (distance.value <= limit || distance_.value > limit / 2) return;
+    TimeFinding entry = describe(level_, history_.newest(), *build_.slowest, distance.value);
+    mark_blamed(step_.build);
+    close(entry);
+  }
+
+  TimeState& state_;
+  History& history_;
+  Step& step_;
+  const BuildTimes& build_;
+  const Level& level_;
+  double prior_noise_;
+  const ChangeLimits& limits_;
+  const Tuning& tuning_;
+  Distance distance_;  // of the build from the level
+  bool moved_ = false;
+};
+
+}  // namespace
+
+std::vector<Finding> TimeState::open_findings() const {
+  std::vector<Finding> findings;
+  for (const TimeFinding& slowdown : slowdowns) {
+    if (slowdown.told) findings.push_back(slowdown.finding);
+  }
+  if (suspect && suspect->told) findings.push_back(suspect->finding);
+  return findings;
+}
+
+Level TimeState::level(double prior_noise, const Tuning& tuning) const {
+  std::size_t end = history.readings.size();
+  for (std::size_t i = history.carried + 1; suspect && i < end; ++i) {
+    if (history.readings[i].build == suspect->finding.first_bad) end = i;
+  }
+  const double noise = scatter_of(history, 0, end, prior_noise, tuning).noise(prior_noise, tuning);
+  return estimate_level(history, end, noise, tuning);
+}
+
+double good_level(const TimeFinding& slowdown, const Level& level, std::uint32_t device) {
+  const auto own = std::ranges::find(slowdown.good, device, &Mark::device);
+  if (own != slowdown.good.end()) return own->value;
+  // A slowdown need not cost every card alike, so the other cards' good level is a guide too.
+  const double rise = rise_of(slowdown, level);
+  const double inferred = level.on(device).level - rise;
+  return std::max(inferred, std::min(slowdown.good.back().value, inferred + rise / 8));
+}
+
+void start_times(TimeState& state, const BuildTimes& build) {
+  state.history.readings.assign(build.readings.begin(), build.readings.end());
+  state.latest = build.run;
+}
+
+void judge_times(TimeState& state, Step& step, const BuildTimes& build, const Level& level,
+                 double prior_noise, const ChangeLimits& limits) {
+  std::vector<Reading>& readings = state.history.readings;
+  readings.reserve(readings.size() + build.readings.size());
+  readings.insert(readings.end(), build.readings.begin(), build.readings.end());
+  Life(state, step, build, level, prior_noise, limits).run();
+  state.history.trim();
+  if (build.readings.front().new_solver) state.former = state.latest;
+  if (std::ranges::none_of(Readings(readings).subspan(state.history.carried + 1), &Reading::new_solver))
+    state.former.reset();
+  state.latest = build.run;
+}
+
+}  // namespace convwatch::server
