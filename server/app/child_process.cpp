@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <csignal>
 #include <string_view>
+#include <thread>
 
 #include "server/app/file.h"
 
@@ -61,6 +63,17 @@ void arrange_descriptors(const Command& command) {
 
 }  // namespace
 
+void stop_process(pid_t id, const std::function<bool()>& is_gone) {
+  using namespace std::chrono_literals;
+  for (const int signal : {SIGINT, SIGQUIT, SIGKILL}) {
+    if (is_gone()) return;
+    kill(id, signal);
+    kill(id, SIGCONT);
+    const auto deadline = std::chrono::steady_clock::now() + 10s;
+    while (!is_gone() && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(5ms);
+  }
+}
+
 ChildProcess::ChildProcess(const Command& command) {
   std::vector<char*> arguments;
   arguments.reserve(command.arguments.size() + 1);
@@ -74,10 +87,7 @@ ChildProcess::ChildProcess(const Command& command) {
 }
 
 ChildProcess::~ChildProcess() {
-  if (!running()) return;
-  kill(id_, SIGINT);
-  kill(id_, SIGCONT);
-  reap(0);
+  stop_process(id_, [this] { return !running(); });
 }
 
 void ChildProcess::reap(int flags) {

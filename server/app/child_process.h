@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,8 +25,13 @@ struct Command {
   int errors = -1;
 };
 
+// Asks PostgreSQL for a fast shutdown until `is_gone`. One that is recovering from a crash can miss that for
+// good, so it then gets an immediate shutdown, which loses nothing that was committed, and at last is killed.
+void stop_process(pid_t id, const std::function<bool()>& is_gone);
+
 // A program in a session of its own, so that Ctrl-C reaches only the server, and with none of the server's
-// environment. It gets SIGINT when this object is destroyed, or if the thread that started it dies.
+// environment. It is stopped when this object is destroyed, and gets SIGINT if the thread that started it
+// dies.
 class ChildProcess {
  public:
   explicit ChildProcess(const Command& command);

@@ -46,6 +46,13 @@ std::optional<bool> works_in(pid_t id, const fs::path& folder) {
   return error ? std::nullopt : std::optional(same);
 }
 
+// A server holds these back until it is ready for them.
+bool is_asked_to_stop() {
+  sigset_t pending;
+  return sigpending(&pending) == 0 &&
+         (sigismember(&pending, SIGTERM) == 1 || sigismember(&pending, SIGINT) == 1);
+}
+
 File open_log(const fs::path& path) {
   std::error_code absent;
   if (fs::file_size(path, absent) > kLogRotationBytes && !absent) fs::rename(path, path.string() + ".old");
@@ -112,9 +119,8 @@ File PrivatePostgres::take_over() const {
     if (!here && home.try_lock()) return home;  // not one of ours, and maybe not here: PostgreSQL will judge
     if (here.value_or(true)) {
       log(LogLevel::info, "stopping a PostgreSQL that was left running", {{"pid", id}});
-      kill(id, SIGINT);
-      kill(id, SIGCONT);
-      if (!wait_until([id] { return !is_postgres(id); }, 120s)) fail("an earlier PostgreSQL does not stop");
+      stop_process(id, [id] { return !is_postgres(id); });
+      if (is_postgres(id)) fail("an earlier PostgreSQL does not stop");
     }
   }
   if (!wait_until([&home] { return home.try_lock(); }, 120s))
@@ -141,7 +147,8 @@ void PrivatePostgres::create_cluster(Command command) const {
 
 void PrivatePostgres::wait_until_ready() {
   const std::string url = folder_.url();
-  const bool settled = wait_until([&] { return !process_->running() || db::accepts_sessions(url); }, 30min);
+  const bool settled = wait_until(
+      [&] { return !process_->running() || is_asked_to_stop() || db::accepts_sessions(url); }, 30min);
   if (!settled || !process_->running()) fail("PostgreSQL did not start");
 }
 
