@@ -1,4 +1,5 @@
-"""Checks every #include against the arrows of docs/architecture.md, and the number of sources in each folder.
+"""Checks every #include against the arrows of docs/architecture.md, the number of sources in each folder,
+and that no two headers define one type.
 
     python3 scripts/check_layout.py [FOLDER...]    from the repository's root; by default, the whole product
 """
@@ -13,6 +14,7 @@ from pathlib import Path, PurePosixPath
 MOST_SOURCES = 30
 SOURCE_SUFFIXES = {".h", ".cpp", ".cu"}
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<((?:protocol|workloads|agent|server|test)/[^>]+)>)')
+DEFINITION = re.compile(r"^(?:namespace ([\w:]+)|(?:struct|class|enum class) (\w+))(?: :[^{;]*)? {", re.MULTILINE)
 
 # What each part may include, besides itself and protocol. Arrows are not passed on.
 ARROWS: dict[str, set[str]] = {
@@ -66,6 +68,17 @@ def objection(source: str, header: str) -> str | None:
     return None
 
 
+def twice_defined(sources: list[Path]) -> Iterator[str]:
+    """The linker takes two types of one name for the same, without a word."""
+    homes: dict[str, Path] = {}
+    for header in (path for path in sources if path.suffix == ".h"):
+        scope = ""
+        for namespace, name in DEFINITION.findall(header.read_text(encoding="utf-8")):
+            scope = namespace or scope
+            if name and (home := homes.setdefault(f"{scope}::{name}", header)) != header:
+                yield f"{header}: defines {scope}::{name}, as does {home}"
+
+
 def faults(tops: list[str]) -> Iterator[str]:
     sources = sorted(path for top in tops for path in Path(top).rglob("*") if path.suffix in SOURCE_SUFFIXES)
     if not sources:
@@ -80,6 +93,7 @@ def faults(tops: list[str]) -> Iterator[str]:
                 header = found[1] or found[2]
                 if why := objection(source, header):
                     yield f"{source}:{number}: includes {header}, but {why}"
+    yield from twice_defined(sources)
     for folder, count in Counter(path.parent for path in sources).items():
         if count > MOST_SOURCES:
             yield f"{folder}: holds {count} source files; part it at {MOST_SOURCES}"

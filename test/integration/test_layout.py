@@ -39,3 +39,10 @@ def test_a_folder_holds_thirty_sources_and_a_tree_at_least_one(tmp_path):
     assert "no source file" in check(tmp_path, {}).stderr
     assert check(tmp_path, {f"protocol/{i}.h": "" for i in range(30)}).returncode == 0
     assert "protocol: holds 31 source files" in check(tmp_path, {"protocol/a.cu": ""}).stderr
+
+
+@pytest.mark.parametrize("other, refused", [("convwatch", True), ("convwatch::wire", False)])
+def test_a_type_has_one_definition(tmp_path, other, refused):
+    files = {"protocol/a.h": "namespace convwatch {\nenum class Evidence { none };\n}\n",
+             "protocol/b.h": f"namespace {other} {{\nstruct Evidence : Base {{\n}};\n}}\n"}
+    assert ("defines convwatch::Evidence, as does protocol/a.h" in check(tmp_path, files).stderr) == refused
