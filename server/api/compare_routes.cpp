@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "server/api/facts_json.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
 #include "server/store/runs/result_reader.h"
@@ -64,7 +65,7 @@ bool status_changed(const ComparedProblem& layer) {
 }
 
 void write_side(JsonWriter& json, db::Connection& db, const RunRecord& run) {
-  write_run_fields(json.begin_object(), run);
+  write_run_fields(json.begin_object(), assess(db, run));
   json.field("environment", read_run_header(db, run).environment).end_object();
 }
 
@@ -83,7 +84,7 @@ void write_layer(JsonWriter& json, const ComparedProblem& layer, double all_diff
 
 Response get_compare(const Request& request, db::Connection& db) {
   request.query.allow_only({"base", "head", "target", "suite", "base_target", "base_build", "head_target",
-                            "head_build", "limit", "cursor"});
+                            "head_build", "facts", "limit", "cursor"});
   const Page page = read_page(request, 1, kLayersPerPage, kLayersPerPage);
   const std::optional<RunRecord> head = find_side(request, db, "head", nullptr);
   if (!head) throw InputError("head: is required, unless target or head_target is given");
@@ -107,8 +108,13 @@ Response get_compare(const Request& request, db::Connection& db) {
   json.field("base_ms", comparison.base_ms).field("head_ms", comparison.head_ms).key("layers").begin_array();
   const std::int64_t first = cursor_id(page).value_or(0);
   const std::int64_t end = std::min(first + page.limit, std::ssize(layers));
-  for (std::int64_t i = first; i < end; ++i) write_layer(json, layers[i], all_differences_ms);
-  json.end_array().field("next", end < std::ssize(layers) ? std::optional(cursor_of({end})) : std::nullopt);
+  ProblemList problems(request);
+  for (std::int64_t i = first; i < end; ++i) {
+    write_layer(json, layers[i], all_differences_ms);
+    problems.add(layers[i].latest().problem);
+  }
+  problems.write(json.end_array())
+      .field("next", end < std::ssize(layers) ? std::optional(cursor_of({end})) : std::nullopt);
   return json_response(json.end_object().take());
 }
 

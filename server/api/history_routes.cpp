@@ -1,8 +1,9 @@
+#include "server/api/facts_json.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
 #include "server/store/views/history_store.h"
 #include "server/support/csv_writer.h"
-#include "server/tracking/baseline_store.h"
+#include "server/tracking/views/baselines.h"
 
 namespace convwatch::server {
 namespace {
@@ -47,12 +48,15 @@ bool wants_baselines(const Query& query, const HistoryQuery& history, bool csv) 
   return true;
 }
 
-Response as_json(const std::vector<HistoryPoint>& points, const Baselines& baselines,
+Response as_json(const Request& request, const std::vector<HistoryPoint>& points, const Baselines& baselines,
                  const std::optional<std::string>& next) {
   JsonWriter json;
   json.reserve(320 * points.size());
   json.begin_object().key("points").begin_array();
+  ProblemList problems(request);
+  if (!points.empty()) problems.add(request.query.text("problem").value_or(""));
   for (const HistoryPoint& point : points) {
+    problems.add(point.problem);
     json.begin_object().field("run", point.run).field("build", point.build).field("date", point.date);
     write_reading_fields(json, point.status, point.time_ms, point.solver, point.error);
     json.field("min_ms", point.min_ms).field("max_ms", point.max_ms);
@@ -63,7 +67,7 @@ Response as_json(const std::vector<HistoryPoint>& points, const Baselines& basel
     }
     json.end_object();
   }
-  json.end_array();
+  problems.write(json.end_array());
   if (baselines.next) json.field("baseline_ms", baselines.next);
   return json_response(json.field("next", next).end_object().take());
 }
@@ -95,7 +99,7 @@ std::string next_link(const Request& request, const std::string& cursor) {
 
 Response get_history(const Request& request, db::Connection& db) {
   request.query.allow_only({"target", "problem", "suite", "layer", "direction", "branch", "since", "until",
-                            "last", "baseline", "format", "limit", "cursor"});
+                            "last", "baseline", "format", "facts", "limit", "cursor"});
   const bool csv = request.query.choice<Format>("format") == Format::csv;
   const Page page = read_page(request, 2, csv ? kMostPoints : kPointsPerPage, kMostPoints);
   const HistoryQuery query = read_query(request.query, page);
@@ -108,7 +112,7 @@ Response get_history(const Request& request, db::Connection& db) {
     return cursor_of({point.key.run, point.key.position});
   };
   const auto next = query.newest ? std::nullopt : close_page(points, page.limit, cursor);
-  if (!csv) return as_json(points, baselines, next);
+  if (!csv) return as_json(request, points, baselines, next);
   Response response = as_csv(query, points);
   if (next) response.headers.emplace_back("Link", next_link(request, *next));
   return response;

@@ -1,10 +1,13 @@
 #include "server/api/incident_json.h"
 
+#include "server/api/facts_json.h"
 #include "server/api/finding_json.h"
+#include "server/detect/present.h"
 #include "server/explain/reproduce.h"
 #include "server/explain/sentences.h"
-#include "server/store/incidents/incident_summary.h"
-#include "server/store/incidents/triage_store.h"
+#include "server/store/incidents/incident_evidence.h"
+#include "server/store/incidents/other_targets.h"
+#include "server/tracking/incidents.h"
 
 namespace convwatch::server {
 namespace {
@@ -22,6 +25,10 @@ void write_fields(JsonWriter& json, const IncidentRecord& incident, std::span<co
   json.field("summary",
              names_other_targets(incident) ? with_other_targets(incident.summary, others) : incident.summary);
   json.field("cost_ms", incident.cost_ms).field("finding_count", incident.finding_count);
+  json.key("suites").begin_array();
+  for (const SuiteCost& each : incident.suites)
+    json.begin_object().field("suite", each.suite).field("cost_ms", each.cost_ms).end_object();
+  json.end_array();
   json.field("last_good", incident.last_good)
       .field("first_bad", incident.first_bad)
       .field("date", incident.date);
@@ -81,19 +88,21 @@ void write_explanation(JsonWriter& json, std::optional<IncidentFacts> facts,
   json.end_array().end_object();
 }
 
-void write_findings(JsonWriter& json, db::Connection& db, std::int64_t incident) {
+void write_findings(JsonWriter& json, db::Connection& db, std::int64_t incident, ProblemList& problems) {
   const std::vector<FindingRecord> records = costliest_findings(db, incident, kDetailedFindings);
   std::vector<std::int64_t> ids;
   ids.reserve(records.size());
   for (const FindingRecord& record : records) ids.push_back(record.id);
-  const std::vector<Result> results = read_first_bad_results(db, ids);
+  const std::vector<TellingResult> results = read_telling_results(db, ids);
   json.begin_array();
   for (std::size_t i = 0; i < records.size(); ++i) {
     write_finding_fields(json.begin_object(), records[i]);
-    const Commands commands = commands_for(records[i].finding, records[i].target, results[i]);
+    problems.add(records[i].problem);
+    const auto& [result, library] = results[i];
+    const Commands commands = commands_for(as_it_stands(records[i].finding), library, result);
     if (!commands.reproduce.empty()) json.field("reproduce", commands.reproduce);
     if (!commands.driver.empty()) json.field("driver_command", commands.driver);
-    if (!results[i].detail.empty()) json.field("detail", results[i].detail);
+    if (!result.detail.empty()) json.field("detail", result.detail);
     json.end_object();
   }
   json.end_array();
@@ -113,22 +122,35 @@ void write_log(JsonWriter& json, const std::vector<TriageEntry>& log) {
 
 }  // namespace
 
-void write_incident(JsonWriter& json, db::Connection& db, const Caller& caller,
-                    const IncidentRecord& incident) {
-  std::vector<OtherTarget> others;
-  if (names_other_targets(incident)) others = read_other_targets(db, incident.id, caller.like_patterns());
-  write_fields(json.begin_object(), incident, others);
-  json.end_object();
+void write_incidents(JsonWriter& json, db::Connection& db, const Caller& caller,
+                     std::vector<IncidentRecord> incidents) {
+  refresh_summaries(db, incidents);
+  std::vector<std::int64_t> wrong;
+  for (const IncidentRecord& incident : incidents) {
+    if (names_other_targets(incident)) wrong.push_back(incident.id);
+  }
+  auto others = read_numerics_elsewhere(db, wrong, caller.like_patterns());
+  for (const IncidentRecord& incident : incidents) {
+    write_fields(json.begin_object(), incident, others[incident.id]);
+    json.end_object();
+  }
 }
 
-void write_incident_detail(JsonWriter& json, db::Connection& db, const Caller& caller,
-                           const IncidentRecord& incident) {
-  const std::vector<OtherTarget> others = read_other_targets(db, incident.id, caller.like_patterns());
+std::string write_incident_detail(JsonWriter& json, db::Connection& db, const Request& request,
+                                  IncidentRecord incident) {
+  refresh_summaries(db, {&incident, 1});
+  const std::vector<std::string> visible = request.caller.like_patterns();
+  const std::vector<OtherTarget> others =
+      incident.cause == Cause::numerics ? read_numerics_elsewhere(db, {&incident.id, 1}, visible)[incident.id]
+                                        : read_change_elsewhere(db, incident.id, visible);
+  const std::vector<TriageEntry> log = read_triage_log(db, incident.id);
+  ProblemList problems(request);
   write_fields(json.begin_object(), incident, others);
   write_explanation(json.key("explanation"), read_incident_facts(db, incident.id), others);
-  write_findings(json.key("findings"), db, incident.id);
-  write_log(json.key("log"), read_triage_log(db, incident.id));
-  json.end_object();
+  write_findings(json.key("findings"), db, incident.id, problems);
+  write_log(json.key("log"), log);
+  problems.write(json).end_object();
+  return version_of(incident, log.size());
 }
 
 }  // namespace convwatch::server

@@ -2,9 +2,12 @@
 #include <ranges>
 
 #include "server/api/decision_body.h"
+#include "server/api/facts_json.h"
 #include "server/api/finding_json.h"
 #include "server/api/incident_json.h"
 #include "server/api/route_support.h"
+#include "server/store/findings/run_findings.h"
+#include "server/tracking/incidents.h"
 #include "server/tracking/late_nightlies.h"
 
 namespace convwatch::server {
@@ -29,45 +32,84 @@ ListFilter read_filter(const Request& request, const Page& page) {
   return filter;
 }
 
+std::optional<RunRecord> visible_run(const Request& request, db::Connection& db, const std::string& id) {
+  std::optional<RunRecord> run = find_run(db, id);
+  const bool shown = run && request.caller.may_touch(run->target) &&
+                     request.query.text("target").value_or(run->target) == run->target;
+  return shown ? run : std::nullopt;
+}
+
+// Each of these two writes a page's findings, and gives its `next`.
+std::optional<std::string> write_branch_findings(JsonWriter& json, db::Connection& db, const RunRecord& run,
+                                                 const FindingFilter& filter, ProblemList& problems) {
+  std::vector<BranchFinding> findings =
+      list_branch_findings(db, run,
+                           {filter.states, filter.confidence, filter.kind, filter.problem,
+                            filter.after.value_or(0), filter.limit});
+  auto next =
+      close_page(findings, filter.limit - 1, [](const BranchFinding& last) { return cursor_of({last.id}); });
+  for (const BranchFinding& finding : findings) {
+    json.raw(finding.json);
+    problems.add(finding.problem);
+  }
+  return next;
+}
+
+std::optional<std::string> write_main_findings(JsonWriter& json, db::Connection& db,
+                                               const FindingFilter& filter, ProblemList& problems) {
+  std::vector<FindingRecord> findings = list_findings(db, filter);
+  auto next =
+      close_page(findings, filter.limit - 1, [](const FindingRecord& last) { return cursor_of({last.id}); });
+  for (const FindingRecord& finding : findings) {
+    write_finding(json, finding);
+    problems.add(finding.problem);
+  }
+  return next;
+}
+
 Response get_findings(const Request& request, db::Connection& db) {
   const Query& query = request.query;
   query.allow_only(
-      {"target", "state", "confidence", "kind", "problem", "run", "incident", "limit", "cursor"});
+      {"target", "state", "confidence", "kind", "problem", "run", "incident", "facts", "limit", "cursor"});
   const Page page = read_page(request, 1, 1'000);
-  const FindingFilter filter{read_filter(request, page),
-                             read_name<FindingKind>(query, "kind"),
-                             query.text("problem"),
-                             query.text("run"),
-                             query.integer("incident", 1, std::numeric_limits<std::int64_t>::max()),
-                             page.after.empty() ? std::nullopt : std::optional(page.after[0])};
+  FindingFilter filter{read_filter(request, page), read_name<FindingKind>(query, "kind"),
+                       query.text("problem"),
+                       query.integer("incident", 1, std::numeric_limits<std::int64_t>::max()),
+                       page.after.empty() ? std::nullopt : std::optional(page.after[0])};
+  std::optional<RunRecord> run;
+  if (const auto id = query.text("run")) {
+    run = visible_run(request, db, *id);
+    filter.ids = run && run->on_main() ? news_of_run(db, *run) : std::vector<std::int64_t>();
+  }
+  ProblemList problems(request);
   JsonWriter json;
   json.begin_object().key("findings").begin_array();
-  std::optional<std::string> next;
-  if (auto answered = list_branch_findings(db, filter)) {
-    next = close_page(*answered, page.limit, [](const BranchFinding& last) { return cursor_of({last.key}); });
-    for (const BranchFinding& finding : *answered) json.raw(finding.json);
-  } else {
-    std::vector<FindingRecord> findings = list_findings(db, filter);
-    next = close_page(findings, page.limit, [](const FindingRecord& last) { return cursor_of({last.id}); });
-    for (const FindingRecord& finding : findings) write_finding(json, finding);
-  }
-  return json_response(json.end_array().field("next", next).end_object().take());
+  const auto next = run && !run->on_main() && !filter.incident
+                        ? write_branch_findings(json, db, *run, filter, problems)
+                        : write_main_findings(json, db, filter, problems);
+  return json_response(problems.write(json.end_array()).field("next", next).end_object().take());
 }
 
 Response get_incidents(const Request& request, db::Connection& db) {
-  request.query.allow_only({"target", "state", "confidence", "order", "limit", "cursor"});
+  const Query& query = request.query;
+  query.allow_only({"target", "branch", "suite", "since", "state", "confidence", "order", "limit", "cursor"});
   const Page page = read_page(request, 2);
-  const IncidentOrder order = request.query.choice<IncidentOrder>("order").value_or(IncidentOrder::cost);
+  const IncidentOrder order = query.choice<IncidentOrder>("order").value_or(IncidentOrder::cost);
   const auto after =
       page.after.empty() ? std::nullopt : std::optional(IncidentKey{page.after[0], page.after[1]});
-  std::vector<IncidentRecord> incidents = list_incidents(db, read_filter(request, page), order, after);
+  const IncidentFilter filter{read_filter(request, page), query.text("suite"), query.timestamp("since")};
+  const db::Transaction snapshot(db, db::Transaction::Mode::snapshot);
+  std::vector<IncidentRecord> incidents;
+  // Only main has a history, and so incidents.
+  if (query.text("branch").value_or(std::string(kMainBranch)) == kMainBranch)
+    incidents = list_incidents(db, filter, order, after);
   const auto next = close_page(incidents, page.limit, [&](const IncidentRecord& last) {
     const IncidentKey key = key_of(last, order);
     return cursor_of({key.rank, key.id});
   });
   JsonWriter json;
-  json.begin_object().key("incidents").begin_array();
-  for (const IncidentRecord& incident : incidents) write_incident(json, db, request.caller, incident);
+  write_incidents(json.begin_object().key("incidents").begin_array(), db, request.caller,
+                  std::move(incidents));
   return json_response(json.end_array().field("next", next).end_object().take());
 }
 
@@ -81,18 +123,26 @@ IncidentRecord require_incident(const Request& request, db::Connection& db) {
 Response get_incident(const Request& request, db::Connection& db) {
   const db::Transaction snapshot(db, db::Transaction::Mode::snapshot);
   JsonWriter json;
-  write_incident_detail(json, db, request.caller, require_incident(request, db));
-  return json_response(json.take());
+  std::string version = write_incident_detail(json, db, request, require_incident(request, db));
+  Response response = json_response(json.take());
+  response.headers.emplace_back("ETag", std::move(version));
+  return response;
 }
 
-Response patch_incident(const Request& request, db::Connection& db) {
-  const std::int64_t id = require_incident(request, db).id;
+Response patch_incident(Request& request, db::Connection& db, MemoryCache& cache) {
+  const IncidentRecord incident = require_incident(request, db);
   const Triage triage = parse_triage(request.body);
-  db::Transaction transaction(db);
-  if (!apply_triage(db, id, triage, request.caller.name)) {
-    throw HttpError(409, "state: incident " + std::to_string(id) + " is already fixed");
+  const std::string& seen = request.headers.if_match;
+  const std::string name = "incident " + std::to_string(incident.id);
+  switch (apply_triage(db, cache, incident, triage, request.caller.name,
+                       seen.empty() || seen == "*" ? std::nullopt : std::optional<std::string_view>(seen))) {
+    case TriageOutcome::already_fixed:
+      throw HttpError(409, "state: " + name + " is already fixed");
+    case TriageOutcome::stale_view:
+      throw HttpError(412, "If-Match: " + name + " has changed since you saw it; look at it again");
+    case TriageOutcome::applied:
+      break;
   }
-  transaction.commit();
   return get_incident(request, db);
 }
 
@@ -103,8 +153,9 @@ void add_incident_routes(Router& router, Services& services) {
   router.add(Method::get, "/api/v1/incidents", Role::read, with_database(services, get_incidents));
   router.add(Method::get, "/api/v1/incidents/{id}", Role::read, with_database(services, get_incident));
   router.add(Method::patch, "/api/v1/incidents/{id}", Role::triage, with_database(services, patch_incident));
-  services.tasks.push_back({"late nightlies", services.check_period,
-                            [&services] { sweep_late_nightlies(*services.pool.acquire(), now()); }});
+  services.tasks.push_back({"late nightlies", services.check_period, [&services](const std::stop_token&) {
+                              sweep_late_nightlies(*services.pool.acquire(), now());
+                            }});
 }
 
 }  // namespace convwatch::server

@@ -16,6 +16,13 @@ inline Handler with_database(Services& services, Response (*handle)(const Reques
   return [&services, handle](Request& request) { return handle(request, *services.pool.acquire()); };
 }
 
+inline Handler with_database(Services& services,
+                             Response (*handle)(Request&, db::Connection&, MemoryCache&)) {
+  return [&services, handle](Request& request) {
+    return handle(request, *services.pool.acquire(), services.cache);
+  };
+}
+
 // Part `index` of a cursor, which is a key or a position; nothing on the first page.
 inline std::optional<Id> cursor_id(const Page& page, std::size_t index = 0) {
   if (page.after.empty()) return std::nullopt;

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "protocol/comparison.h"
-#include "server/store/runs/run_store.h"
 #include "server/support/json_writer.h"
+#include "server/tracking/views/assessment.h"
 
 // The JSON that the routes for runs and series share.
 namespace convwatch::server {
@@ -17,6 +17,9 @@ void write_reading_fields(JsonWriter& json, Status status, std::optional<double>
 void write_reading(JsonWriter& json, const ResultSummary* result);
 
 // Members of an open object: the run without its environment and results.
-void write_run_fields(JsonWriter& json, const RunRecord& run);
+void write_run_fields(JsonWriter& json, const AssessedRun& run);
+
+// Members of an open object: `standing` and `baseline`.
+void write_standing(JsonWriter& json, std::size_t standing, const RunBaseline& baseline, std::size_t results);
 
 }  // namespace convwatch::server

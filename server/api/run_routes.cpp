@@ -2,8 +2,9 @@
 #include <array>
 
 #include "protocol/run_json.h"
+#include "server/api/facts_json.h"
 #include "server/api/finding_json.h"
-#include "server/api/flag_body.h"
+#include "server/api/json_body.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
 #include "server/api/services.h"
@@ -17,30 +18,30 @@ namespace {
 constexpr Metrics::Name kRunsTotal{"convwatch_runs_total", "Runs stored, by verdict"};
 constexpr Metrics::Name kResultsTotal{"convwatch_results_total", "Results stored"};
 
-constexpr std::size_t kCacheBytes = std::size_t{256} << 20;
 constexpr std::int64_t kResultsPerPage = 10'000;
 
-std::string findings_json(std::span<const FindingRecord> findings) {
+std::string finding_json(const FindingRecord& finding) {
   JsonWriter json;
-  json.begin_array();
-  for (const FindingRecord& finding : findings) write_finding(json, finding);
-  return json.end_array().take();
+  write_finding(json, finding);
+  return json.take();
 }
 
-Response post_run(Request& request, Services& services, AnalysisCache& cache) {
-  Run run = parse_run(std::move(request.body));
+Response post_run(Request& request, Services& services) {
+  if (!request.kept.has_value()) request.kept = parse_run(std::move(request.body));
+  Run& run = std::any_cast<Run&>(request.kept);
   request.caller.require_target(run.target);
   const std::string id = run.id;
   const std::string target = run.target;
   const std::size_t results = run.results.size();
-  const Receipt receipt = ingest(*services.pool.acquire(), cache, std::move(run), findings_json);
+  const Receipt receipt = ingest(*services.pool.acquire(), services.cache, run, finding_json);
+  const Answer& answer = receipt.answer;
   if (receipt.outcome == Receipt::Outcome::conflict) {
     throw HttpError(409,
                     "id: " + excerpt(id) + " is the id of a run with other content; give this one a new id");
   }
   const bool stored = receipt.outcome == Receipt::Outcome::stored;
   if (stored) {
-    const std::string verdict(name_of(receipt.verdict));
+    const std::string verdict(name_of(answer.verdict));
     services.metrics.count(kRunsTotal, {{"verdict", verdict}});
     services.metrics.count(kResultsTotal, {}, static_cast<double>(results));
     log(LogLevel::info, "run stored",
@@ -48,8 +49,14 @@ Response post_run(Request& request, Services& services, AnalysisCache& cache) {
   }
   JsonWriter json;
   json.begin_object().field("run", id).field("url", request.base_url + "/runs/" + percent_encode(id));
-  json.field("verdict", receipt.verdict).key("findings").raw(receipt.findings).end_object();
-  Response response = json_response(json.take(), stored ? 201 : 200);
+  json.field("verdict", answer.verdict);
+  write_standing(json, static_cast<std::size_t>(*answer.standing), answer.baseline, results);
+  json.field("warnings", answer.warnings).key("findings").raw(answer.findings);
+  if (answer.findings_left_out > 0) {
+    json.field("findings_left_out", answer.findings_left_out);
+    json.field("findings_url", request.base_url + "/api/v1/findings?run=" + percent_encode(id));
+  }
+  Response response = json_response(json.end_object().take(), stored ? 201 : 200);
   if (stored) response.headers.emplace_back("Location", "/api/v1/runs/" + percent_encode(id));
   return response;
 }
@@ -68,7 +75,7 @@ Response get_runs(const Request& request, db::Connection& db) {
   const auto next = close_page(runs, page.limit, [](const RunRecord& run) { return cursor_of({run.id}); });
   JsonWriter json;
   json.begin_object().key("runs").begin_array();
-  for (const RunRecord& run : runs) {
+  for (const AssessedRun& run : assess(db, std::move(runs))) {
     write_run_fields(json.begin_object(), run);
     json.end_object();
   }
@@ -85,15 +92,16 @@ RunRecord run_in_path(const Request& request, db::Connection& db) {
 
 // A document may be an earlier answer of this route, with fields that the server adds.
 bool is_added_by_server(std::string_view field) {
-  constexpr std::array<std::string_view, 7> kAdded{"received", "excluded", "verdict", "statuses",
-                                                   "total_ms", "pick",     "next"};
+  constexpr std::array kAdded{"received", "excluded", "verdict",  "retest", "standing", "baseline",
+                              "statuses", "total_ms", "problems", "pick",   "next"};
   return std::ranges::find(kAdded, field) != kAdded.end();
 }
 
 Response get_run(const Request& request, db::Connection& db) {
-  request.query.allow_only({"limit", "cursor"});
+  request.query.allow_only({"facts", "limit", "cursor"});
   const Page page = read_page(request, 1, kResultsPerPage, kResultsPerPage);
-  const RunRecord run = run_in_path(request, db);
+  ProblemList problems(request);
+  const AssessedRun run = assess(db, run_in_path(request, db));
   const Run header = read_run_header(db, run);
   const std::int32_t first = std::min(cursor_id(page).value_or(0), run.result_count);
   const std::vector<Result> results = read_results(db, run.id, first, static_cast<std::int32_t>(page.limit));
@@ -106,19 +114,23 @@ Response get_run(const Request& request, db::Connection& db) {
     if (!is_added_by_server(name)) json.key(name).raw(value);
   }
   json.key("results").begin_array();
-  for (const Result& result : results) append_json(json.buffer(), result);
-  json.end_array().field("next", end < run.result_count ? std::optional(cursor_of({end})) : std::nullopt);
+  for (const Result& result : results) {
+    append_json(json.buffer(), result);
+    problems.add(result.problem);
+  }
+  problems.write(json.end_array())
+      .field("next", end < run.result_count ? std::optional(cursor_of({end})) : std::nullopt);
   return json_response(json.end_object().take());
 }
 
-Response patch_run(const Request& request, db::Connection& db) {
-  RunRecord run = run_in_path(request, db);
-  run.excluded = read_flag_body(request.body, "excluded");
-  set_excluded(db, run, run.excluded);
-  log(LogLevel::info, run.excluded ? "run excluded" : "run restored",
+Response patch_run(Request& request, db::Connection& db, MemoryCache& cache) {
+  const RunRecord run = run_in_path(request, db);
+  const bool excluded = JsonBody(request.body, {"excluded"}).flag("excluded");
+  exclude_run(db, cache, run, excluded, finding_json);
+  log(LogLevel::info, excluded ? "run excluded" : "run restored",
       {{"run", run.uid}, {"by", request.caller.name}});
   JsonWriter json;
-  write_run_fields(json.begin_object(), run);
+  write_run_fields(json.begin_object(), assess(db, run_in_path(request, db)));
   return json_response(json.end_object().take());
 }
 
@@ -128,8 +140,7 @@ void add_run_routes(Router& router, Services& services) {
   for (const char* verdict : names_of(Verdict{}))
     services.metrics.count(kRunsTotal, {{"verdict", verdict}}, 0);
   services.metrics.count(kResultsTotal, {}, 0);
-  const auto cache = std::make_shared<AnalysisCache>(kCacheBytes);
-  const auto submit = [&services, cache](Request& request) { return post_run(request, services, *cache); };
+  const auto submit = [&services](Request& request) { return post_run(request, services); };
   router.add(Method::post, "/api/v1/runs", Role::submit, submit, BodySize::upload);
   router.add(Method::get, "/api/v1/runs", Role::read, with_database(services, get_runs));
   router.add(Method::get, "/api/v1/runs/{id}", Role::read, with_database(services, get_run));

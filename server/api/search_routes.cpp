@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "protocol/ops/driver_command.h"
+#include "server/api/facts_json.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
 #include "server/store/views/search_store.h"
@@ -35,7 +36,7 @@ std::optional<std::vector<std::string>> problems_of_command(std::string_view tex
 }
 
 Response get_search(const Request& request, db::Connection& db) {
-  request.query.allow_only({"q", "target", "problem", "limit", "cursor"});
+  request.query.allow_only({"q", "target", "problem", "facts", "limit", "cursor"});
   const Page page = read_page(request, 1);
   const std::string text = request.query.text("q").value_or("");
   SearchQuery query{.target = request.query.text("target"),
@@ -54,13 +55,15 @@ Response get_search(const Request& request, db::Connection& db) {
       close_page(matches, page.limit, [](const SeriesMatch& match) { return cursor_of({match.id}); });
   JsonWriter json;
   json.begin_object().key("series").begin_array();
+  ProblemList problems(request);
   for (const SeriesMatch& match : matches) {
+    problems.add(match.problem);
     json.begin_object().field("target", match.target).field("problem", match.problem);
     if (!match.layer.empty()) json.field("layer", match.layer);
     write_reading(json.key("latest"), match.latest ? &*match.latest : nullptr);
     json.end_object();
   }
-  return json_response(json.end_array().field("next", next).end_object().take());
+  return json_response(problems.write(json.end_array()).field("next", next).end_object().take());
 }
 
 }  // namespace

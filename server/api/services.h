@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -11,11 +12,13 @@
 
 namespace convwatch::server {
 
+class MemoryCache;
+
 // Runs at start and then once a period, on every server that shares the database. A failure is logged.
 struct PeriodicTask {
   std::string name;
   std::chrono::milliseconds period;
-  std::function<void()> run;
+  std::function<void(const std::stop_token&)> run;
 };
 
 struct AccessPolicy {
@@ -26,6 +29,7 @@ struct AccessPolicy {
 // What handlers work with. It outlives them, so they may capture it by reference.
 struct Services {
   db::Pool& pool;
+  MemoryCache& cache;
   Metrics& metrics;
   std::chrono::milliseconds check_period;  // --check-interval: how often to look for late nightlies
   std::vector<PeriodicTask> tasks;

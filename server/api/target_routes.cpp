@@ -1,4 +1,5 @@
-#include "server/api/flag_body.h"
+#include "server/api/facts_json.h"
+#include "server/api/json_body.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
 #include "server/store/views/heatmap_store.h"
@@ -21,7 +22,9 @@ Response get_targets(const Request& request, db::Connection& db) {
   JsonWriter json;
   json.begin_object().key("targets").begin_array();
   for (const TargetRecord& target : targets) {
-    json.begin_object().field("name", target.name).field("suites", target.suites).end_object();
+    json.begin_object().field("name", target.name).field("suites", target.suites);
+    if (target.reanalysing) json.field("reanalysing", true);
+    json.end_object();
   }
   return json_response(json.end_array().field("next", next).end_object().take());
 }
@@ -39,12 +42,17 @@ Response get_overview(const Request& request, db::Connection& db) {
                                                          .limit = page.limit + 1});
   const auto next =
       close_page(suites, page.limit, [](const SuiteOverview& suite) { return cursor_of({suite.id}); });
+  std::vector<RunRecord> last_runs;
+  last_runs.reserve(suites.size());
+  for (const SuiteOverview& suite : suites) last_runs.push_back(suite.last_run);
+  const std::vector<AssessedRun> assessed = assess(db, std::move(last_runs));
+  auto last_run = assessed.begin();
   JsonWriter json;
   json.begin_object().key("suites").begin_array();
   for (const SuiteOverview& suite : suites) {
     json.begin_object().field("target", suite.last_run.target).field("suite", suite.last_run.suite);
     json.field("retired", suite.retired).field("late", suite.late && !suite.retired);
-    write_run_fields(json.key("last_run").begin_object(), suite.last_run);
+    write_run_fields(json.key("last_run").begin_object(), *last_run++);
     json.end_object().key("trend").begin_array();
     for (const Night& night : suite.trend) {
       write_night_fields(json.begin_object(), night).field("total_ms", night.total_ms).end_object();
@@ -59,7 +67,7 @@ Response patch_suite(const Request& request, db::Connection& db) {
   const std::string target = request.query.required("target");
   const std::string name = request.query.required("suite");
   request.caller.require_target(target);
-  const bool retired = read_flag_body(request.body, "retired");
+  const bool retired = JsonBody(request.body, {"retired"}).flag("retired");
   const std::optional<Id> suite = find_suite(db, target, name);
   if (!suite) throw HttpError(404, "suite: target " + excerpt(target) + " has no suite " + excerpt(name));
   set_retired(db, *suite, retired);
@@ -86,7 +94,7 @@ void write_heatmap_row(JsonWriter& json, const HeatmapRow& row) {
 
 Response get_heatmap(const Request& request, db::Connection& db) {
   const Query& query = request.query;
-  query.allow_only({"target", "suite", "last", "until", "q", "limit", "cursor"});
+  query.allow_only({"target", "suite", "last", "until", "q", "facts", "limit", "cursor"});
   const std::string target = query.required("target");
   request.caller.require_target(target);
   const Page page = read_page(request, 1, 100, kMostHeatmapRows);
@@ -106,8 +114,12 @@ Response get_heatmap(const Request& request, db::Connection& db) {
   json.begin_object().key("runs").begin_array();
   for (const Night& night : nights) write_night_fields(json.begin_object(), night).end_object();
   json.end_array().key("rows").begin_array();
-  for (const HeatmapRow& row : rows) write_heatmap_row(json, row);
-  return json_response(json.end_array().field("next", next).end_object().take());
+  ProblemList problems(request);
+  for (const HeatmapRow& row : rows) {
+    write_heatmap_row(json, row);
+    problems.add(row.problem);
+  }
+  return json_response(problems.write(json.end_array()).field("next", next).end_object().take());
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "server/api/decision_body.h"
 #include "server/api/route_support.h"
-#include "server/store/settings/threshold_store.h"
 #include "server/support/json_writer.h"
+#include "server/tracking/background.h"
 
 namespace convwatch::server {
 namespace {
@@ -43,20 +43,20 @@ Response get_thresholds(const Request& request, db::Connection& db) {
   return json_response(json.end_array().field("next", next).end_object().take());
 }
 
-Response post_threshold(const Request& request, db::Connection& db) {
+Response post_threshold(Request& request, db::Connection& db, MemoryCache& cache) {
   const ThresholdOverride entry = parse_override(request.body);
   require_scope(request.caller, entry);
   JsonWriter json;
-  write_override(json, add_override(db, entry));
+  write_override(json, add_threshold(db, cache, entry));
   return json_response(json.take(), 201);
 }
 
-Response delete_threshold(const Request& request, db::Connection& db) {
+Response delete_threshold(Request& request, db::Connection& db, MemoryCache& cache) {
   const std::int64_t id = request.path_id();
   for (const StoredOverride& entry : list_overrides(db)) {
     if (entry.id != id) continue;
     require_scope(request.caller, entry);
-    if (remove_override(db, id)) return {.status = 204};
+    if (remove_threshold(db, cache, id)) return {.status = 204};
   }
   throw HttpError(404, "id: there is no threshold override " + std::to_string(id));
 }
@@ -67,6 +67,9 @@ void add_threshold_routes(Router& router, Services& services) {
   router.add(Method::get, "/api/v1/thresholds", Role::read, with_database(services, get_thresholds));
   router.add(Method::post, "/api/v1/thresholds", Role::admin, with_database(services, post_threshold));
   router.add(Method::del, "/api/v1/thresholds/{id}", Role::admin, with_database(services, delete_threshold));
+  services.tasks.push_back({"reanalysis", std::chrono::seconds(1), [&services](const std::stop_token& stop) {
+                              work_off_backlog(*services.pool.acquire(), services.cache, stop);
+                            }});
 }
 
 }  // namespace convwatch::server

@@ -1,5 +1,4 @@
-#include <nlohmann/json.hpp>
-
+#include "server/api/json_body.h"
 #include "server/api/services.h"
 #include "server/api/tokens.h"
 #include "server/http/paging.h"
@@ -9,35 +8,12 @@
 namespace convwatch::server {
 namespace {
 
-std::string read_text(const nlohmann::json& value, const std::string& field) {
-  if (!value.is_string()) throw InputError(field + ": expected text");
-  return value.get<std::string>();
-}
-
-std::vector<std::string> read_list(const nlohmann::json& value, const std::string& field) {
-  if (!value.is_array()) throw InputError(field + ": expected an array");
-  std::vector<std::string> list;
-  for (const nlohmann::json& element : value) list.push_back(read_text(element, field));
-  return list;
-}
-
-// Unknown fields are refused: a misspelt `targets` would give a token for every target.
-TokenRecord parse_token(const std::string& body) {
-  const auto json = nlohmann::json::parse(body, nullptr, false);
-  if (!json.is_object())
-    throw InputError("body: expected a JSON object with name, roles and, if wanted, targets");
+TokenRecord parse_token(const std::string& text) {
+  const JsonBody body(text, {"name", "roles", "targets"});
   TokenRecord token;
-  for (const auto& [field, value] : json.items()) {
-    if (field == "name") {
-      token.name = read_text(value, field);
-    } else if (field == "roles") {
-      token.roles = read_list(value, field);
-    } else if (field == "targets") {
-      token.targets = read_list(value, field);
-    } else {
-      throw InputError(excerpt(field) + " is not a field of a token, which has name, roles and targets");
-    }
-  }
+  token.name = body.text("name", text.size()).value_or("");
+  token.roles = body.texts("roles");
+  token.targets = body.texts("targets");
   return token;
 }
 

@@ -78,7 +78,7 @@ void add_access_options(CLI::App& app, ServeOptions& serve) {
 void add_tuning_options(CLI::App& app, Arguments& arguments) {
   ServeOptions& serve = arguments.serve;
   Limits& limits = serve.listen.limits;
-  limits.ingest_threads = std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / 2, 1, 4);
+  limits.ingest_threads = std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / 2, 2, 4);
   const auto add = [&app](const char* name, const char* help, long initial, int max,
                           const std::function<void(const int&)>& set) {
     app.add_option_function<int>(name, set, help)

@@ -11,6 +11,7 @@
 #include "server/notify/dispatcher.h"
 #include "server/store/db/migrate.h"
 #include "server/support/log.h"
+#include "server/tracking/target_memory.h"
 
 namespace convwatch::server {
 namespace {
@@ -72,7 +73,8 @@ class Server {
         webhooks_(webhooks_of(options)),
         storage_(storage, Storage::Use::serve),
         pool_(storage_.url()),
-        services_{pool_, metrics_, options.check_period, {}, {!options.no_auth, options.private_reads}},
+        services_{
+            pool_, cache_, metrics_, options.check_period, {}, {!options.no_auth, options.private_reads}},
         gateway_(services_, addresses_),
         dispatcher_(webhooks_, addresses_.public_url.empty() ? addresses_.own : addresses_.public_url, pool_,
                     metrics_) {}
@@ -123,7 +125,7 @@ class Server {
 
   void start_tasks() {
     for (const PeriodicTask& task : services_.tasks) {
-      tasks_.start(task.name, task.period, [&task](const std::stop_token&) { task.run(); });
+      tasks_.start(task.name, task.period, task.run);
     }
     tasks_.start("announce webhooks", 1h, [this](const std::stop_token&) { dispatcher_.announce(); });
     for (const Webhook& webhook : webhooks_) {
@@ -138,6 +140,7 @@ class Server {
   std::vector<Webhook> webhooks_;
   Storage storage_;
   db::Pool pool_;
+  MemoryCache cache_;
   Metrics metrics_;
   Services services_;
   Gateway gateway_;

@@ -6,8 +6,6 @@
 #include <string>
 #include <utility>
 
-#include "server/detect/rules.h"
-
 namespace convwatch::server {
 namespace {
 
@@ -70,7 +68,60 @@ std::vector<FindingGroup> split_by_solver(std::span<const Finding> findings,
   return groups;
 }
 
+// Whether a finding could be a late sight of an earlier one, which began `gap` before it.
+bool is_same_event(const Finding& earlier, const Finding& later, Timestamp::duration gap) {
+  const Cause cause = cause_of(later);
+  if (cause_of(earlier) != cause || (earlier.fixed_at && !earlier.confirmed_at)) return false;
+  if (cause == Cause::solver_change) {
+    const bool same_from = earlier.before.solver.id == later.before.solver.id;
+    const bool same_to = earlier.after.solver.id == later.after.solver.id;
+    return gap < kNight ? same_from || same_to : same_from && same_to;
+  }
+  return gap < kNight || (earlier.kind == FindingKind::broad_slowdown && later.kind == earlier.kind);
+}
+
+// The regressions by the rank of the build at which their incident begins.
+std::map<std::size_t, std::vector<std::size_t>> by_first_build(std::span<const Finding> findings,
+                                                               const Timeline& timeline) {
+  std::multimap<std::size_t, std::size_t> in_order;
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    if (is_regression(findings[i].kind)) in_order.emplace(timeline.rank(findings[i].first_bad), i);
+  }
+  std::map<std::size_t, std::vector<std::size_t>> by_build;
+  std::multimap<std::size_t, const Finding*> founders;
+  for (const auto& [rank, index] : in_order) {
+    const Finding& finding = findings[index];
+    const Timestamp date = timeline.builds()[rank].date;
+    const std::size_t earliest = std::max(timeline.first_from(date - kJoiningTime),
+                                          finding.last_good ? timeline.rank(*finding.last_good) + 1 : 0);
+    const auto end = founders.lower_bound(rank);
+    const auto founder =
+        std::find_if(founders.lower_bound(std::min(earliest, rank)), end, [&](const auto& earlier) {
+          return is_same_event(*earlier.second, finding, date - timeline.builds()[earlier.first].date);
+        });
+    by_build[founder == end ? rank : founder->first].push_back(index);
+    if (founder == end) founders.emplace(rank, &finding);
+  }
+  return by_build;
+}
+
 }  // namespace
+
+std::vector<FindingGroup> group_findings(std::span<const Finding> findings, const Timeline& timeline) {
+  std::vector<FindingGroup> groups;
+  for (const auto& [rank, indexes] : by_first_build(findings, timeline)) {
+    std::vector<Finding> together;
+    together.reserve(indexes.size());
+    for (const std::size_t index : indexes) together.push_back(findings[index]);
+    for (FindingGroup& group : group_findings(together)) {
+      for (std::size_t& member : group.members) member = indexes[member];
+      std::ranges::sort(group.members);
+      group.first_bad = timeline.builds()[rank].id;
+      groups.push_back(std::move(group));
+    }
+  }
+  return groups;
+}
 
 std::vector<FindingGroup> group_findings(std::span<const Finding> findings) {
   std::map<Cause, std::vector<std::size_t>> by_cause;

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "server/detect/finding.h"
+#include "server/detect/builds/timeline.h"
 
 namespace convwatch::server {
 
@@ -30,11 +30,19 @@ constexpr auto names_of(Cause) {
 struct FindingGroup {
   Cause cause = Cause::slowdown;
   std::vector<std::size_t> members;  // indexes of the findings, ascending
+  BuildId first_bad = 0;
 };
 
 // Splits the findings that began at one build of a target, fixed ones included, into incidents.
 // Information joins none. Which findings end up together does not depend on their order.
 // A cause can occur more than once: unrelated solver changes are separate incidents.
 std::vector<FindingGroup> group_findings(std::span<const Finding> findings);
+
+// How much later than its incident a finding may begin.
+inline constexpr std::chrono::days kJoiningTime{7};
+
+// The same for the findings of several builds. A suite that did not run at the first bad build, or ran on a
+// card that left the question open, shows the same event later: its findings join the earlier ones.
+std::vector<FindingGroup> group_findings(std::span<const Finding> findings, const Timeline& timeline);
 
 }  // namespace convwatch::server

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "protocol/ops/facts.h"
 #include "protocol/statistics.h"
+#include "server/detect/present.h"
 #include "server/explain/phrases.h"
 #include "server/explain/sentences.h"
 #include "server/explain/traits.h"
@@ -18,24 +20,34 @@ namespace {
 
 constexpr std::size_t kFewestForMachine = 4;  // layers
 constexpr double kNearlyAll = 0.8;
-constexpr double kMostCost = 1e300;  // keeps sums finite
 
-template <class Predicate>
-void narrow_to(std::vector<AffectedLayer>& layers, Predicate wanted) {
-  if (std::ranges::none_of(layers, wanted, &AffectedLayer::finding)) return;
-  std::erase_if(layers, [&](const AffectedLayer& layer) { return !wanted(layer.finding); });
+bool is_broad(const AffectedLayer& layer) {
+  return layer.finding.kind == FindingKind::broad_slowdown;
 }
 
-// Wrong results first, then the costliest.
-void select_and_rank(std::vector<AffectedLayer>& layers) {
-  narrow_to(layers, [](const Finding& finding) { return !finding.fixed_at; });
-  if (layers.front().finding.fixed_at) {
-    narrow_to(layers, [](const Finding& finding) { return finding.confirmed_at.has_value(); });
-  }
+// A suite's step slows with its layers, so a sentence tells of one or the other: of the layers if they make
+// up most of the cost.
+void choose_steps_or_layers(IncidentFacts& facts) {
+  if (std::ranges::none_of(facts.affected, is_broad)) return;
+  double layers_ms = 0;
+  for (const AffectedLayer& layer : facts.affected)
+    layers_ms += is_broad(layer) ? 0 : cost_ms(layer.finding, layer.count);
+  const bool of_layers = layers_ms > 0 && layers_ms >= kNearlyAll * facts.suites.front().cost_ms;
+  std::erase_if(facts.affected, [&](const AffectedLayer& layer) { return is_broad(layer) == of_layers; });
+}
+
+// Wrong results first, then the costliest, and each problem once.
+void select_and_rank(IncidentFacts& facts) {
+  std::vector<AffectedLayer>& layers = facts.affected;
+  for (AffectedLayer& layer : layers) layer.finding = as_it_stands(std::move(layer.finding));
+  choose_steps_or_layers(facts);
   std::ranges::sort(layers, {}, [](const AffectedLayer& layer) {
-    return std::tuple(layer.finding.kind, -cost_ms(layer.finding, layer.count),
-                      -layer.finding.ratio.value_or(0), std::string_view(layer.problem));
+    const Finding& finding = layer.finding;
+    return std::tuple(finding.kind, -cost_ms(finding, is_broad(layer) ? 1 : layer.count),
+                      -finding.ratio.value_or(0), std::string_view(layer.problem), finding.after.status);
   });
+  std::set<std::string> seen;
+  std::erase_if(layers, [&](const AffectedLayer& layer) { return !seen.insert(layer.problem).second; });
 }
 
 bool is_url_safe(std::string_view revision) {
@@ -87,7 +99,8 @@ std::vector<EnvironmentChange> environment_changes(const StringMap& before, cons
 }
 
 std::optional<double> common_shift(const IncidentFacts& facts) {
-  if (facts.cause != Cause::slowdown) return std::nullopt;
+  if (facts.cause != Cause::slowdown || facts.left_out > 0 || is_broad(facts.affected.front()))
+    return std::nullopt;
   std::vector<double> shifts;
   for (const AffectedLayer& layer : facts.affected) {
     if (layer.finding.ratio) shifts.push_back(std::log(*layer.finding.ratio));
@@ -117,6 +130,7 @@ std::optional<Direction> direction_of(std::string_view problem) {
 // Against the unaffected layers of the same direction or, failing that, against those of them that kept the
 // solver which the others left.
 void find_contrast(const IncidentFacts& facts, Explanation& explanation) {
+  if (facts.left_out > 0 || is_broad(facts.affected.front())) return;
   Contrast& contrast = explanation.contrast;
   contrast.direction = direction_of(facts.affected.front().problem);
   std::vector<std::string_view> affected;
@@ -156,6 +170,11 @@ void add_notes(const IncidentFacts& facts, Explanation& explanation) {
         "Nearly every layer shifted alike, with unchanged solvers: check the machine (clocks, cooling, "
         "driver, other users) before the library.");
   }
+  if (is_broad(facts.affected.front())) {
+    notes.emplace_back(
+        "Most layers lost a little, so look for what they share: the machine (clocks, cooling, driver), the "
+        "compiler, or the cost of a launch.");
+  }
   if (std::ranges::count(explanation.environment_changes, "device_id", &EnvironmentChange::name) > 0) {
     notes.emplace_back("The first bad build ran on another card than the last good one.");
   }
@@ -187,17 +206,9 @@ std::vector<std::string> Contrast::all_traits() const {
   return all;
 }
 
-double cost_ms(const Finding& finding, std::int64_t count) {
-  if (finding.kind != FindingKind::slowdown && finding.kind != FindingKind::slow_pick) return 0;
-  const double lost = finding.after.time_ms.value_or(0) - finding.before.time_ms.value_or(0);
-  return std::clamp(static_cast<double>(count) * lost, 0.0, kMostCost);
-}
-
 Explanation explain(IncidentFacts facts) {
-  select_and_rank(facts.affected);
+  select_and_rank(facts);
   Explanation explanation;
-  for (const AffectedLayer& layer : facts.affected)
-    explanation.cost_ms += cost_ms(layer.finding, layer.count);
   explanation.solver_transitions = solver_transitions(facts.affected);
   if (facts.last_good) {
     explanation.commit_range = commit_range(facts.last_good->build, facts.first_bad.build);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "protocol/ops/terms.h"
-#include "server/explain/incident_facts.h"
+#include "server/detect/incident_facts.h"
 
 namespace convwatch::server {
 
@@ -44,7 +44,6 @@ struct Contrast {
 
 struct Explanation {
   std::string summary;  // one sentence
-  double cost_ms = 0;
   std::optional<CommitRange> commit_range;
   std::vector<SolverTransition> solver_transitions;  // the most layers first
   std::vector<EnvironmentChange> environment_changes;
@@ -53,8 +52,7 @@ struct Explanation {
   std::vector<std::string> notes;      // sentences
 };
 
-// Speaks of the findings that still stand or, once none does, of those that were confirmed.
-// The order of the layers does not matter.
+// Speaks of the findings as they stand. The order of the layers does not matter.
 Explanation explain(IncidentFacts facts);
 
 }  // namespace convwatch::server

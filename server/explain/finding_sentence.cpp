@@ -30,6 +30,7 @@ std::string predicate(const Finding& finding) {
   const std::string solver = solver_clause(finding);
   switch (finding.kind) {
     case FindingKind::slowdown:
+    case FindingKind::broad_slowdown:
       return fmt::format("{} {} slower ({}){}", slowdown_verb(finding.onset), phrase::factor(ratio),
                          times(finding), solver);
     case FindingKind::speedup:

@@ -8,6 +8,7 @@
 #include "protocol/ops/facts.h"
 #include "protocol/text.h"
 #include "server/detect/observation.h"
+#include "server/detect/present.h"
 #include "server/explain/phrases.h"
 #include "server/explain/sentences.h"
 
@@ -24,6 +25,9 @@ class IncidentSentence {
         layers_(facts.affected),
         worst_(facts.affected.front()),
         single_(facts.affected.size() == 1),
+        broad_(worst_.finding.kind == FindingKind::broad_slowdown),
+        evolved_(
+            std::ranges::any_of(layers_, [](const auto& layer) { return layer.finding.now.has_value(); })),
         build_("build " + phrase::name(facts.first_bad.build.label)) {}
 
   std::string text() const {
@@ -42,7 +46,7 @@ class IncidentSentence {
   std::string count(const char* all) const {
     if (single_) return phrase::layer(worst_.layer, worst_.problem);
     const bool whole = layers_.size() > 2 && contrast_.whole_direction();
-    return fmt::format("{}{} {}", whole ? all : "", layers_.size(), plural());
+    return fmt::format("{}{} {}", whole ? all : "", std::ssize(layers_) + facts_.left_out, plural());
   }
 
   std::string subject() const { return count("All "); }
@@ -95,6 +99,20 @@ class IncidentSentence {
 
   std::string times() const { return single_ ? " (" + phrase::times(worst_.finding) + ")" : ""; }
 
+  std::string broad_slowdown() const {
+    const std::string suite = phrase::name(worst_.layer);
+    const std::string steps = single_ ? "The training step of " + suite
+                                      : fmt::format("The training steps of {} and {}", suite,
+                                                    phrase::counted(layers_.size() - 1, "other suite"));
+    if (evolved_ || worst_.finding.onset == Onset::creep) return fmt::format("{} {}", steps, slower_since());
+    return fmt::format("{} became {}{} in {}", steps, slower(), times(), build_);
+  }
+
+  std::string slower_since() const {
+    return fmt::format("{} been slower since {}, and {} now {}{}", number("has", "have"), build_,
+                       number("is", "are"), slower(), times());
+  }
+
   std::string slowdown() const {
     if (explanation_.common_shift) {
       return fmt::format("{} {} {} {} about {} slower {} {} with unchanged solvers",
@@ -108,6 +126,7 @@ class IncidentSentence {
       return fmt::format("{} {} crept to {}{} since {}", subject(), number("has", "have"), slower(), times(),
                          build_);
     }
+    if (evolved_) return fmt::format("{} {}{}", subject(), slower_since(), with_solver());
     std::string solver = solvers(&Finding::after);
     if (!solver.empty() && solvers_kept()) {
       const bool retuned = !explanation_.solver_transitions.empty();
@@ -159,6 +178,11 @@ class IncidentSentence {
                          phrase::error(finding.after.error.value_or(NumericalError{})));
     }
     const bool all_wrong = layers_.back().finding.kind == FindingKind::wrong_result;
+    if (evolved_) {
+      return fmt::format("{} {} given {}{} since {}{}{}{}", subject(), number("has", "have"),
+                         number("a wrong result", "wrong results"), all_wrong ? "" : " or lost accuracy",
+                         build_, with_solver().empty() ? "" : ", now", with_solver(), symptom());
+    }
     return fmt::format("{} gave {}{} in {}{}{}", subject(), number("a wrong result", "wrong results"),
                        all_wrong ? "" : " or lost accuracy", build_, with_solver(), symptom());
   }
@@ -167,8 +191,12 @@ class IncidentSentence {
     const auto status = worst_.finding.after.status;
     const bool alike =
         std::ranges::all_of(layers_, [&](const auto& layer) { return layer.finding.after.status == status; });
-    return fmt::format("{} {} in {}{}", subject(), phrase::failure(alike && status ? *status : Status::error),
-                       build_, with_solver());
+    const std::string how = phrase::failure(alike && status ? *status : Status::error);
+    if (evolved_) {
+      return fmt::format("{} {} failed since {}, and of late {}{}", subject(), number("has", "have"), build_,
+                         how, with_solver());
+    }
+    return fmt::format("{} {} in {}{}", subject(), how, build_, with_solver());
   }
 
   // The faster a wrong solver is, the sooner it will be picked.
@@ -193,6 +221,7 @@ class IncidentSentence {
     const std::string after = solvers(&Finding::after);
     switch (facts_.cause) {
       case Cause::solver_change:
+        if (evolved_) return fmt::format("{} {}{}", subject(), slower_since(), with_solver());
         return fmt::format(
             "{} {} in {} and became {}{}", subject(),
             solvers_swapped() ? "changed solver" : fmt::format("left {} for {}", before, after), build_,
@@ -208,19 +237,28 @@ class IncidentSentence {
         return fmt::format("{} went missing in {}", subject(), build_);
       case Cause::slow_pick:
         return fmt::format(
-            "The pick for {} became {} than the best correct solver in {}{}", object(), slower(), build_,
-            before.empty() || after.empty() ? "" : fmt::format(" ({} instead of {})", after, before));
+            "The pick for {} {} {} than the best correct solver {} {}{}", object(),
+            evolved_ || !worst_.finding.last_good ? "is" : "became", slower(), evolved_ ? "since" : "in",
+            build_, before.empty() || after.empty() ? "" : fmt::format(" ({} instead of {})", after, before));
       case Cause::wrong_candidate:
         return wrong_candidate();
       default:
-        return slowdown();
+        return broad_ ? broad_slowdown() : slowdown();
     }
   }
 
   std::string cost() const {
-    if (explanation_.cost_ms <= 0) return "";
-    std::string text = fmt::format(", costing {} per step", format_ms(explanation_.cost_ms));
-    const double share = cost_ms(worst_.finding, worst_.count) / explanation_.cost_ms;
+    const SuiteCost& top = facts_.suites.front();
+    if (top.cost_ms <= 0) return "";
+    const auto others =
+        std::ranges::count_if(facts_.suites, [](const SuiteCost& s) { return s.cost_ms > 0; }) - 1;
+    std::string text = fmt::format(", costing {} per step", format_ms(top.cost_ms));
+    if (others > 0) {
+      text += " of " + phrase::name(top.suite);
+      if (!broad_) text += fmt::format(" (the most of {} suites)", others + 1);
+    }
+    if (broad_) return text + "; most layers lost a little";
+    const double share = std::min(1.0, cost_ms(worst_.finding, worst_.count) / top.cost_ms);
     if (single_ || share < 0.6) return text;
     return text + fmt::format(", {} of it ({:.0f}%) in {}", share >= 0.9 ? "nearly all" : "most",
                               std::floor(100 * share),
@@ -229,7 +267,7 @@ class IncidentSentence {
 
   // The library's own version and path change every night.
   std::string machine() const {
-    if (!explanation_.common_shift) return "";
+    if (!explanation_.common_shift && !broad_) return "";
     std::vector<std::string> changed;
     for (const EnvironmentChange& change : explanation_.environment_changes) {
       if (change.name.starts_with("library")) continue;
@@ -238,6 +276,7 @@ class IncidentSentence {
                                           phrase::name(*change.before), phrase::name(*change.after))
                             : phrase::name(change.name) + " changed");
     }
+    if (broad_) return changed.empty() ? "" : ", and " + phrase::list(changed);
     return "; a shift this uniform points at the machine" +
            (changed.empty() ? "" : ", where " + phrase::list(changed));
   }
@@ -260,7 +299,13 @@ class IncidentSentence {
   std::string outcome() const {
     const bool confirmed = std::ranges::any_of(
         layers_, [](const auto& layer) { return layer.finding.confirmed_at.has_value(); });
-    if (facts_.fixed_in.empty()) return confirmed ? "" : "; suspected until another run confirms it";
+    if (facts_.fixed_in.empty()) {
+      const std::string recovered = facts_.recovered == 0
+                                        ? ""
+                                        : fmt::format("; {} more {} recovered", facts_.recovered,
+                                                      facts_.recovered == 1 ? "has" : "have");
+      return confirmed ? recovered : recovered + "; suspected until another run confirms it";
+    }
     if (!confirmed) return "; later runs did not confirm it";
     double price = 0;
     for (const AffectedLayer& layer : layers_) {
@@ -280,6 +325,8 @@ class IncidentSentence {
   const std::vector<AffectedLayer>& layers_;
   const AffectedLayer& worst_;
   bool single_;
+  bool broad_;
+  bool evolved_;  // some layer is not as it was in the first bad build
   std::string build_;
 };
 

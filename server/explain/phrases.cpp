@@ -7,6 +7,7 @@
 
 #include "protocol/ops/facts.h"
 #include "protocol/text.h"
+#include "server/detect/step_series.h"
 
 namespace convwatch::server::phrase {
 
@@ -16,6 +17,7 @@ std::string name(std::string_view text) {
 }
 
 std::string layer(std::string_view layer_name, std::string_view problem) {
+  if (is_step_key(problem)) return "The training step of " + name(layer_name);
   if (layer_name.empty()) return name(problem);
   const auto direction = facts_of(problem).direction;
   return direction ? fmt::format("{} {}", name(layer_name), name_of(*direction)) : name(layer_name);
@@ -54,6 +56,10 @@ std::string failure(Status status) {
     default:
       return "failed";
   }
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string list(std::span<const std::string> items) {

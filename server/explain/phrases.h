@@ -30,6 +30,9 @@ std::string error(const NumericalError& error);
 // "crashed", "timed out", ...
 std::string failure(Status status);
 
+// "1 suite", "2 suites".
+std::string counted(std::size_t count, std::string_view noun);
+
 // "a", "a and b", "a, b and c", "a, b, c and 4 more".
 std::string list(std::span<const std::string> items);
 

@@ -13,7 +13,8 @@ struct Commands {
   std::string driver;  // for MIOpenDriver
 };
 
-// `result` is the finding's first bad result; it needs no more than its problem.
-Commands commands_for(const Finding& finding, std::string_view target, const Result& result);
+// `result` is the one behind the finding, and needs no more than its problem; `library` is its run's
+// environment.library. A command is one line, so that what is copied is what was seen.
+Commands commands_for(const Finding& finding, std::string_view library, const Result& result);
 
 }  // namespace convwatch::server

@@ -8,6 +8,7 @@
 
 namespace convwatch::server {
 
+// Pass the finding as_it_stands().
 std::string finding_sentence(const Finding& finding, std::string_view layer, std::string_view problem);
 
 // `facts.affected` is ranked, the gravest first, and `explanation` complete but for its summary.

@@ -74,6 +74,8 @@ class RequestParser::Parser : public http::basic_parser<true> {
         return &head.headers.origin;
       case http::field::accept_encoding:
         return &head.headers.accept_encoding;
+      case http::field::if_match:
+        return &head.headers.if_match;
       case http::field::if_none_match:
         return &head.headers.if_none_match;
       case http::field::content_encoding:

@@ -16,7 +16,7 @@ struct Limits {
   std::size_t max_connections = 512;
   std::chrono::seconds client_timeout{30};
   int read_threads = 8;
-  int ingest_threads = 1;
+  int ingest_threads = 2;
 };
 
 }  // namespace convwatch::server

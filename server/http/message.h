@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
@@ -13,6 +14,7 @@
 
 // What handlers take and give. They may throw: HttpError gives its status, InputError 400, LimitError 413,
 // db::Unavailable 503 with Retry-After, and anything else 500. Each is sent as application/problem+json.
+// A handler of a request with a body may also throw Busy, and is then called again.
 namespace convwatch::server {
 
 enum class Method { get, post, put, patch, del };
@@ -38,6 +40,7 @@ struct RequestHeaders {
   std::string origin;
   std::string sec_fetch_site;
   std::string accept_encoding;
+  std::string if_match;
   std::string if_none_match;
 };
 
@@ -48,6 +51,7 @@ struct Request {
   NameValues path_values;  // of the route's {placeholders}
   RequestHeaders headers;
   std::string body;  // already unzipped, with 64 bytes of spare capacity; move it out
+  std::any kept;     // what a handler that throws Busy has made of the body, for its next try
   Caller caller;
   std::string base_url;  // where users reach this server, without a final slash: "https://cw.example.org"
 

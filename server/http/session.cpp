@@ -4,10 +4,12 @@
 #include <malloc.h>
 
 #include <boost/asio/co_spawn.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <cstring>
 
 #include "server/http/body_buffer.h"
 #include "server/http/http1.h"
+#include "server/support/busy.h"
 #include "server/support/log.h"
 
 namespace convwatch::server {
@@ -19,6 +21,8 @@ using Wait = ConnectionTable::Wait;
 
 constexpr std::size_t kInputBytes = 2 * kMaxHeadBytes;
 constexpr auto kLinger = std::chrono::seconds(10);
+constexpr auto kBusyPatience = std::chrono::minutes(5);
+constexpr auto kLongestNap = std::chrono::milliseconds(40);
 
 // One request and its answer.
 struct Exchange {
@@ -150,17 +154,31 @@ class Session {
     request.body = body.finish();
 
     const bool large = request.body.size() > Limits::kLargeUpload;
+    bool busy = false;
     auto answer = [&] {
+      busy = false;
       try {
         exchange.response = route.handler(request);
+      } catch (const Busy& why) {
+        busy = !context_.connections.draining() && Clock::now() - exchange.start < kBusyPatience;
+        if (busy) return;
+        exchange.response = problem_response(503, why.what());
       } catch (...) {
         exchange.response = application_.explain(request, std::current_exception());
       }
       std::string().swap(request.body);
+      request.kept.reset();
       if (large) malloc_trim(0);
     };
     Lane& lane = large ? context_.large_uploads : (upload ? context_.uploads : context_.requests);
     co_await lane.run(answer);
+    // Waiting outside the lane leaves it to those who have other targets.
+    for (std::chrono::milliseconds nap(2); busy; nap = std::min(2 * nap, kLongestNap)) {
+      const auto executor = co_await asio::this_coro::executor;
+      asio::steady_timer timer(executor, nap);
+      co_await timer.async_wait(asio::use_awaitable);
+      co_await lane.run(answer);
+    }
   }
 
   asio::awaitable<void> read_body(RequestParser& parser, BodyBuffer& body) {

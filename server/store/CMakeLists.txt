@@ -1,6 +1,6 @@
 add_subdirectory(db)
 
-convwatch_library(store cw_db cw_detect cw_tracking)
+convwatch_library(store cw_db cw_detect)
 file(GLOB subjects CONFIGURE_DEPENDS */*.cpp)
 list(FILTER subjects EXCLUDE REGEX "/db/[^/]+$")
 target_sources(cw_store PRIVATE ${subjects})

@@ -30,6 +30,12 @@ inline std::optional<double> magnitude_of(const std::optional<NumericalError>& e
   return error ? std::optional(error->value) : std::nullopt;
 }
 
+// Empty where the name is absent.
+inline std::string_view value_in(const StringMap& map, const std::string& name) {
+  const auto found = map.find(name);
+  return found == map.end() ? std::string_view() : found->second;
+}
+
 // The result views `buffer`.
 inline db::Bytes pack_samples(std::span<const double> samples, std::string& buffer) {
   buffer.clear();
@@ -50,6 +56,11 @@ class Columns {
   template <class... T>
   void into(T&... targets) {
     ((targets = next<T>()), ...);
+  }
+
+  template <NamedEnum E>
+  E named() {
+    return find_enum<E>(next<std::string_view>()).value();
   }
 
   Status status() { return static_cast<Status>(next<std::int16_t>()); }

@@ -4,12 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "server/detect/id.h"
 #include "server/store/db/connection.h"
 
 namespace convwatch::server {
-
-// The key of a target, suite, build, run, series, layer, solver or command.
-using Id = std::int32_t;
 
 // Draws keys for rows that are written by COPY, in few round trips.
 class IdSource {

@@ -1,46 +1,161 @@
 #include "server/tracking/branch_judgement.h"
 
-#include <limits>
+#include <algorithm>
+#include <map>
 
-#include "server/store/columns.h"
+#include "server/detect/ruling.h"
+#include "server/detect/step_series.h"
+#include "server/store/findings/run_findings.h"
+#include "server/store/runs/evidence.h"
+#include "server/store/runs/suite_layers.h"
+#include "server/store/runs/timeline_store.h"
+#include "server/tracking/reanalysis.h"
+#include "server/tracking/replay.h"
 
 namespace convwatch::server {
 namespace {
 
-constexpr BuildId kBranchBuild = std::numeric_limits<Id>::max();
-
-// Commits match where one abbreviates the other.
-constexpr std::string_view kNamedBase = R"(
-  SELECT build, build_date, build_label FROM runs
-  WHERE target = $1 AND build IS NOT NULL AND NOT excluded
-    AND ($2 IN (build_label, build_commit) OR least(length($2), length(build_commit)) >= 7
-         AND (starts_with(build_commit, $2) OR starts_with($2, build_commit)))
-  ORDER BY build_date DESC, build_label DESC LIMIT 1)";
-
-constexpr std::string_view kBaseByDate = R"(
-  SELECT id, date, label FROM builds WHERE target = $1 AND date <= $2 ORDER BY date DESC, label DESC LIMIT 1)";
-
-BuildKey find_base(db::Connection& db, Id target, const Build& build) {
-  std::optional<db::Rows> rows;
-  if (!build.base.empty()) rows = db.query(kNamedBase, target, build.base);
-  if (!rows || rows->empty()) rows = db.query(kBaseByDate, target, build.date);
-  BuildKey base;
-  if (!rows->empty()) Columns((*rows)[0]).into(base.id, base.date, base.label);
-  return base;
-}
-
-// Gives findings that have no row what a row would have.
-class Recorder {
+// One build of a branch, as the next after its base.
+class BranchBuild {
  public:
-  Recorder(db::Connection& db, const Dictionary& dictionary, const Run& run)
-      : db_(db), dictionary_(dictionary), run_(run) {
-    builds_[kBranchBuild] = {.date = run.build.date, .label = run.build.label};
+  BranchBuild(TargetSession& session, const RunRecord& run, const BuildRuns* base, const FindingWriter& write)
+      : session_(session),
+        db_(session.db()),
+        memory_(session.memory()),
+        run_(run),
+        base_(base),
+        write_(write) {
+    build_.id = without_run_.id = run.build_id;
+    build_.label = run.build.label;
+    build_.date = run.placed;
+    for (const RunStamp& stamp : branch_runs(db_, run.build_id)) {
+      runs_.emplace(stamp.id, stamp);
+      build_.add(stamp);
+      if (stamp.id != run.id) without_run_.add(stamp);
+      build_.date = std::min(build_.date, stamp.placed);
+    }
   }
 
-  FindingRecord record(FindingUpdate update) {
-    const Dictionary::Series& series = dictionary_.series(dictionary_.slot_of(update.series));
-    const Dictionary::Layer& layer = series.layer(update.layer);
-    FindingRecord record{.id = ids_.next(),
+  BranchAnalysis judge() {
+    const RunStamp stamp{.suite = run_.suite_id, .partial = run_.partial, .results = run_.result_count};
+    own_series_ = series_of_runs(db_, std::array{run_.id});
+    std::vector<Id> series = own_series_;
+    if (has_step_time(stamp))
+      series.push_back(memory_.dictionary.intern_step(db_, stamp.suite).results.front().series);
+    if (base_ != nullptr)
+      series = merged(std::move(series), series_due(session_, stamp, memory_.timeline.rank(base_->id) + 1));
+    memory_.dictionary.load(db_, series);
+    for (const std::vector<Id>& batch : batches(series)) judge(batch);
+    if (analysis_.baseline.compared > 0) analysis_.baseline.build = base_->label;
+    return std::move(analysis_);
+  }
+
+ private:
+  std::vector<std::vector<Id>> batches(const std::vector<Id>& series) {
+    if (base_ == nullptr) return {series};
+    return replay_batches(db_, memory_, series, memory_.timeline.builds().back().date);
+  }
+
+  void judge(const std::vector<Id>& series) {
+    std::vector<Fold> folds = folds_at_base(series);
+    const std::vector<Timestamp> since(series.size(), build_.date);
+    auto sightings = read_sightings(db_, memory_.dictionary, runs_, series, since, build_.date + 2 * kNight);
+    std::multimap<std::pair<Id, FindingKind>, std::int64_t> old_ids;
+    for (const BranchFinding& old : take_branch_findings(db_, build_.id, series))
+      old_ids.emplace(std::pair(old.series, old.kind), old.id);
+
+    std::vector<BranchFinding> rows;
+    for (std::size_t i = 0; i < series.size(); ++i) {
+      if (folds[i].last_good() && std::ranges::binary_search(own_series_, series[i]))
+        ++analysis_.baseline.compared;
+      std::vector<FindingUpdate> updates = changes(folds[i], series[i], build_, sightings[i]);
+      const auto old = old_ids.lower_bound({series[i], FindingKind{}});
+      if (old != old_ids.end() && old->first.first == series[i] && !run_.excluded)
+        add_withdrawn(updates, changes(folds[i], series[i], without_run_, sightings[i]));
+      for (FindingUpdate& update : updates) {
+        const auto same = old_ids.extract({update.series, update.finding.kind});
+        const Id layer = update.layer;
+        const FindingRecord& found =
+            analysis_.findings.emplace_back(record(std::move(update), same ? same.mapped() : ids_.next()));
+        rows.push_back({found.id, found.series, layer, found.finding.kind, found.state,
+                        found.finding.confidence(), write_(found)});
+      }
+    }
+    insert_branch_findings(db_, build_.id, rows);
+  }
+
+  std::vector<Fold> folds_at_base(const std::vector<Id>& series) {
+    const auto known = [&](Id id) -> const Fold* {
+      const auto track = memory_.tracks.find(id);
+      if (track == memory_.tracks.end()) return nullptr;
+      for (const Fold* fold : {&track->second.now(), &track->second.before()}) {
+        const Id last = fold->last_build();
+        if (last == 0 || memory_.timeline.rank(last) <= memory_.timeline.rank(base_->id)) return fold;
+      }
+      return nullptr;
+    };
+    std::vector<Id> unknown;
+    if (base_ != nullptr)
+      std::ranges::copy_if(series, std::back_inserter(unknown), [&](Id id) { return !known(id); });
+    Replay replayed;
+    if (!unknown.empty())
+      replayed = replay(db_, memory_, session_.thresholds(), unknown, {.from = base_->date, .last = base_});
+    std::vector<Fold> folds;
+    folds.reserve(series.size());
+    auto next = replayed.tracks.begin();
+    for (const Id id : series) {
+      if (base_ == nullptr) {
+        folds.emplace_back(memory_.dictionary.series(id));
+      } else {
+        const Fold* fold = known(id);
+        folds.push_back(fold != nullptr ? *fold : (next++)->now());
+      }
+    }
+    return folds;
+  }
+
+  // What began on main is not the branch's doing, unless the branch fixes it or makes it worse.
+  std::vector<FindingUpdate> changes(Fold fold, Id id, const BuildRuns& build,
+                                     const std::vector<SeriesSighting>& seen) const {
+    std::vector<Sighting> sightings;
+    sightings.reserve(seen.size());
+    for (const SeriesSighting& one : seen) {
+      if (std::ranges::count(build.runs, one.run) > 0) sightings.push_back(one.sighting);
+    }
+    if (const Series& series = memory_.dictionary.series(id); is_step_key(series.problem))
+      sightings = StepReader(db_, series).read(build, runs_);
+    std::vector<FindingUpdate> on_main;
+    fold.add_open_findings(on_main);
+    std::vector<FindingUpdate> updates;
+    fold.step(build, sightings, session_.thresholds(), updates);
+    std::erase_if(updates, [&](const FindingUpdate& update) {
+      const Finding& is = update.finding;
+      if (is.first_bad == build_.id || is.fixed_at) return false;
+      return std::ranges::none_of(on_main, [&](const FindingUpdate& was) {
+        return was.finding.kind == is.kind && was.finding.first_bad == is.first_bad &&
+               is_worse(is.kind, view_of(was.finding).reading, view_of(is).reading);
+      });
+    });
+    return updates;
+  }
+
+  // A regression that the run has shown never to have been one counts as fixed.
+  void add_withdrawn(std::vector<FindingUpdate>& updates, std::vector<FindingUpdate> earlier) const {
+    for (FindingUpdate& was : earlier) {
+      const auto is_same = [&](const FindingUpdate& is) { return is.finding.kind == was.finding.kind; };
+      if (!is_regression(was.finding.kind) || was.finding.fixed_at || std::ranges::any_of(updates, is_same))
+        continue;
+      was.finding.fixed_at = build_.id;
+      updates.push_back(std::move(was));
+    }
+  }
+
+  const BuildKey& build(BuildId id) const { return id == build_.id ? build_ : memory_.timeline.build(id); }
+
+  FindingRecord record(FindingUpdate update, std::int64_t id) const {
+    const Series& series = memory_.dictionary.series(update.series);
+    const LayerUse& layer = series.layer(update.layer);
+    FindingRecord record{.id = id,
                          .target = run_.target,
                          .series = series.id,
                          .problem = series.problem,
@@ -48,68 +163,40 @@ class Recorder {
                          .count = layer.count,
                          .state = update.finding.fixed_at ? FindingState::fixed : FindingState::open,
                          .finding = std::move(update.finding)};
-    if (record.finding.last_good) record.last_good = build(*record.finding.last_good).label;
-    record.first_bad = build(record.finding.first_bad).label;
-    record.first_bad_date = build(record.finding.first_bad).date;
+    const Finding& finding = record.finding;
+    if (finding.last_good) record.last_good = build(*finding.last_good).label;
+    if (finding.now_since) record.now_since = build(*finding.now_since).label;
+    record.first_bad = build(finding.first_bad).label;
+    record.first_bad_date = build(finding.first_bad).date;
     return record;
   }
 
- private:
-  const BuildKey& build(BuildId id) {
-    if (!builds_.contains(id)) builds_[id] = first_build(db_, {static_cast<Id>(id)});
-    return builds_[id];
-  }
-
+  TargetSession& session_;
   db::Connection& db_;
-  const Dictionary& dictionary_;
-  const Run& run_;
+  TargetMemory& memory_;
+  const RunRecord& run_;
+  const BuildRuns* base_;
+  const FindingWriter& write_;
+  BuildRuns build_;
+  BuildRuns without_run_;
+  RunStamps runs_;
+  std::vector<Id> own_series_;
   IdSource ids_{db_, "findings"};
-  std::map<BuildId, BuildKey> builds_;
+  BranchAnalysis analysis_;
 };
-
-// What began on main is not the branch's doing, unless the branch fixes it.
-std::vector<FindingUpdate> of_branch(std::vector<FindingUpdate> updates) {
-  std::erase_if(updates, [](const FindingUpdate& update) {
-    return update.finding.first_bad != kBranchBuild && !update.finding.fixed_at;
-  });
-  return updates;
-}
-
-// The finding before the branch fixed it; nothing for one that began on the branch.
-std::optional<Finding> as_on_main(Finding finding) {
-  if (finding.first_bad == kBranchBuild) return std::nullopt;
-  finding.fixed_at.reset();
-  return finding;
-}
 
 }  // namespace
 
-Judgement judge_branch(db::Connection& db, Id target, TargetAnalysis& analysis, const Run& run,
-                       RunEvidence evidence) {
-  const BuildKey base = find_base(db, target, run.build);
-  std::vector<RunEvidence> runs;
-  for (const StoredRun& other : branch_runs(db, target, run.branch, run.build)) {
-    if (other.id != evidence.run) runs.push_back(read_evidence(db, analysis.dictionary(), other));
-  }
-  std::map<std::tuple<Id, FindingKind, BuildId>, FindingUpdate> earlier;
-  if (!runs.empty()) {
-    for (const FindingUpdate& update : of_branch(analysis.preview(db, base, kBranchBuild, runs))) {
-      earlier[{update.series, update.finding.kind, update.finding.first_bad}] = update;
-    }
-  }
-  runs.insert(run.partial ? runs.end() : runs.begin(), std::move(evidence));
-
-  Recorder recorder(db, analysis.dictionary(), run);
-  Judgement judgement;
-  for (FindingUpdate& update : of_branch(analysis.preview(db, base, kBranchBuild, runs))) {
-    const auto before = earlier.extract({update.series, update.finding.kind, update.finding.first_bad});
-    // A CI job that is started again must fail again, so a complete run answers for the whole build.
-    const std::optional<Finding> known =
-        before && run.partial ? before.mapped().finding : as_on_main(update.finding);
-    judgement.consider(known, recorder.record(std::move(update)), kBranchBuild);
-  }
-  for (auto& [key, update] : earlier) judgement.consider_withdrawn(recorder.record(std::move(update)));
-  return judgement;
+BranchAnalysis judge_on_branch(TargetSession& session, const RunRecord& run, const FindingWriter& write) {
+  const Timeline& timeline = session.memory().timeline;
+  const std::optional<Id> named =
+      run.build.base.empty() ? std::nullopt : find_named_build(session.db(), run.target_id, run.build.base);
+  const BuildRuns* base =
+      named ? &timeline.build(*named)
+            : timeline.last_before(timeline.first_from(run.placed + Timestamp::duration(1)));
+  BranchAnalysis analysis = BranchBuild(session, run, base, write).judge();
+  analysis.base_unknown = !run.build.base.empty() && !named;
+  return analysis;
 }
 
 }  // namespace convwatch::server

@@ -2,172 +2,210 @@
 
 #include <algorithm>
 
-#include "protocol/comparison.h"
-#include "protocol/statistics.h"
+#include "server/detect/builds/placement.h"
+#include "server/detect/step_series.h"
+#include "server/explain/warnings.h"
+#include "server/store/columns.h"
+#include "server/store/findings/run_findings.h"
 #include "server/store/runs/result_writer.h"
 #include "server/store/runs/same_document.h"
-#include "server/tracking/branch_judgement.h"
+#include "server/store/runs/timeline_store.h"
+#include "server/tracking/main_judgement.h"
+#include "server/tracking/placing.h"
+#include "server/tracking/reanalysis.h"
+#include "server/tracking/settle.h"
+#include "server/tracking/views/assessment.h"
 
 namespace convwatch::server {
 namespace {
 
-struct Target {
-  Id id = 0;
-  std::int64_t revision = 0;
+constexpr std::size_t kMostFindingsTold = 10'000;
+
+// The life of one POST; docs/architecture.md tells it.
+class Ingestion {
+ public:
+  Ingestion(TargetSession& session, Run& run, const FindingWriter& write)
+      : session_(session), db_(session.db()), run_(run), write_(write), on_main_(run.branch == kMainBranch) {}
+
+  // Nothing if the id is taken, and then the run is left as it is.
+  std::optional<Answer> run() {
+    take_on_backlog(session_);
+    intern();
+    if (on_main_) catch_up_first();
+    place();
+    const std::optional<Id> id = insert_run(db_, session_.target().id, run_, new_.stamp);
+    if (!id) return std::nullopt;
+    new_.members.run = new_.stamp.id = *id;
+    write_results(db_, new_.stamp, run_, interned_);
+    if (on_main_) new_.sightings = sightings_of(run_, new_.stamp, interned_, step_.layer, step_.series);
+    run_.results = std::vector<Result>();  // a large run and its analysis need not be in memory together
+    interned_ = {};
+
+    record_ = runs_with_ids(db_, {*id}).front();
+    on_main_ ? judge_main() : judge_branch();
+    conclude();
+    save_answer(db_, *id, answer_);
+    return std::move(answer_);
+  }
+
+ private:
+  void intern() {
+    Dictionary& dictionary = session_.memory().dictionary;
+    RunStamp& stamp = new_.stamp;
+    stamp = {.suite = dictionary.intern_suite(db_, run_.suite),
+             .date = credible_date(run_.build.date, session_.target().now),
+             .partial = run_.partial,
+             .has_candidates =
+                 std::ranges::any_of(run_.results, [](const Result& r) { return !r.candidates.empty(); }),
+             .device = device_tag(value_in(run_.environment, "device_id")),
+             .results = static_cast<std::int32_t>(run_.results.size())};
+    interned_ = dictionary.intern(db_, stamp.suite, run_.results);
+    for (const InternedResults::Entry& entry : interned_.results) {
+      new_.members.series.push_back(entry.series);
+      new_.members.layers.push_back(entry.layer->id);
+    }
+    std::ranges::sort(new_.members.series);
+    series_ = new_.members.series;
+    new_.new_series = interned_.new_series;
+    if (has_step_time(stamp)) {
+      const InternedResults step = dictionary.intern_step(db_, stamp.suite);
+      step_ = step.results.front();
+      series_.push_back(step_.series);
+      new_.new_series.insert(new_.new_series.end(), step.new_series.begin(), step.new_series.end());
+    }
+    std::ranges::sort(new_.new_series);
+  }
+
+  // Reanalysis that is owed sends no news, so what the run will need of it is done without the run. A series
+  // whose track is at hand can go on from that meanwhile, and a backfill can wait its turn.
+  void catch_up_first() {
+    const TargetMemory& memory = session_.memory();
+    const BuildRuns* newest = memory.timeline.last_before(memory.timeline.builds().size());
+    if (newest == nullptr || new_.stamp.date < newest->date - 2 * kNight) return;
+    std::vector<Id> series =
+        merged(series_, series_due(session_, new_.stamp, memory.timeline.builds().size()));
+    if (new_.stamp.date >= newest->date)
+      std::erase_if(series, [&](Id id) { return memory.tracks.contains(id); });
+    catch_up(session_, series);
+  }
+
+  void place() {
+    RunStamp& stamp = new_.stamp;
+    if (on_main_) {
+      new_.disturbed = place_new_run(session_, stamp, run_.build.label);
+      return;
+    }
+    Build build = run_.build;
+    build.date = stamp.placed = stamp.date;
+    stamp.build = find_or_add_branch_build(db_, session_.target().id, run_.branch, build).id;
+  }
+
+  void judge_main() {
+    const RunAnalysis analysis = judge_on_main(session_, std::move(new_));
+    settle(session_, Announce::all);
+    answer_.baseline = analysis.baseline;
+    circumstances_.deferred = analysis.deferred;
+
+    std::vector<std::int64_t> ids = news_of_run(db_, record_);
+    leave_out_beyond_limit(ids);
+    std::ranges::sort(ids);
+    findings_ = findings_with_ids(db_, ids);
+    for (FindingRecord& withdrawn : session_.ledger().withdrawn) {
+      withdrawn.state = FindingState::fixed;
+      findings_.push_back(std::move(withdrawn));
+    }
+  }
+
+  void judge_branch() {
+    BranchAnalysis analysis = judge_on_branch(session_, record_, write_);
+    answer_.baseline = analysis.baseline;
+    circumstances_.base_unknown = analysis.base_unknown;
+    findings_ = std::move(analysis.findings);
+    if (findings_.size() <= kMostFindingsTold) return;
+    std::ranges::stable_sort(findings_, std::greater(), [](const FindingRecord& f) {
+      return std::pair(is_regression(f.finding.kind) && !f.finding.fixed_at,
+                       f.finding.confirmed_at.has_value());
+    });
+    leave_out_beyond_limit(findings_);
+  }
+
+  template <class T>
+  void leave_out_beyond_limit(std::vector<T>& items) {
+    if (items.size() <= kMostFindingsTold) return;
+    answer_.findings_left_out = static_cast<std::int64_t>(items.size() - kMostFindingsTold);
+    items.resize(kMostFindingsTold);
+  }
+
+  void conclude() {
+    const AssessedRun assessed = std::move(assess(db_, {record_}, series_).front());
+    answer_.verdict = assessed.verdict;
+    answer_.standing = static_cast<std::int32_t>(assessed.standing.size());
+    answer_.findings = "[";
+    for (const FindingRecord& finding : findings_)
+      answer_.findings.append(answer_.findings.size() > 1 ? "," : "").append(write_(finding));
+    answer_.findings += ']';
+
+    circumstances_.results = record_.result_count;
+    circumstances_.baseline = answer_.baseline;
+    circumstances_.from_the_future = credible_date(run_.build.date, record_.received) != run_.build.date;
+    circumstances_.retest = record_.retest;
+    circumstances_.findings_left_out = answer_.findings_left_out;
+    answer_.warnings = warnings_for(run_, circumstances_);
+  }
+
+  TargetSession& session_;
+  db::Connection& db_;
+  Run& run_;
+  const FindingWriter& write_;
+  bool on_main_;
+  InternedResults interned_;
+  InternedResults::Entry step_;
+  std::vector<Id> series_;  // with the step time's
+  NewRun new_;
+  RunRecord record_;
+  std::vector<FindingRecord> findings_;
+  RunCircumstances circumstances_;
+  Answer answer_;
 };
 
-struct NewRun {
-  Id id = 0;
-  Id suite = 0;
-  std::optional<Id> build;
-};
-
-struct Totals {
-  std::vector<std::int32_t> statuses = std::vector<std::int32_t>(names_of(Status{}).size());
-  std::int32_t candidates = 0;
-  double ms = 0;
-  PickSummary picks;
-};
-
-Totals add_up(const Run& run) {
-  Totals totals;
-  for (const Result& result : run.results) {
-    ++totals.statuses[static_cast<std::size_t>(result.status)];
-    totals.candidates += static_cast<std::int32_t>(result.candidates.size());
-    if (result.status == Status::ok) totals.ms += static_cast<double>(result.count) * median(result.time_ms);
-  }
-  if (totals.candidates > 0) totals.picks = summarize_picks(run.results);
-  return totals;
-}
-
-Target lock_or_create_target(db::Connection& db, const std::string& name) {
-  for (;;) {
-    const db::Rows rows =
-        db.query("SELECT id, revision FROM targets WHERE name = $1 FOR NO KEY UPDATE", name);
-    if (!rows.empty()) return {rows[0].get<Id>(0), rows[0].get<std::int64_t>(1)};
-    db.query("INSERT INTO targets (name) VALUES ($1) ON CONFLICT DO NOTHING", name);
-  }
-}
-
-constexpr std::string_view kInsertRun = R"(
-  INSERT INTO runs (uid, target, suite, build, branch, partial, build_date, build_label, build_commit,
-                    build_repository, build_base, library_version, device_id, result_count, candidate_count,
-                    status_counts, total_ms, pick_ratio, pick_problems, pick_wrong_candidates)
-  VALUES ($1, $2, (SELECT id FROM suites WHERE target = $2 AND name = $3),
-          (SELECT id FROM builds WHERE $4 = 'main' AND target = $2 AND date = $6 AND label = $7),
-          $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
-  ON CONFLICT (uid) DO NOTHING
-  RETURNING id, suite, build)";
-
-// Nothing if the id is taken.
-std::optional<NewRun> insert_run(db::Connection& db, Id target, std::int64_t revision, const Run& run,
-                                 const Totals& totals) {
-  const Build& build = run.build;
-  const auto version = run.environment.find("library_version");
-  db::Pipeline pipeline(db);
-  pipeline.add("UPDATE targets SET revision = $2 WHERE id = $1", target, revision);
-  pipeline.add(
-      "INSERT INTO suites (target, name) SELECT $1, $2"
-      " WHERE NOT EXISTS (SELECT FROM suites WHERE target = $1 AND name = $2)",
-      target, run.suite);
-  if (run.branch == kMainBranch) {
-    pipeline.add("INSERT INTO builds (target, date, label) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-                 target, build.date, build.label);
-  }
-  pipeline.add(kInsertRun, run.id, target, run.suite, run.branch, run.partial, build.date, build.label,
-               build.commit, build.repository, build.base,
-               version == run.environment.end() ? std::string() : version->second, device_id_of(run),
-               static_cast<std::int32_t>(run.results.size()), totals.candidates, totals.statuses, totals.ms,
-               totals.picks.geomean_ratio, static_cast<std::int32_t>(totals.picks.rated),
-               static_cast<std::int32_t>(totals.picks.with_wrong_candidate));
-  const std::vector<db::Rows> results = pipeline.run();
-  if (results.back().empty()) return std::nullopt;
-  const auto [id, suite, build_id] = results.back()[0].as<Id, Id, std::optional<Id>>();
-  return NewRun{id, suite, build_id};
-}
-
-template <class Pairs>
-auto split(const Pairs& pairs) {
-  std::pair<std::vector<std::string_view>, std::vector<std::string_view>> halves;
-  for (const auto& [name, value] : pairs) {
-    halves.first.emplace_back(name);
-    halves.second.emplace_back(value);
-  }
-  return halves;
-}
-
-// The verdict comes later: an incident's summary is written from these details.
-void insert_details(db::Connection& db, Id id, const Run& run) {
-  const auto [keys, values] = split(run.environment);
-  const auto [unknown_names, unknown_values] = split(run.unknown);
-  db.query(
-      "INSERT INTO run_details (run, environment, unknown_names, unknown_values, verdict, findings)"
-      " VALUES ($1, jsonb_object($2, $3), $4, $5, 'pass', '[]')",
-      id, keys, values, unknown_names, unknown_values);
-}
-
-Judgement judge_main(db::Connection& db, TargetAnalysis& analysis, const BuildKey& build,
-                     RunEvidence evidence) {
-  Ledger ledger = analysis.update(db, build, std::move(evidence));
-  Judgement judgement;
-  if (ledger.before.empty()) return judgement;
-  std::vector<std::int64_t> ids;
-  ids.reserve(ledger.before.size());
-  for (const auto& [id, before] : ledger.before) ids.push_back(id);
-  for (FindingRecord& record :
-       select_findings(db, "WHERE f.id = ANY($1) ORDER BY f.id", db::Parameters(ids))) {
-    const std::optional<Finding>& before = ledger.before.at(record.id);
-    judgement.consider(before, std::move(record), build.id);
-  }
-  for (auto& [id, record] : ledger.withdrawn) {
-    if (ledger.before.at(id)) judgement.consider_withdrawn(std::move(record));
-  }
-  return judgement;
-}
-
-// Nothing if the id is taken, and then `run` is left as it is.
-std::optional<Receipt> store(db::Connection& db, AnalysisCache& cache, Run& run,
-                             const FindingsWriter& write_findings) {
-  const Totals totals = add_up(run);
-  const std::int64_t revision = new_revision();
-  db::Transaction transaction(db);
-  const Target target = lock_or_create_target(db, run.target);
-  const std::optional<NewRun> stored = insert_run(db, target.id, revision, run, totals);
-  if (!stored) return std::nullopt;
-  insert_details(db, stored->id, run);
-
-  std::unique_ptr<TargetAnalysis> analysis = cache.take(target.id, target.revision);
-  if (!analysis) analysis = std::make_unique<TargetAnalysis>(db, target.id, run.target);
-  const InternedResults interned = analysis->dictionary().intern(db, stored->suite, run.results);
-  write_results(db, stored->id, run, interned);
-  RunEvidence evidence = evidence_of(stored->id, stored->suite, run, interned);
-  run.results = std::vector<Result>();  // a large run and its analysis need not be in memory together
-
-  const Judgement judgement =
-      stored->build
-          ? judge_main(db, *analysis, {*stored->build, run.build.date, run.build.label}, std::move(evidence))
-          : judge_branch(db, target.id, *analysis, run, std::move(evidence));
-  Receipt receipt{.verdict = judgement.verdict, .findings = write_findings(judgement.findings)};
-  if (!judgement.findings.empty()) {
-    db.query("UPDATE run_details SET verdict = $2, findings = $3 WHERE run = $1", stored->id,
-             name_of(receipt.verdict), receipt.findings);
-  }
-  // Before the commit, so that the next in line finds it. If the commit fails, the revision never matches.
-  cache.put(target.id, revision, std::move(analysis));
-  transaction.commit();
-  return receipt;
+std::optional<Answer> store(db::Connection& db, MemoryCache& cache, Run& run, const FindingWriter& write) {
+  TargetSession session(db, cache, run.target);
+  // Looking first spares the target's memory, which a rollback would cost.
+  if (find_run(db, run.id)) return std::nullopt;
+  std::optional<Answer> answer = Ingestion(session, run, write).run();
+  if (answer) session.commit();
+  return answer;
 }
 
 }  // namespace
 
-Receipt ingest(db::Connection& db, AnalysisCache& cache, Run run, const FindingsWriter& write_findings) {
-  if (std::optional<Receipt> receipt = store(db, cache, run, write_findings)) return std::move(*receipt);
+Receipt ingest(db::Connection& db, MemoryCache& cache, Run& run, const FindingWriter& write) {
+  if (std::optional<Answer> answer = store(db, cache, run, write)) return {.answer = std::move(*answer)};
   const RunRecord stored = find_run(db, run.id).value();
   if (!same_document(db, stored, std::move(run))) return {.outcome = Receipt::Outcome::conflict};
-  return {.outcome = Receipt::Outcome::repeated,
-          .verdict = stored.verdict,
-          .findings =
-              db.query("SELECT findings FROM run_details WHERE run = $1", stored.id).value<std::string>()};
+  Answer answer = read_answer(db, stored.id);
+  if (!answer.standing) {
+    const AssessedRun assessed = assess(db, stored);
+    answer.standing = static_cast<std::int32_t>(assessed.standing.size());
+    answer.baseline = *assessed.baseline;
+  }
+  return {Receipt::Outcome::repeated, std::move(answer)};
+}
+
+void exclude_run(db::Connection& db, MemoryCache& cache, RunRecord run, bool excluded,
+                 const FindingWriter& write) {
+  TargetSession session(db, cache, run.target_id);
+  take_on_backlog(session);
+  if (set_excluded(db, run.id, excluded)) {
+    run.excluded = excluded;
+    if (run.on_main()) {
+      judge_exclusion(session, run.id);
+      settle(session, Announce::all);
+    } else {
+      judge_on_branch(session, run, write);
+    }
+  }
+  session.commit();
 }
 
 }  // namespace convwatch::server

@@ -1,32 +1,28 @@
 #pragma once
 
-#include <functional>
-#include <span>
-#include <string>
-
 #include "protocol/run.h"
-#include "server/tracking/analysis_cache.h"
-#include "server/tracking/verdict.h"
+#include "server/store/runs/run_writer.h"
+#include "server/tracking/branch_judgement.h"
 
 namespace convwatch::server {
 
 struct Receipt {
   enum class Outcome {
     stored,
-    repeated,  // the same document was stored before; verdict and findings are those of that time
+    repeated,  // the same document was stored before, and the answer is that of the time
     conflict,  // another document has the id
   };
 
   Outcome outcome = Outcome::stored;
-  Verdict verdict = Verdict::pass;
-  std::string findings;
+  Answer answer;
 };
 
-// Gives the text of Receipt::findings, which is stored for repeats.
-using FindingsWriter = std::function<std::string(std::span<const FindingRecord>)>;
-
 // Stores and analyses a run in one transaction of its own, which is durable when this returns. Any number of
-// threads and servers may do so at once; those of one target take turns.
-Receipt ingest(db::Connection& db, AnalysisCache& cache, Run run, const FindingsWriter& write_findings);
+// threads and servers may do so at once. It uses the run up, unless it throws Busy.
+Receipt ingest(db::Connection& db, MemoryCache& cache, Run& run, const FindingWriter& write);
+
+// Takes a run out of history and analysis, or puts it back, in a transaction of its own. Throws Busy.
+void exclude_run(db::Connection& db, MemoryCache& cache, RunRecord run, bool excluded,
+                 const FindingWriter& write);
 
 }  // namespace convwatch::server

@@ -2,6 +2,7 @@ from uuid import uuid4
 
 import pytest
 
+from support.nights import Nights
 from support.postgres import Postgres
 from support.server import Server
 
@@ -16,6 +17,11 @@ def server():
 @pytest.fixture
 def target():
     return f"t-{uuid4().hex[:8]}"
+
+
+@pytest.fixture
+def nights(server, target):
+    return Nights(server, target)
 
 
 @pytest.fixture(autouse=True)

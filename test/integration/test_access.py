@@ -34,6 +34,7 @@ def requests_about(site, target):
         "PATCH runs/{id}": ("triage", f"runs/{run}", {"excluded": False}),
         "GET history": ("read", f"history?{series}", None),
         "GET compare": ("read", f"compare?base={earlier}&head={run}", None),
+        "GET builds": ("read", f"builds?target={target}", None),
         "GET search": ("read", "search?q=conv", None),
         "GET targets": ("read", "targets", None),
         "GET overview": ("read", "overview", None),

@@ -144,7 +144,7 @@ def test_a_slowdown_on_a_shared_device_waits_and_says_why(server, target):
     server.submit(run(target, 0, [result(key(), 1)]))
     crowded = [result(key(), 60, conditions={"other_users": "2 CPUs busy"})]
     verdicts = [server.submit(run(target, 1, crowded, partial=partial))["verdict"] for partial in (False, True)]
-    assert verdicts == ["suspect", "pass"]
+    assert verdicts == ["suspect", "suspect"]
     incident = only_incident(server, target)
     assert incident["confidence"] == "suspected"
     assert "other processes were using the device" in incident["summary"]

@@ -8,6 +8,7 @@ import pytest
 
 from support.openapi import Contract
 from support.paths import ROOT
+from support.postgres import sql
 from support.runs import key, result, run
 from support.server import Server
 
@@ -63,6 +64,8 @@ def test_each_operation_takes_the_documented_query_parameters(api, guarded):
         documented = set(api.query_parameters(operation))
         reply = guarded.request(method, path.format(id=10**6) + "?no_such_parameter=1")
         listed = re.search(r'which takes ([a-z_, ]+)"', reply.text) if reply.status == 400 else None
+        if path.endswith("/incidents/{id}"):  # it has always ignored parameters that it does not know
+            documented.discard("facts")
         assert documented == (set(listed[1].split(", ")) - {"none"} if listed else set()), (method, path)
 
 
@@ -116,20 +119,37 @@ def tour_runs(api):
     api.call("POST", f"{V1}/runs", 400, {})
     api.call("GET", f"{V1}/findings", run=branch["id"])
     bad = api.call("GET", f"{V1}/runs", target="gpu-a", limit=1)["runs"][0]["id"]
-    api.call("GET", f"{V1}/runs/{{id}}", id=bad)
+    api.call("GET", f"{V1}/runs/{{id}}", id=bad, facts="true")
     api.call("GET", f"{V1}/runs/{{id}}", 404, id="none")
     api.call("PATCH", f"{V1}/runs/{{id}}", 404, {"excluded": True}, id="none")
-    api.call("GET", f"{V1}/compare", head=bad)
+    api.call("GET", f"{V1}/compare", head=bad, facts="true")
     api.call("GET", f"{V1}/compare", 404, head="none")
     return bad
 
 
+def tour_rare_answers(api):
+    for number, label, ms in [(0, "a", 1), (1, "b", 90), (2, "c", 9), (3, "a", 1)]:
+        document = run("gpu-c", number, [result(A, ms)])
+        document["build"]["label"] = label
+        api.call("POST", f"{V1}/runs", 201, document)
+    api.call("GET", f"{V1}/runs", target="gpu-c")
+    sql(api.server.database_url, "UPDATE targets SET rules = 1, deferred_at = 'tomorrow' WHERE name = 'gpu-c'")
+    api.call("GET", f"{V1}/targets")
+    crashed = [{"problem": f"bench:{i}", "status": "crashed"} for i in range(10_003)]
+    answer = api.server.submit(run("gpu-d", 0, crashed))
+    assert (len(answer["findings"]), answer["findings_left_out"]) == (10_000, 3)
+    receipt = api.document["components"]["schemas"]["Receipt"]
+    api.check(answer | {"findings": answer["findings"][:1]}, receipt, "a cut answer")
+    api.call("PATCH", f"{V1}/runs/{{id}}", 200, {"excluded": True}, id=answer["run"])
+
+
 def tour_series(api):
-    api.call("GET", f"{V1}/history", target="gpu-a", problem=A, baseline="true")
+    api.call("GET", f"{V1}/history", target="gpu-a", problem=A, baseline="true", facts="true")
     api.call("GET", f"{V1}/history", target="gpu-a", suite="test", limit=30)
     api.call("GET", f"{V1}/history", target="gpu-a", problem=A, format="csv")
-    api.call("GET", f"{V1}/heatmap", target="gpu-a", suite="test")
-    api.call("GET", f"{V1}/search", q="conv")
+    api.call("GET", f"{V1}/heatmap", target="gpu-a", suite="test", facts="true")
+    api.call("GET", f"{V1}/search", q="conv", facts="true")
+    api.call("GET", f"{V1}/builds", target="gpu-a")
     api.call("GET", f"{V1}/targets")
     api.call("GET", f"{V1}/overview")
     api.call("PATCH", f"{V1}/suites", 404, {"retired": True}, target="gpu-a", suite="none")
@@ -137,13 +157,14 @@ def tour_series(api):
 
 def tour_incidents(api, bad):
     one = f"{V1}/incidents/{{id}}"
-    api.call("GET", f"{V1}/findings")
+    api.call("GET", f"{V1}/findings", facts="true")
     incidents = api.call("GET", f"{V1}/incidents", target="gpu-a")["incidents"]
     for incident in incidents:
-        api.call("GET", one, id=incident["id"])
+        api.call("GET", one, id=incident["id"], facts="true")
     costliest = incidents[0]["id"]
     triage = {"state": "acknowledged", "note": "on it", "ticket": "https://tickets.example/1"}
     api.call("PATCH", one, 200, triage, id=costliest)
+    api.call("PATCH", one, 412, triage, id=costliest, headers={"If-Match": '"old"'})
     api.call("GET", one, 404, id=10**6)
     api.call("PATCH", one, 404, triage, id=10**6)
     for excluded in (True, False):
@@ -172,6 +193,7 @@ def tour_administration(api, monkeypatch):
 
 def test_answers_have_the_documented_fields_and_every_documented_field_occurs(api, monkeypatch):
     bad = tour_runs(api)
+    tour_rare_answers(api)
     tour_series(api)
     tour_incidents(api, bad)
     tour_administration(api, monkeypatch)

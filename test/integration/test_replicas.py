@@ -50,7 +50,7 @@ def test_they_migrate_and_ingest_at_once_without_duplicates(pair, receiver, data
             assert sorted([one.status, other.status]) == [200, 201], one.text + other.text
             assert (one.json["verdict"], one.json["findings"]) == (other.json["verdict"], other.json["findings"])
         failed = sum(reply.json["verdict"] == "fail" for reply in replies if reply.status == 201)
-        assert failed == (len(targets) if night == 2 else 0)
+        assert failed == (len(documents) if night == 2 else 0)
 
     assert_no_partial_run(database)
     for server in pair:

@@ -26,8 +26,8 @@ def steady(night, count=10):
 def test_a_regression_is_reported_when_raised_and_when_fixed(night):
     steady(night)
     slow = [result(A, 8), result(B, 1)]
-    assert night(10, slow) == ("fail", [("slowdown", A, "open", "confirmed")])
-    assert night(10, slow) == night(11, slow) == ("pass", [])
+    assert night(10, slow) == night(10, slow) == ("fail", [("slowdown", A, "open", "confirmed")])
+    assert night(11, slow) == ("pass", [])
     assert night(12, [result(A, 1), result(B, 1)]) == ("pass", [("slowdown", A, "fixed", "confirmed")])
 
 

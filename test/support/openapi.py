@@ -31,12 +31,12 @@ class Contract:
         parameters = [self.resolve(parameter) for parameter in operation.get("parameters", [])]
         return {parameter["name"]: parameter for parameter in parameters if parameter["in"] == "query"}
 
-    def call(self, method, path, status=200, body=None, id=None, **query):
+    def call(self, method, path, status=200, body=None, id=None, headers=None, **query):
         """Sends a request to a documented operation. Gives the answer, which must be as documented."""
         operation = self.operations[method, path]
         assert set(query) <= set(self.query_parameters(operation))
         address = f"{path.format(id=quote(str(id), safe=''))}?{urlencode(query)}".rstrip("?")
-        reply = self.server.request(method, address, body)
+        reply = self.server.request(method, address, body, headers)
         assert reply.status == status, reply.text
         if body is not None and status < 400:
             self.check(body, operation["requestBody"]["content"]["application/json"]["schema"], address)
@@ -73,6 +73,10 @@ class Contract:
                 assert owners, f"{where}.{name} is not in openapi.json"
                 self.seen_fields.update((id(owner), name) for owner in owners)
                 self._note_fields(field, owners[0][name], f"{where}.{name}")
+        elif isinstance(value, dict):
+            for part in parts:
+                for name, field in value.items() if "$ref" in part.get("additionalProperties", {}) else ():
+                    self._note_fields(field, part["additionalProperties"], f"{where}.{name}")
 
     def unseen_answers(self):
         documented = {(*key, code) for key, value in self.operations.items() for code in value["responses"]}

@@ -3,34 +3,41 @@
 #include "server/store/columns.h"
 
 namespace convwatch::server {
+namespace {
 
-Checkpoint checkpoint_before(db::Connection& db, Id target, const Dictionary& dictionary,
-                             const BuildKey& build) {
-  constexpr std::string_view kLatest = R"(
-    SELECT b.id, b.date, b.label, c.state FROM checkpoints c JOIN builds b ON b.id = c.build
-    WHERE c.target = $1 AND b.target = $1 AND (b.date, b.label) <= ($2, $3)
-    ORDER BY b.date DESC, b.label DESC LIMIT 1)";
-  for (const db::Row& row : db.query(kLatest, target, build.date, build.label)) {
-    Columns columns(row);
-    BuildKey next;
-    columns.into(next.id, next.date, next.label);
-    if (auto fold = Fold::load(dictionary, columns.next<db::Bytes>().data)) return {next, std::move(*fold)};
+// A build's date moves within its night as runs arrive or are excluded, and its checkpoints keep the old one.
+Timestamp safely_before(Timestamp date) {
+  return date - kNight;
+}
+
+}  // namespace
+
+std::vector<Checkpoint> checkpoints_before(db::Connection& db, std::span<const Id> series, Timestamp date) {
+  std::vector<Checkpoint> checkpoints;
+  for (const db::Row& row : db.query(R"(
+      SELECT c.series, c.build, c.layer, c.suites, c.state FROM unnest($1) u (series)
+      CROSS JOIN LATERAL (SELECT * FROM checkpoints WHERE series = u.series AND through < $2
+                          ORDER BY through DESC LIMIT 1) c)",
+                                     series, safely_before(date))) {
+    Checkpoint& checkpoint = checkpoints.emplace_back();
+    Columns(row).into(checkpoint.series, checkpoint.build, checkpoint.layer, checkpoint.suites,
+                      checkpoint.state);
   }
-  return {BuildKey{}, Fold(dictionary)};
+  return checkpoints;
 }
 
-void save_checkpoint(db::Connection& db, Id target, const BuildKey& next, Fold& fold) {
-  db.query(
-      "INSERT INTO checkpoints (build, target, state) VALUES ($1, $2, $3)"
-      " ON CONFLICT (build) DO UPDATE SET state = excluded.state",
-      next.id, target, db::Bytes{fold.save()});
+void drop_checkpoints_from(db::Connection& db, std::span<const Id> series, Timestamp date) {
+  db.query("DELETE FROM checkpoints WHERE series = ANY($1) AND through >= $2", series, safely_before(date));
 }
 
-void drop_checkpoints_after(db::Connection& db, Id target, const BuildKey& build) {
-  db.query(
-      "DELETE FROM checkpoints c USING builds b"
-      " WHERE c.target = $1 AND b.target = $1 AND b.id = c.build AND (b.date, b.label) > ($2, $3)",
-      target, build.date, build.label);
+void save_checkpoints(db::Connection& db, std::span<const Checkpoint> checkpoints, const Timeline& timeline) {
+  if (checkpoints.empty()) return;
+  db::Copy copy(db, "checkpoints (through, series, build, layer, suites, state)");
+  for (const Checkpoint& each : checkpoints) {
+    copy.row(timeline.build(each.build).date, each.series, each.build, each.layer, each.suites,
+             db::Bytes{each.state});
+  }
+  copy.finish();
 }
 
 }  // namespace convwatch::server

@@ -1,23 +1,20 @@
 #pragma once
 
-#include "server/tracking/fold.h"
+#include <span>
+#include <vector>
+
+#include "server/detect/fold.h"
+#include "server/store/ids.h"
 
 // Saved folds, which spare a replay the whole history. Losing them costs only time.
 namespace convwatch::server {
 
-struct Checkpoint {
-  BuildKey next;  // the fold has seen every build before this one, and no other
-  Fold fold;
-};
+// For those of the series that have one, the latest that has seen no build from `date` on.
+std::vector<Checkpoint> checkpoints_before(db::Connection& db, std::span<const Id> series, Timestamp date);
 
-// The latest checkpoint that has not seen `build`; the start of history if there is none that this release
-// reads.
-Checkpoint checkpoint_before(db::Connection& db, Id target, const Dictionary& dictionary,
-                             const BuildKey& build);
+// Deletes all that are later than those.
+void drop_checkpoints_from(db::Connection& db, std::span<const Id> series, Timestamp date);
 
-void save_checkpoint(db::Connection& db, Id target, const BuildKey& next, Fold& fold);
-
-// Deletes those that have seen `build`.
-void drop_checkpoints_after(db::Connection& db, Id target, const BuildKey& build);
+void save_checkpoints(db::Connection& db, std::span<const Checkpoint> checkpoints, const Timeline& timeline);
 
 }  // namespace convwatch::server

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,11 +27,15 @@ struct FindingRecord {
   std::optional<std::string> last_good;  // build labels
   std::string first_bad;
   Timestamp first_bad_date;
+  std::optional<std::string> now_since;
 };
 
-// `clauses` is the statement from WHERE on. It may use findings f, targets t, series s, layers l and builds b
-// (the first bad one).
+// `clauses` is the statement from WHERE on. It may use findings f, t.name, s.problem, l.name, l.count, and
+// the first bad build's b.label and b.date.
 std::vector<FindingRecord> select_findings(db::Connection& db, std::string_view clauses,
                                            const db::Parameters& parameters);
+
+// In that order.
+std::vector<FindingRecord> findings_with_ids(db::Connection& db, std::span<const std::int64_t> ids);
 
 }  // namespace convwatch::server

@@ -1,34 +1,26 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <span>
-#include <string_view>
 #include <vector>
 
-#include "server/detect/finding.h"
+#include "server/detect/finding_row.h"
 #include "server/store/ids.h"
 
+// The rows that reconciling reads and writes.
 namespace convwatch::server {
 
-// A row of `findings`. One of `withdrawn_findings` has no layer, and of `finding` only kind and first_bad.
-struct FindingRow {
-  std::int64_t id = 0;
-  std::optional<std::int64_t> incident;
-  Id series = 0;
-  Id layer = 0;
-  std::optional<FindingState> triage;
-  BuildId anchor = 0;
-  Finding finding;
-  bool withdrawn = false;
-};
+// Those of the series that a build from `date` on last changed.
+std::vector<FindingRow> rows_changed_from(db::Connection& db, std::span<const Id> series, Timestamp date);
 
-// `clauses` is the statement after "FROM findings f".
-std::vector<FindingRow> select_finding_rows(db::Connection& db, std::string_view clauses,
-                                            const db::Parameters& parameters);
+// The rows that the updates may continue: those of the same identity, and withdrawn ones of their series.
+std::vector<FindingRow> rows_related_to(db::Connection& db, std::span<const FindingUpdate> updates);
 
-std::vector<FindingRow> select_withdrawn_rows(db::Connection& db, const std::vector<Id>& series);
+// Stores the rows, in place of any stored or withdrawn ones with their ids.
+void write_finding_rows(db::Connection& db, Id target, std::span<const FindingRow> rows);
 
-void insert_finding_rows(db::Connection& db, Id target, std::span<const FindingRow> rows);
+void withdraw_findings(db::Connection& db, std::span<const std::int64_t> ids);
+
+// The first bad builds of a series' slowdowns that people have dismissed.
+std::vector<BuildId> dismissed_slowdowns(db::Connection& db, Id series);
 
 }  // namespace convwatch::server

@@ -15,26 +15,22 @@ constexpr std::string_view kIncidentRows = R"(
 
 // The page is chosen first, so that only its incidents' findings are read.
 constexpr std::string_view kIncidentPage = R"(
-  SELECT i.id, i.target_name, i.summary, i.cost_ms, f.count, f.last_good, i.label,
-    CASE WHEN i.state = 'fixed' THEN f.fixed_in END, i.date, i.note, i.ticket, i.withdrawn,
-    s.name, i.cause, coalesce(f.kind, 'missing'), i.state, i.confidence
+  SELECT i.id, i.target, i.target_name, i.summary, i.cost_ms, f.count, f.last_good, i.label,
+    CASE WHEN i.state = 'fixed' THEN f.fixed_in END, i.date, i.note, i.ticket, i.withdrawn, i.stale,
+    costs.names, costs.costs, s.name, i.cause, coalesce(f.kind, 'missing'), i.state, i.confidence
   FROM ({}{}) i
   LEFT JOIN suites s ON s.id = i.suite
   CROSS JOIN LATERAL (
-    SELECT count(*), max(f.kind) AS kind,  -- kinds mix only as wrong_result with accuracy_loss
+    SELECT count(*), max(f.kind) AS kind,  -- wrong_result above accuracy_loss, slowdown above broad_slowdown
       (array_agg(good.label ORDER BY good.date DESC NULLS LAST, good.label DESC))[1] AS last_good,
       (array_agg(fixed.label ORDER BY fixed.date DESC NULLS LAST, fixed.label DESC))[1] AS fixed_in
     FROM findings f LEFT JOIN builds good ON good.id = f.last_good LEFT JOIN builds fixed ON fixed.id = f.fixed_at
     WHERE f.incident = i.id) f
+  CROSS JOIN LATERAL (
+    SELECT coalesce(array_agg(u.name ORDER BY c.cost_ms DESC, c.told_ms DESC, u.name), '{{}}') AS names,
+           coalesce(array_agg(c.cost_ms ORDER BY c.cost_ms DESC, c.told_ms DESC, u.name), '{{}}') AS costs
+    FROM incident_suites c JOIN suites u ON u.id = c.suite WHERE c.incident = i.id) costs
   ORDER BY i.{} DESC, i.id DESC)";
-
-constexpr std::string_view kBranchFindings = R"(
-  SELECT place, finding::text
-  FROM run_details d, json_array_elements(d.findings::json) WITH ORDINALITY answer (finding, place)
-  WHERE d.run = $1 AND place > $2 AND (cardinality($3) = 0 OR finding->>'state' = ANY($3))
-    AND coalesce(finding->>'confidence' = $4, true) AND coalesce(finding->>'kind' = $5, true)
-    AND coalesce(finding->>'problem' = $6, true)
-  ORDER BY place LIMIT $7)";
 
 // A WHERE clause and its parameters. Each condition has {} where its value goes.
 struct Conditions {
@@ -57,10 +53,14 @@ struct Conditions {
   }
 };
 
-Conditions target_conditions(const ListFilter& filter) {
+Conditions target_conditions(const ListFilter& filter, const std::string& column) {
   Conditions where;
-  where.add("t.name LIKE ANY({})", filter.visible);
-  where.add_if("t.name = {}", filter.target);
+  if (filter.target) {
+    where.add(column + " = (SELECT id FROM targets WHERE name = {} AND name LIKE ANY({}))", *filter.target,
+              filter.visible);
+  } else {
+    where.add("t.name LIKE ANY({})", filter.visible);
+  }
   return where;
 }
 
@@ -71,8 +71,12 @@ std::vector<IncidentRecord> select_incidents(db::Connection& db, const Condition
        db.query_with(fmt::format(kIncidentPage, kIncidentRows, where.sql, order), where.parameters)) {
     IncidentRecord& i = incidents.emplace_back();
     Columns columns(row);
-    columns.into(i.id, i.target, i.summary, i.cost_ms, i.finding_count, i.last_good, i.first_bad, i.fixed_in,
-                 i.date, i.note, i.ticket, i.withdrawn);
+    columns.into(i.id, i.target_id, i.target, i.summary, i.cost_ms, i.finding_count, i.last_good, i.first_bad,
+                 i.fixed_in, i.date, i.note, i.ticket, i.withdrawn, i.stale);
+    std::vector<std::string> suites;
+    std::vector<double> costs;
+    columns.into(suites, costs);
+    for (std::size_t k = 0; k < suites.size(); ++k) i.suites.push_back({std::move(suites[k]), costs[k]});
     i.suite = columns.text();
     i.cause = parse_enum<Cause>(columns.text(), "cause");
     i.kind = parse_enum<FindingKind>(columns.text(), "kind");
@@ -90,10 +94,15 @@ IncidentKey key_of(const IncidentRecord& incident, IncidentOrder order) {
           incident.id};
 }
 
-std::vector<IncidentRecord> list_incidents(db::Connection& db, const ListFilter& filter, IncidentOrder order,
-                                           std::optional<IncidentKey> after) {
-  Conditions where = target_conditions(filter);
+std::vector<IncidentRecord> list_incidents(db::Connection& db, const IncidentFilter& filter,
+                                           IncidentOrder order, std::optional<IncidentKey> after) {
+  Conditions where = target_conditions(filter, "i.target");
   where.add("NOT i.withdrawn");
+  where.add_if(
+      "EXISTS (SELECT FROM incident_suites c JOIN suites u ON u.id = c.suite"
+      " WHERE c.incident = i.id AND u.name = {} OFFSET 0)",
+      filter.suite);
+  where.add_if("coalesce(b.date, i.opened_at) >= {}", filter.since);
   if (!filter.states.empty()) where.add("i.state = ANY({})", filter.states);
   where.add_if("i.confidence = {}", filter.confidence);
   const bool by_cost = order == IncidentOrder::cost;
@@ -116,45 +125,27 @@ std::optional<IncidentRecord> find_incident(db::Connection& db, std::int64_t id)
 }
 
 std::vector<FindingRecord> list_findings(db::Connection& db, const FindingFilter& filter) {
-  Conditions where = target_conditions(filter);
+  Conditions where = target_conditions(filter, "f.target");
   if (!filter.states.empty()) where.add("f.state = ANY({})", filter.states);
   where.add_if("(f.confirmed_at IS NOT NULL) = ({} = 'confirmed')", filter.confidence);
   where.add_if("f.kind = {}", filter.kind);
-  where.add_if("s.problem = {}", filter.problem);
+  where.add_if("f.series = ANY(array(SELECT id FROM series WHERE problem = {}))", filter.problem);
   where.add_if("f.incident = {}", filter.incident);
   where.add_if("f.id < {}", filter.after);
-  where.add_if(
-      "f.id = ANY(ARRAY(SELECT (finding->>'id')::bigint FROM runs r JOIN run_details d ON d.run = r.id, "
-      "json_array_elements(d.findings::json) finding WHERE r.uid = {}))",
-      filter.run);
+  where.add_if("f.id = ANY({})", filter.ids);
   where.sql += " ORDER BY f.id DESC LIMIT " + where.placeholder(filter.limit);
   return select_findings(db, where.sql, where.parameters);
 }
 
 std::vector<FindingRecord> costliest_findings(db::Connection& db, std::int64_t incident, std::int64_t limit) {
-  return select_findings(
-      db,
-      "WHERE f.incident = $1 ORDER BY f.fixed_at IS NOT NULL, f.kind DESC, "
-      "CASE WHEN f.kind IN ('slowdown', 'slow_pick') "
-      "THEN l.count * (f.after_time_ms - f.before_time_ms)::numeric END DESC, s.problem LIMIT $2",
-      db::Parameters(incident, limit));
-}
-
-std::optional<std::vector<BranchFinding>> list_branch_findings(db::Connection& db,
-                                                               const FindingFilter& filter) {
-  if (!filter.run || filter.incident) return std::nullopt;
-  Conditions where = target_conditions(filter);
-  where.add("r.uid = {} AND r.build IS NULL", *filter.run);
-  const db::Rows run = db.query_with("SELECT r.id FROM runs r JOIN targets t ON t.id = r.target " + where.sql,
-                                     where.parameters);
-  if (run.empty()) return std::nullopt;
-  std::vector<BranchFinding> findings;
-  for (const db::Row& row :
-       db.query(kBranchFindings, run.value<std::int32_t>(), filter.after.value_or(0), filter.states,
-                filter.confidence, filter.kind, filter.problem, filter.limit)) {
-    findings.push_back({row.get<std::int64_t>(0), row.get<std::string>(1)});
-  }
-  return findings;
+  return select_findings(db, R"(
+      WHERE f.incident = $1
+      ORDER BY f.state NOT IN ('open', 'acknowledged'), f.fixed_at IS NOT NULL, f.kind DESC,
+        CASE WHEN f.kind IN ('slowdown', 'slow_pick', 'broad_slowdown') THEN l.count *
+          (coalesce(CASE WHEN f.fixed_at IS NULL THEN f.now_time_ms END, f.after_time_ms) - f.before_time_ms)::numeric
+        END DESC, s.problem
+      LIMIT $2)",
+                         db::Parameters(incident, limit));
 }
 
 }  // namespace convwatch::server

@@ -5,13 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "server/detect/grouping.h"
+#include "server/detect/incident_facts.h"
 #include "server/store/findings/finding_record.h"
 
 namespace convwatch::server {
 
 struct IncidentRecord {
   std::int64_t id = 0;
+  Id target_id = 0;
   std::string target;
   std::string suite;
   Cause cause = Cause::slowdown;
@@ -19,7 +20,9 @@ struct IncidentRecord {
   FindingState state = FindingState::open;
   Confidence confidence = Confidence::suspected;
   std::string summary;
+  bool stale = false;  // the summary has to be written again
   double cost_ms = 0;
+  std::vector<SuiteCost> suites;  // the costliest first
   std::int64_t finding_count = 0;
   std::optional<std::string> last_good;  // build labels
   std::optional<std::string> first_bad;
@@ -53,17 +56,22 @@ struct IncidentKey {
 
 IncidentKey key_of(const IncidentRecord& incident, IncidentOrder order);
 
-std::vector<IncidentRecord> list_incidents(db::Connection& db, const ListFilter& filter, IncidentOrder order,
-                                           std::optional<IncidentKey> after);
+struct IncidentFilter : ListFilter {
+  std::optional<std::string> suite;  // one that it touches
+  std::optional<Timestamp> since;
+};
+
+std::vector<IncidentRecord> list_incidents(db::Connection& db, const IncidentFilter& filter,
+                                           IncidentOrder order, std::optional<IncidentKey> after);
 
 std::optional<IncidentRecord> find_incident(db::Connection& db, std::int64_t id);
 
 struct FindingFilter : ListFilter {
   std::optional<std::string> kind;
   std::optional<std::string> problem;
-  std::optional<std::string> run;  // those in the answer to its POST
   std::optional<std::int64_t> incident;
   std::optional<std::int64_t> after;  // the key of the previous page's last
+  std::optional<std::vector<std::int64_t>> ids;
 };
 
 // Newest first; the key is the id.
@@ -71,14 +79,5 @@ std::vector<FindingRecord> list_findings(db::Connection& db, const FindingFilter
 
 // Open ones first, then by cost.
 std::vector<FindingRecord> costliest_findings(db::Connection& db, std::int64_t incident, std::int64_t limit);
-
-struct BranchFinding {
-  std::int64_t key = 0;
-  std::string json;
-};
-
-// The findings of `filter.run`, as its POST was answered, if it is a run on a branch: those have no rows.
-std::optional<std::vector<BranchFinding>> list_branch_findings(db::Connection& db,
-                                                               const FindingFilter& filter);
 
 }  // namespace convwatch::server

@@ -23,9 +23,13 @@ struct TriageEntry {
   Triage triage;
 };
 
-// Applies and records a decision on an existing incident, within a transaction. Returns false, having changed
-// nothing, if it would acknowledge or accept one that is fixed.
-bool apply_triage(db::Connection& db, std::int64_t incident, const Triage& triage, std::string_view author);
+// All but the last need the lock of the incident's target.
+
+// Records an entry in the log, with its note and ticket.
+void log_triage(db::Connection& db, std::int64_t incident, const Triage& triage, std::string_view author);
+
+// Rules on the findings that the incident has now, as they stand; `open` takes the rulings back.
+void rule_on_findings(db::Connection& db, std::int64_t incident, FindingState state);
 
 // Oldest first.
 std::vector<TriageEntry> read_triage_log(db::Connection& db, std::int64_t incident);

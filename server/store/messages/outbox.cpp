@@ -7,10 +7,11 @@ void enqueue_notification(db::Connection& db, const Notification& notification) 
       WITH latest AS (SELECT event FROM notifications WHERE incident = $1 ORDER BY id DESC LIMIT 1),
       added AS (
         INSERT INTO notifications (incident, event, target, summary)
-        SELECT $1, $2, $3, $4 WHERE $2 <> coalesce((SELECT event FROM latest), 'incident.fixed')
+        SELECT $1, $2, $3, $4 WHERE $5 OR $2 <> coalesce((SELECT event FROM latest), 'incident.fixed')
         RETURNING id)
       INSERT INTO outbox (webhook, notification) SELECT webhooks.id, added.id FROM webhooks, added)",
-           notification.incident, name_of(notification.event), notification.target, notification.summary);
+           notification.incident, name_of(notification.event), notification.target, notification.summary,
+           notification.again);
 }
 
 }  // namespace convwatch::server

@@ -19,11 +19,12 @@ struct Notification {
   std::int64_t incident = 0;
   std::string target;
   std::string summary;  // one sentence
+  bool again = false;   // it had been ruled on, and has opened again
 };
 
 // Queues a message for every webhook. Call it inside the transaction that opens or fixes the incident, so
-// that both happen or neither. Repeating an incident's latest event does nothing, nor does `fixed` without
-// `opened`.
+// that both happen or neither. Repeating an incident's latest event does nothing unless `again`, nor does
+// `fixed` without `opened`.
 void enqueue_notification(db::Connection& db, const Notification& notification);
 
 }  // namespace convwatch::server

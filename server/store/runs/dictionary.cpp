@@ -1,8 +1,8 @@
 #include "server/store/runs/dictionary.h"
 
 #include <algorithm>
-#include <stdexcept>
 
+#include "server/detect/step_series.h"
 #include "server/store/columns.h"
 
 namespace convwatch::server {
@@ -22,24 +22,22 @@ void write_command_key(const Result& result, std::string& key) {
 // Finds or adds entries, and remembers the added ones until they are written.
 class Dictionary::Additions {
  public:
-  Additions(Dictionary& dictionary, db::Connection& db)
-      : dictionary_(dictionary), db_(db), first_new_slot_(static_cast<Slot>(dictionary.series_.size())) {}
+  Additions(Dictionary& dictionary, db::Connection& db) : dictionary_(dictionary), db_(db) {}
 
-  Slot series(const std::string& problem) {
-    const auto known = dictionary_.slot_by_problem_.find(problem);
-    if (known != dictionary_.slot_by_problem_.end()) return known->second;
-    return dictionary_.add_series(static_cast<Id>(series_ids_.next()), problem);
+  Series& series(const std::string& problem) {
+    const auto known = dictionary_.series_by_problem_.find(problem);
+    if (known != dictionary_.series_by_problem_.end()) return *known->second;
+    return dictionary_.add_series(new_series_.emplace_back(series_ids_.next()), problem);
   }
 
-  Id layer(Slot slot, Id suite, const Result& result) {
-    const std::vector<Layer>& known = dictionary_.series_[slot].layers;
-    for (auto layer = known.rbegin(); layer != known.rend(); ++layer) {
-      if (layer->suite == suite && layer->count == result.count && layer->name == result.layer)
-        return layer->id;
+  const LayerUse& layer(Series& series, Id suite, const Result& result) {
+    for (auto known = series.layers.rbegin(); known != series.layers.rend(); ++known) {
+      const LayerUse& layer = **known;
+      if (layer.suite == suite && layer.count == result.count && layer.name == result.layer) return layer;
     }
-    dictionary_.add_layer(slot, {static_cast<Id>(layer_ids_.next()), suite, result.count, result.layer});
-    new_layers_.push_back(slot);
-    return known.back().id;
+    new_layers_.push_back(&series);
+    return dictionary_.add_layer(series,
+                                 {static_cast<Id>(layer_ids_.next()), suite, result.count, result.layer});
   }
 
   std::optional<Id> solver(const Solver& solver) {
@@ -61,28 +59,27 @@ class Dictionary::Additions {
     return id;
   }
 
-  void write() {
-    if (first_new_slot_ < dictionary_.series_.size()) write_series();
+  // Returns the new series.
+  std::vector<Id> write() {
+    if (!new_series_.empty()) write_series();
     if (!new_layers_.empty()) write_layers();
     if (!new_solvers_.empty()) write_solvers();
     if (!new_commands_.empty()) write_commands();
+    return std::move(new_series_);
   }
 
  private:
   void write_series() {
     db::Copy copy(db_, "series (id, target, problem)");
-    for (Slot slot = first_new_slot_; slot < dictionary_.series_.size(); ++slot) {
-      copy.row(dictionary_.series_[slot].id, dictionary_.target_, dictionary_.series_[slot].problem);
-    }
+    for (const Id id : new_series_) copy.row(id, dictionary_.target_, dictionary_.series(id).problem);
     copy.finish();
   }
 
   void write_layers() {
     db::Copy copy(db_, "layers (id, suite, series, count, name)");
-    for (const Slot slot : new_layers_) {
-      const Series& series = dictionary_.series_[slot];
-      const Layer& layer = series.layers.back();  // a run holds a series once
-      copy.row(layer.id, layer.suite, series.id, layer.count, layer.name);
+    for (const Series* series : new_layers_) {
+      const LayerUse& layer = *series->layers.back();  // a run holds a series once
+      copy.row(layer.id, layer.suite, series->id, layer.count, layer.name);
     }
     copy.finish();
   }
@@ -113,19 +110,12 @@ class Dictionary::Additions {
   IdSource layer_ids_{db_, "layers"};
   IdSource solver_ids_{db_, "solvers"};
   IdSource command_ids_{db_, "commands"};
-  Slot first_new_slot_;
-  std::vector<Slot> new_layers_;
+  std::vector<Id> new_series_;
+  std::vector<const Series*> new_layers_;
   std::vector<Id> new_solvers_;
   std::vector<std::pair<Id, std::string>> new_commands_;
   std::string key_;
 };
-
-const Dictionary::Layer& Dictionary::Series::layer(Id layer_id) const {
-  const auto found =
-      std::find_if(layers.rbegin(), layers.rend(), [&](const Layer& l) { return l.id == layer_id; });
-  if (found == layers.rend()) throw std::logic_error("a result names a layer of another series");
-  return *found;
-}
 
 std::size_t Dictionary::SolverHash::operator()(const Solver& solver) const {
   const std::hash<std::string> hash;
@@ -133,49 +123,92 @@ std::size_t Dictionary::SolverHash::operator()(const Solver& solver) const {
 }
 
 Dictionary::Dictionary(db::Connection& db, Id target) : target_(target) {
-  for (const db::Row& row :
-       db.query("SELECT id, problem FROM series WHERE target = $1 ORDER BY id", target)) {
-    add_series(row.get<Id>(0), row.get<std::string>(1));
-  }
-  for (const db::Row& row :
-       db.query("SELECT series, id, suite, count, name FROM layers"
-                " WHERE suite = ANY(array(SELECT id FROM suites WHERE target = $1)) ORDER BY id",
-                target)) {
-    auto [series, id, suite, count, name] = row.as<Id, Id, Id, std::int64_t, std::string>();
-    add_layer(slot_of(series), {id, suite, count, std::move(name)});
-  }
+  for (const db::Row& row : db.query("SELECT id, name FROM suites WHERE target = $1", target))
+    suites_.emplace(row.get<Id>(0), row.get<std::string>(1));
   for (const db::Row& row :
        db.query("SELECT id, code, name, config FROM solvers WHERE target = $1", target)) {
     add_solver(row.get<Id>(0), Columns(row, 1).solver());
   }
-  // A command may name the night's library, so old ones seldom return. One that does is stored again.
-  const auto recent = static_cast<std::int64_t>(2 * series_.size() + 1000);
-  for (const db::Row& row :
-       db.query("SELECT id, head, tail FROM commands WHERE target = $1 ORDER BY id DESC LIMIT $2", target,
-                recent)) {
-    auto [id, key, tail] = row.as<Id, std::string, std::optional<std::string_view>>();
-    if (tail) key.append(1, '\0').append(*tail);
-    add_command(id, std::move(key));
+}
+
+void Dictionary::load(db::Connection& db, std::span<const Id> series) {
+  std::vector<Id> unknown;
+  std::ranges::copy_if(series, std::back_inserter(unknown), [&](Id id) { return !series_.contains(id); });
+  if (!unknown.empty())
+    load_series(db, db.query("SELECT id, problem FROM series WHERE id = ANY($1)", unknown));
+}
+
+void Dictionary::load_unknown(db::Connection& db, std::span<const Result> results) {
+  std::vector<std::string_view> unknown;
+  for (const Result& result : results) {
+    if (!series_by_problem_.contains(result.problem)) unknown.emplace_back(result.problem);
+  }
+  if (unknown.empty()) return;
+  load_series(db, db.query(R"(
+      SELECT s.id, u.problem FROM unnest($2) u (problem)
+      CROSS JOIN LATERAL (SELECT id FROM series WHERE problem = u.problem AND target = $1 OFFSET 0) s)",
+                           target_, unknown));
+}
+
+void Dictionary::load_series(db::Connection& db, const db::Rows& rows) {
+  if (rows.empty()) return;
+  std::vector<Id> ids;
+  for (const db::Row& row : rows) ids.push_back(add_series(row.get<Id>(0), row.get<std::string>(1)).id);
+  for (const db::Row& row : db.query(
+           "SELECT series, id, suite, count, name FROM layers WHERE series = ANY($1) ORDER BY id", ids)) {
+    auto [series, id, suite, count, name] = row.as<Id, Id, Id, std::int64_t, std::string>();
+    add_layer(series_.at(series), {id, suite, count, std::move(name)});
   }
 }
 
+// A command may name the night's library, so old ones seldom return. One that does is stored again.
+void Dictionary::load_commands(db::Connection& db, std::size_t results) {
+  const auto needed = static_cast<std::int64_t>(2 * results + 1000);
+  if (needed <= commands_loaded_) return;
+  commands_loaded_ = std::max<std::int64_t>(needed, 10'000);
+  for (const db::Row& row :
+       db.query("SELECT id, head, tail FROM commands WHERE target = $1 ORDER BY id DESC LIMIT $2", target_,
+                commands_loaded_)) {
+    auto [id, key, tail] = row.as<Id, std::string, std::optional<std::string_view>>();
+    if (tail) key.append(1, '\0').append(*tail);
+    if (!command_ids_.contains(key)) add_command(id, std::move(key));
+  }
+}
+
+Id Dictionary::intern_suite(db::Connection& db, const std::string& name) {
+  const auto known = std::ranges::find_if(suites_, [&](const auto& suite) { return suite.second == name; });
+  if (known != suites_.end()) return known->first;
+  const Id id =
+      db.query("INSERT INTO suites (target, name) VALUES ($1, $2) RETURNING id", target_, name).value<Id>();
+  suites_.emplace(id, name);
+  return id;
+}
+
 InternedResults Dictionary::intern(db::Connection& db, Id suite, std::span<const Result> results) {
+  load_unknown(db, results);
+  load_commands(db, results.size());
   Additions additions(*this, db);
   InternedResults interned;
   interned.results.reserve(results.size());
   for (const Result& result : results) {
-    const Slot slot = additions.series(result.problem);
-    interned.results.push_back({.slot = slot,
-                                .series = series_[slot].id,
-                                .layer = additions.layer(slot, suite, result),
+    Series& series = additions.series(result.problem);
+    interned.results.push_back({.series = series.id,
+                                .layer = &additions.layer(series, suite, result),
                                 .solver = additions.solver(result.solver),
                                 .command = additions.command(result)});
     for (const Measurement& candidate : result.candidates) {
       interned.candidate_solvers.push_back(additions.solver(candidate.solver));
     }
   }
-  additions.write();
+  interned.new_series = additions.write();
   return interned;
+}
+
+InternedResults Dictionary::intern_step(db::Connection& db, Id suite) {
+  Result step;
+  step.layer = suites_.at(suite);
+  step.problem = step_key(step.layer);
+  return intern(db, suite, {&step, 1});
 }
 
 const Solver& Dictionary::solver(std::optional<Id> id) const {
@@ -183,18 +216,17 @@ const Solver& Dictionary::solver(std::optional<Id> id) const {
   return id ? *solvers_.at(*id) : kNone;
 }
 
-Slot Dictionary::add_series(Id id, std::string problem) {
-  const auto slot = static_cast<Slot>(series_.size());
+Series& Dictionary::add_series(Id id, std::string problem) {
   bytes_ += kEntryBytes + problem.size();
-  series_.push_back({.id = id, .problem = std::move(problem)});
-  slot_by_problem_.emplace(series_.back().problem, slot);
-  slot_by_id_.emplace(id, slot);
-  return slot;
+  Series& series = series_.emplace(id, Series{id, std::move(problem)}).first->second;
+  series_by_problem_.emplace(series.problem, &series);
+  return series;
 }
 
-void Dictionary::add_layer(Slot slot, Layer layer) {
+const LayerUse& Dictionary::add_layer(Series& series, LayerUse layer) {
   bytes_ += sizeof layer + layer.name.size();
-  series_[slot].layers.push_back(std::move(layer));
+  layer.suite_name = suites_.at(layer.suite);
+  return *series.layers.emplace_back(&layers_.emplace_back(std::move(layer)));
 }
 
 void Dictionary::add_solver(Id id, Solver solver) {

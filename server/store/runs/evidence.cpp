@@ -1,17 +1,24 @@
 #include "server/store/runs/evidence.h"
 
+#include <algorithm>
+
 #include "protocol/run_json.h"
+#include "server/detect/step_series.h"
 #include "server/store/columns.h"
 
 namespace convwatch::server {
 namespace {
 
-StoredRun read_run(Columns& columns) {
-  StoredRun run;
-  columns.into(run.id, run.suite, run.partial, run.has_candidates);
-  run.device = device_tag(columns.next<std::string_view>());
-  return run;
-}
+constexpr std::string_view kResults = R"(
+  SELECT u.place, x.run, x.position, x.layer, x.status, x.solver, x.metric, x.error, x.samples, x.rest
+  FROM unnest($1, $2) WITH ORDINALITY u (series, since, place)
+  CROSS JOIN LATERAL (SELECT * FROM results WHERE series = u.series AND build_date BETWEEN u.since AND $3 OFFSET 0) x)";
+
+constexpr std::string_view kCandidates = R"(
+  SELECT u.place, c.status, c.solver, c.metric, c.error, c.samples
+  FROM unnest($1, $2) WITH ORDINALITY u (run, position, place)
+  CROSS JOIN LATERAL (SELECT * FROM candidates WHERE run = u.run AND position = u.position ORDER BY rank) c
+  ORDER BY u.place, c.rank)";
 
 void read_measurement(Columns& columns, const Dictionary& dictionary, Measurement& measurement) {
   measurement.status = columns.status();
@@ -20,90 +27,122 @@ void read_measurement(Columns& columns, const Dictionary& dictionary, Measuremen
   columns.samples(measurement.time_ms);
 }
 
-}  // namespace
-
-std::string_view device_id_of(const Run& run) {
-  const auto found = run.environment.find("device_id");
-  return found == run.environment.end() ? std::string_view() : found->second;
-}
-
+// One column: results.rest.
 StringMap read_conditions(Columns& columns) {
   auto rest = columns.next<std::optional<std::string>>();
   return rest ? parse_result(std::move(*rest)).conditions : StringMap{};
 }
 
-RunEvidence evidence_of(Id run_id, Id suite, const Run& run, const InternedResults& interned) {
-  RunEvidence evidence{.run = run_id, .suite = suite, .partial = run.partial};
-  const std::uint32_t device = device_tag(device_id_of(run));
-  evidence.sightings.reserve(run.results.size());
-  for (std::size_t i = 0; i < run.results.size(); ++i) {
-    evidence.sightings.push_back(
-        {interned.results[i].slot, interned.results[i].layer, observe(run.results[i], device)});
-  }
-  return evidence;
+const RunStamp* counted_run(const RunStamps& runs, Id id) {
+  const auto found = runs.find(id);
+  return found == runs.end() || found->second.excluded ? nullptr : &found->second;
 }
 
-RunEvidence read_evidence(db::Connection& db, const Dictionary& dictionary, const StoredRun& run) {
-  const db::Rows results = db.query(
-      "SELECT position, series, layer, status, solver, metric, error, samples, rest FROM results"
-      " WHERE run = $1 ORDER BY position",
-      run.id);
-  std::optional<db::Rows> candidates;
-  if (run.has_candidates) {
-    candidates = db.query(
-        "SELECT position, status, solver, metric, error, samples FROM candidates"
-        " WHERE run = $1 ORDER BY position, rank",
-        run.id);
+// The candidates of those results whose runs have any, numbered from 1 in their order.
+std::optional<db::Rows> read_candidates(db::Connection& db, const RunStamps& runs, const db::Rows& results) {
+  std::vector<Id> ids;
+  std::vector<std::int32_t> positions;
+  for (const db::Row& row : results) {
+    const RunStamp* run = counted_run(runs, row.get<Id>(1));
+    if (run == nullptr || !run->has_candidates) continue;
+    ids.push_back(run->id);
+    positions.push_back(row.get<std::int32_t>(2));
   }
-  RunEvidence evidence{.run = run.id, .suite = run.suite, .partial = run.partial};
-  evidence.sightings.reserve(results.size());
+  return ids.empty() ? std::nullopt : std::optional(db.query(kCandidates, ids, positions));
+}
+
+// Gathers the correct results of a run.
+class StepBuilder {
+ public:
+  void add(Id series, std::int64_t count, double time_ms, bool shared) {
+    layers_.push_back({series, count, time_ms});
+    shared_ += shared ? 1 : 0;
+  }
+
+  Sighting finish(const LayerUse* layer, std::uint32_t device) {
+    std::ranges::sort(layers_, {}, &StepRun::Layer::series);
+    const bool shared = 2 * shared_ > layers_.size();
+    return {.layer = layer, .step = std::make_shared<StepRun>(StepRun{device, shared, std::move(layers_)})};
+  }
+
+ private:
+  std::vector<StepRun::Layer> layers_;
+  std::size_t shared_ = 0;
+};
+
+}  // namespace
+
+std::vector<SeriesSighting> sightings_of(const Run& run, const RunStamp& stamp,
+                                         const InternedResults& interned, const LayerUse* step,
+                                         Id step_series) {
+  std::vector<SeriesSighting> sightings;
+  sightings.reserve(run.results.size() + 1);
+  StepBuilder steps;
+  for (std::size_t i = 0; i < run.results.size(); ++i) {
+    const InternedResults::Entry& entry = interned.results[i];
+    sightings.push_back(
+        {entry.series, stamp.id, {entry.layer, run.partial, observe(run.results[i], stamp.device)}});
+    const Observation& seen = sightings.back().sighting.observation;
+    if (step != nullptr && seen.status == Status::ok)
+      steps.add(entry.series, entry.layer->count, seen.time_ms, seen.shared);
+  }
+  if (step != nullptr) sightings.push_back({step_series, stamp.id, steps.finish(step, stamp.device)});
+  if (!std::ranges::is_sorted(sightings, {}, &SeriesSighting::series))
+    std::ranges::sort(sightings, {}, &SeriesSighting::series);
+  return sightings;
+}
+
+std::vector<std::vector<SeriesSighting>> read_sightings(db::Connection& db, const Dictionary& dictionary,
+                                                        const RunStamps& runs, std::span<const Id> series,
+                                                        std::span<const Timestamp> since, Timestamp until) {
+  const db::Rows results = db.query(kResults, series, since, until);
+  const std::optional<db::Rows> candidates = read_candidates(db, runs, results);
+  std::vector<std::vector<SeriesSighting>> sightings(series.size());
   Result result;
+  std::int64_t with_candidates = 0;
   std::size_t next = 0;  // of the candidates
   for (const db::Row& row : results) {
-    const auto [position, series, layer] = row.as<std::int32_t, Id, Id>();
-    Columns columns(row, 3);
+    const RunStamp* run = counted_run(runs, row.get<Id>(1));
+    if (run == nullptr) continue;
+    Columns columns(row, 4);
     read_measurement(columns, dictionary, result);
     result.conditions = read_conditions(columns);
     result.candidates.clear();
-    while (candidates && next < candidates->size() && (*candidates)[next].get<std::int32_t>(0) == position) {
+    if (run->has_candidates) ++with_candidates;
+    while (run->has_candidates && next < candidates->size() &&
+           (*candidates)[next].get<std::int64_t>(0) == with_candidates) {
       Columns candidate((*candidates)[next++], 1);
       read_measurement(candidate, dictionary, result.candidates.emplace_back());
     }
-    evidence.sightings.push_back({dictionary.slot_of(series), layer, observe(result, run.device)});
+    const std::size_t index = row.get<std::size_t>(0) - 1;
+    const LayerUse& layer = dictionary.series(series[index]).layer(row.get<Id>(3));
+    sightings[index].push_back(
+        {series[index], run->id, {&layer, run->partial, observe(result, run->device)}});
   }
-  return evidence;
+  return sightings;
 }
 
-std::vector<StoredBuild> builds_from(db::Connection& db, Id target, const BuildKey& first) {
-  constexpr std::string_view kRuns = R"(
-    SELECT r.build, r.build_date, r.build_label, r.id, r.suite, r.partial, r.candidate_count > 0, r.device_id
-    FROM runs r
-    WHERE r.target = $1 AND r.build_date >= $2 AND (r.build_date, r.build_label) >= ($2, $3)
-      AND r.build IS NOT NULL AND NOT r.excluded
-    ORDER BY r.build_date, r.build_label, r.partial, (SELECT name FROM suites WHERE id = r.suite), r.uid)";
-  std::vector<StoredBuild> builds;
-  for (const db::Row& row : db.query(kRuns, target, first.date, first.label)) {
-    Columns columns(row);
-    BuildKey key;
-    columns.into(key.id, key.date, key.label);
-    if (builds.empty() || builds.back().key != key) builds.push_back({.key = std::move(key)});
-    builds.back().runs.push_back(read_run(columns));
-  }
-  return builds;
+StepReader::StepReader(db::Connection& db, const Series& step) : db_(db), layer_(step.layers.front()) {
+  for (const db::Row& row : db.query("SELECT id, count FROM layers WHERE suite = $1", layer_->suite))
+    counts_.emplace(row.get<Id>(0), row.get<std::int64_t>(1));
 }
 
-std::vector<StoredRun> branch_runs(db::Connection& db, Id target, std::string_view branch,
-                                   const Build& build) {
-  constexpr std::string_view kRuns = R"(
-    SELECT id, suite, partial, candidate_count > 0, device_id FROM runs
-    WHERE target = $1 AND branch = $2 AND build_date = $3 AND build_label = $4 AND NOT excluded
-    ORDER BY partial, id)";
-  std::vector<StoredRun> runs;
-  for (const db::Row& row : db.query(kRuns, target, branch, build.date, build.label)) {
-    Columns columns(row);
-    runs.push_back(read_run(columns));
+std::vector<Sighting> StepReader::read(const BuildRuns& build, const RunStamps& runs) const {
+  std::vector<Sighting> sightings;
+  if (!build.has_complete_run(layer_->suite)) return sightings;
+  for (const Id id : build.runs) {
+    const RunStamp& run = runs.at(id);
+    if (run.suite != layer_->suite || !has_step_time(run)) continue;
+    StepBuilder steps;
+    for (const db::Row& row :
+         db_.query("SELECT series, layer, time_ms, rest FROM results WHERE run = $1 AND status = 0", id)) {
+      const auto [series, layer, time_ms] = row.as<Id, Id, double>();
+      Columns rest(row, 3);
+      steps.add(series, counts_.at(layer), time_ms, is_shared(read_conditions(rest)));
+    }
+    sightings.push_back(steps.finish(layer_, run.device));
   }
-  return runs;
+  return sightings;
 }
 
 }  // namespace convwatch::server

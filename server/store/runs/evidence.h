@@ -1,42 +1,45 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
+#include <span>
+#include <unordered_map>
 #include <vector>
 
-#include "server/store/columns.h"
-#include "server/tracking/fold.h"
+#include "server/detect/fold.h"
+#include "server/store/runs/dictionary.h"
 
-// Turns runs, submitted or stored, into what a Fold takes. Both ways give the same.
+// Turns results, submitted or stored, into what a Fold takes. Both ways give the same.
 namespace convwatch::server {
 
-struct StoredRun {
-  Id id = 0;
-  Id suite = 0;
-  bool partial = false;
-  bool has_candidates = false;
-  std::uint32_t device = 0;
+using RunStamps = std::unordered_map<Id, RunStamp>;
+
+struct SeriesSighting {
+  Id series = 0;
+  Id run = 0;
+  Sighting sighting;
 };
 
-struct StoredBuild {
-  BuildKey key;
-  std::vector<StoredRun> runs;  // in an order that does not depend on their arrival, complete ones first
+// Of a submitted run, by series. With `step`, that includes the sighting of its step time.
+std::vector<SeriesSighting> sightings_of(const Run& run, const RunStamp& stamp,
+                                         const InternedResults& interned, const LayerUse* step,
+                                         Id step_series);
+
+// The sightings of each of `series` from its date in `since` up to `until`, in no order, as far as their runs
+// are among `runs` and not excluded. The dictionary must have loaded the series; none may be a step time.
+std::vector<std::vector<SeriesSighting>> read_sightings(db::Connection& db, const Dictionary& dictionary,
+                                                        const RunStamps& runs, std::span<const Id> series,
+                                                        std::span<const Timestamp> since, Timestamp until);
+
+// Reads one suite's step time, a build at a time.
+class StepReader {
+ public:
+  StepReader(db::Connection& db, const Series& step);
+
+  std::vector<Sighting> read(const BuildRuns& build, const RunStamps& runs) const;
+
+ private:
+  db::Connection& db_;
+  const LayerUse* layer_;
+  std::unordered_map<Id, std::int64_t> counts_;  // by layer
 };
-
-std::string_view device_id_of(const Run& run);
-
-// One column: results.rest.
-StringMap read_conditions(Columns& columns);
-
-RunEvidence evidence_of(Id run_id, Id suite, const Run& run, const InternedResults& interned);
-
-RunEvidence read_evidence(db::Connection& db, const Dictionary& dictionary, const StoredRun& run);
-
-// The builds of main from `first` on that have runs which are not excluded, in order, with those runs.
-std::vector<StoredBuild> builds_from(db::Connection& db, Id target, const BuildKey& first);
-
-// The runs of one build of another branch that are not excluded.
-std::vector<StoredRun> branch_runs(db::Connection& db, Id target, std::string_view branch,
-                                   const Build& build);
 
 }  // namespace convwatch::server

@@ -42,7 +42,9 @@ void write_candidates(db::Connection& db, Id run_id, const Run& run, const Inter
 
 }  // namespace
 
-void write_results(db::Connection& db, Id run_id, const Run& run, const InternedResults& interned) {
+void write_results(db::Connection& db, const RunStamp& stamp, const Run& run,
+                   const InternedResults& interned) {
+  const Id run_id = stamp.id;
   db::Copy copy(db,
                 "results (build_date, time_ms, error, check_share, check_worst, run, position, series, layer,"
                 " solver, command, status, metric, check_method, samples, rest)");
@@ -51,10 +53,10 @@ void write_results(db::Connection& db, Id run_id, const Run& run, const Interned
   for (const Result& result : run.results) {
     const InternedResults::Entry& entry = interned.results[position];
     const std::optional<Check>& check = result.check;
-    copy.row(run.build.date, result.time_ms.empty() ? std::nullopt : std::optional(median(result.time_ms)),
+    copy.row(stamp.placed, result.time_ms.empty() ? std::nullopt : std::optional(median(result.time_ms)),
              magnitude_of(result.error), check ? std::optional(check->share) : std::nullopt,
-             check ? std::optional(check->worst) : std::nullopt, run_id, position, entry.series, entry.layer,
-             entry.solver, entry.command, code_of(result.status), metric_of(result.error),
+             check ? std::optional(check->worst) : std::nullopt, run_id, position, entry.series,
+             entry.layer->id, entry.solver, entry.command, code_of(result.status), metric_of(result.error),
              check ? std::optional(code_of(check->method)) : std::nullopt,
              pack_samples(result.time_ms, samples), rest_of(result));
     ++position;

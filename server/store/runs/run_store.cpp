@@ -2,7 +2,6 @@
 
 #include "server/store/columns.h"
 #include "server/store/sql_builder.h"
-#include "server/tracking/reanalyse.h"
 
 namespace convwatch::server {
 namespace {
@@ -10,10 +9,11 @@ namespace {
 // Subqueries instead of joins: they are evaluated for the rows of the page only, whatever the planner
 // estimates.
 constexpr std::string_view kRuns = R"(
-  SELECT r.id, r.target, r.suite, r.build, r.uid, (SELECT name FROM targets WHERE id = r.target),
-         (SELECT name FROM suites WHERE id = r.suite), r.branch, r.partial, r.excluded, r.build_label, r.build_date,
-         r.build_commit, r.build_repository, r.build_base, r.received, r.result_count, r.status_counts, r.total_ms,
-         r.pick_ratio, r.pick_problems, r.pick_wrong_candidates, (SELECT verdict FROM run_details WHERE run = r.id)
+  SELECT r.id, r.target, r.suite, coalesce(r.build, r.branch_build), r.uid,
+         (SELECT name FROM targets WHERE id = r.target), (SELECT name FROM suites WHERE id = r.suite), r.branch,
+         r.partial, r.excluded, r.retest, r.build_label, coalesce(r.stated_date, r.build_date), r.build_commit,
+         r.build_repository, r.build_base, r.build_date, r.received, r.result_count, r.status_counts, r.total_ms,
+         r.pick_ratio, r.pick_problems, r.pick_wrong_candidates, r.baseline_compared, r.baseline_label
   FROM runs r)";
 
 std::vector<RunRecord> read_runs(const db::Rows& rows) {
@@ -22,10 +22,12 @@ std::vector<RunRecord> read_runs(const db::Rows& rows) {
     Columns columns(row);
     RunRecord& run = runs.emplace_back();
     columns.into(run.id, run.target_id, run.suite_id, run.build_id, run.uid, run.target, run.suite,
-                 run.branch, run.partial, run.excluded, run.build.label, run.build.date, run.build.commit,
-                 run.build.repository, run.build.base, run.received, run.result_count, run.status_counts,
-                 run.total_ms, run.pick_ratio, run.pick_problems, run.pick_wrong_candidates);
-    run.verdict = find_enum<Verdict>(columns.text()).value_or(Verdict::pass);
+                 run.branch, run.partial, run.excluded, run.retest, run.build.label, run.build.date,
+                 run.build.commit, run.build.repository, run.build.base, run.placed, run.received,
+                 run.result_count, run.status_counts, run.total_ms, run.pick_ratio, run.pick_problems,
+                 run.pick_wrong_candidates);
+    if (const auto compared = columns.next<std::optional<std::int32_t>>())
+      run.baseline = RunBaseline{columns.next<std::optional<std::string>>(), *compared};
   }
   return runs;
 }
@@ -57,6 +59,14 @@ std::vector<RunRecord> runs_with_ids(db::Connection& db, const std::vector<Id>& 
   return read_runs(SqlBuilder(kRuns).add("WHERE r.id = ANY(?)", ids).run(db));
 }
 
+std::vector<RunRecord> runs_of_builds(db::Connection& db, const std::vector<Id>& builds) {
+  return read_runs(
+      SqlBuilder(kRuns)
+          .add("WHERE (r.build = ANY(?) OR r.branch_build = ANY(?)) AND NOT r.excluded", builds, builds)
+          .add("ORDER BY r.build_date, r.id")
+          .run(db));
+}
+
 std::optional<RunRecord> find_run(db::Connection& db, std::string_view uid) {
   return read_one(SqlBuilder(kRuns).add("WHERE r.uid = ?", uid).run(db));
 }
@@ -64,8 +74,8 @@ std::optional<RunRecord> find_run(db::Connection& db, std::string_view uid) {
 std::optional<RunRecord> previous_run(db::Connection& db, const RunRecord& run) {
   SqlBuilder sql(kRuns);
   sql.add("WHERE r.suite = ? AND r.build IS NOT NULL AND NOT r.partial AND NOT r.excluded", run.suite_id)
-      .add("AND r.build_date <= ?", run.build.date);
-  if (run.build_id) sql.add("AND (r.build_date, r.build_label) < (?, ?)", run.build.date, run.build.label);
+      .add("AND r.build_date <= ? AND r.build <> ?", run.placed, run.build_id);
+  if (run.on_main()) sql.add("AND (r.build_date, r.build_label) < (?, ?)", run.placed, run.build.label);
   return read_one(sql.add("ORDER BY r.build_date DESC, r.build_label DESC, r.id DESC LIMIT 1").run(db));
 }
 
@@ -89,16 +99,6 @@ Run read_run_header(db::Connection& db, const RunRecord& record) {
     run.unknown.emplace_back(std::move(unknown_names[i]), std::move(unknown_values[i]));
   }
   return run;
-}
-
-void set_excluded(db::Connection& db, const RunRecord& run, bool excluded) {
-  db::Transaction transaction(db);
-  lock_target(db, run.target_id);
-  const bool changed =
-      db.query("UPDATE runs SET excluded = $2 WHERE id = $1 AND excluded <> $2", run.id, excluded)
-          .affected() > 0;
-  if (changed && run.build_id) reanalyse(db, run.target_id, *run.build_id);
-  transaction.commit();
 }
 
 }  // namespace convwatch::server

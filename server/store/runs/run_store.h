@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "protocol/run.h"
+#include "server/detect/verdict.h"
 #include "server/store/ids.h"
-#include "server/tracking/verdict.h"
 
 namespace convwatch::server {
 
@@ -20,22 +20,26 @@ struct RunRecord {
   Id id = 0;
   Id target_id = 0;
   Id suite_id = 0;
-  std::optional<Id> build_id;  // none on a branch
+  Id build_id = 0;
   std::string uid;
   std::string target;
   std::string suite;
   std::string branch;
   bool partial = false;
   bool excluded = false;
-  Build build;
+  bool retest = false;
+  Build build;       // as its document has it
+  Timestamp placed;  // its date in history
   Timestamp received;
-  Verdict verdict = Verdict::pass;
+  std::optional<RunBaseline> baseline;  // nothing until it is worked out
   std::int32_t result_count = 0;
   std::vector<std::int32_t> status_counts;
   double total_ms = 0;
   std::optional<double> pick_ratio;
   std::int32_t pick_problems = 0;
   std::int32_t pick_wrong_candidates = 0;
+
+  bool on_main() const { return branch == kMainBranch; }
 };
 
 struct RunFilter {
@@ -54,6 +58,9 @@ std::vector<RunRecord> list_runs(db::Connection& db, const RunFilter& filter);
 
 std::vector<RunRecord> runs_with_ids(db::Connection& db, const std::vector<Id>& ids);
 
+// Those that are not excluded, oldest first.
+std::vector<RunRecord> runs_of_builds(db::Connection& db, const std::vector<Id>& builds);
+
 std::optional<RunRecord> find_run(db::Connection& db, std::string_view uid);
 
 // The newest complete run of the same suite on main whose build is earlier; for a branch, not later.
@@ -61,8 +68,5 @@ std::optional<RunRecord> previous_run(db::Connection& db, const RunRecord& run);
 
 // The document without its results.
 Run read_run_header(db::Connection& db, const RunRecord& record);
-
-// Takes a run out of history and analysis, or puts it back, in a transaction of its own.
-void set_excluded(db::Connection& db, const RunRecord& run, bool excluded);
 
 }  // namespace convwatch::server

@@ -2,21 +2,18 @@
 
 #include "protocol/text.h"
 #include "server/store/columns.h"
-#include "server/tracking/reanalyse.h"
+#include "server/store/targets/backlog.h"
 
 namespace convwatch::server {
 namespace {
 
-// Findings are a function of runs, triage and thresholds, so a new threshold applies to the past too.
-void reanalyse_targets(db::Connection& db, std::string_view pattern) {
+std::vector<Id> request_for(db::Connection& db, std::string_view target, std::string_view layer) {
+  std::vector<Id> targets;
   for (const db::Row& row : db.query("SELECT id, name FROM targets ORDER BY id")) {
-    const auto [id, name] = row.as<std::int32_t, std::string_view>();
-    if (!glob_match(pattern, name)) continue;
-    db::Transaction transaction(db);
-    lock_target(db, id);
-    reanalyse(db, id);
-    transaction.commit();
+    if (glob_match(target, row.get<std::string_view>(1))) targets.push_back(row.get<Id>(0));
   }
+  request_reanalysis(db, targets, layer);
+  return targets;
 }
 
 }  // namespace
@@ -37,19 +34,20 @@ std::vector<ThresholdOverride> load_overrides(db::Connection& db) {
   return {stored.begin(), stored.end()};
 }
 
-StoredOverride add_override(db::Connection& db, const ThresholdOverride& entry) {
+StoredOverride add_override(db::Connection& db, const ThresholdOverride& entry, std::vector<Id>& targets) {
   const db::Rows added = db.query(
       "INSERT INTO threshold_overrides (target, layer, min_change, sigmas, accuracy_factor) "
       "VALUES ($1, $2, $3, $4, $5) RETURNING id",
       entry.target, entry.layer, entry.min_change, entry.sigmas, entry.accuracy_factor);
-  reanalyse_targets(db, entry.target);
+  targets = request_for(db, entry.target, entry.layer);
   return {entry, added.value<std::int64_t>()};
 }
 
-bool remove_override(db::Connection& db, std::int64_t id) {
-  const db::Rows removed = db.query("DELETE FROM threshold_overrides WHERE id = $1 RETURNING target", id);
+bool remove_override(db::Connection& db, std::int64_t id, std::vector<Id>& targets) {
+  const db::Rows removed =
+      db.query("DELETE FROM threshold_overrides WHERE id = $1 RETURNING target, layer", id);
   if (removed.empty()) return false;
-  reanalyse_targets(db, removed.value<std::string_view>());
+  targets = request_for(db, removed[0].get<std::string_view>(0), removed[0].get<std::string_view>(1));
   return true;
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "server/detect/thresholds.h"
-#include "server/store/db/connection.h"
+#include "server/store/ids.h"
 
 namespace convwatch::server {
 
@@ -17,8 +17,10 @@ struct StoredOverride : ThresholdOverride {
 std::vector<ThresholdOverride> load_overrides(db::Connection& db);
 std::vector<StoredOverride> list_overrides(db::Connection& db);
 
-// These two analyse every matching target again, each in a transaction of its own: call them outside one.
-StoredOverride add_override(db::Connection& db, const ThresholdOverride& entry);
-bool remove_override(db::Connection& db, std::int64_t id);  // false if there is none
+// Findings depend on the thresholds, so these two also request the reanalysis of what matches. They need a
+// transaction, and give the targets concerned in `targets`.
+StoredOverride add_override(db::Connection& db, const ThresholdOverride& entry, std::vector<Id>& targets);
+bool remove_override(db::Connection& db, std::int64_t id,
+                     std::vector<Id>& targets);  // false if there is none
 
 }  // namespace convwatch::server

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "server/detect/step_series.h"
 #include "server/store/columns.h"
 #include "server/store/sql_builder.h"
 
@@ -17,6 +18,13 @@ constexpr std::string_view kWithProblem = ", (SELECT problem FROM series WHERE i
 constexpr std::string_view kJoinSolver =
     "LEFT JOIN LATERAL (SELECT code, name, config FROM solvers WHERE id = x.solver OFFSET 0) v ON true";
 
+// A suite's step time has no results of its own: each complete run stands for one.
+constexpr std::string_view kSteps = R"(
+  FROM runs r CROSS JOIN LATERAL (
+    SELECT r.id AS run, 0 AS position, r.build_date, nullif(r.total_ms, 0) AS time_ms, ''::bytea AS samples,
+           0::smallint AS status, NULL::integer AS solver, NULL::smallint AS metric, NULL::float8 AS error,
+           NULL::integer AS series) x)";
+
 // The series that a layer's name stands for.
 std::vector<Id> series_of_layer(db::Connection& db, const HistoryQuery& query) {
   SqlBuilder sql("SELECT array(SELECT DISTINCT l.series FROM targets t JOIN suites u ON u.target = t.id");
@@ -28,6 +36,14 @@ std::vector<Id> series_of_layer(db::Connection& db, const HistoryQuery& query) {
 
 // Starts from the series' index where the query names series, and otherwise from the target's runs.
 void add_source(db::Connection& db, const HistoryQuery& query, SqlBuilder& sql) {
+  if (query.problem && is_step_key(*query.problem)) {
+    sql.add(kSteps)
+        .add(kJoinSolver)
+        .add("WHERE NOT r.partial AND r.suite = (SELECT id FROM suites WHERE name = ?",
+             query.problem->substr(kStepPrefix.size()))
+        .add("AND target = (SELECT id FROM targets WHERE name = ?))", query.target);
+    return;
+  }
   if (query.problem || query.layer) {
     sql.add("FROM results x CROSS JOIN LATERAL (SELECT * FROM runs WHERE id = x.run OFFSET 0) r")
         .add(kJoinSolver)
@@ -97,6 +113,14 @@ std::vector<HistoryPoint> read_history(db::Connection& db, const HistoryQuery& q
   for (const db::Row& row : rows) points.push_back(read_point(Columns(row), !query.problem, samples));
   if (query.newest) std::ranges::reverse(points);
   return points;
+}
+
+std::optional<SeriesKey> find_series(db::Connection& db, std::string_view target, std::string_view problem) {
+  const db::Rows rows = db.query(
+      "SELECT target, id FROM series WHERE problem = $1 AND target = (SELECT id FROM targets WHERE name = "
+      "$2)",
+      problem, target);
+  return rows.empty() ? std::nullopt : std::optional(SeriesKey{rows[0].get<Id>(0), rows[0].get<Id>(1)});
 }
 
 }  // namespace convwatch::server

@@ -50,4 +50,11 @@ struct HistoryPoint {
 // Oldest build first, in an order that does not depend on arrival. Excluded runs are left out.
 std::vector<HistoryPoint> read_history(db::Connection& db, const HistoryQuery& query);
 
+struct SeriesKey {
+  Id target = 0;
+  Id series = 0;
+};
+
+std::optional<SeriesKey> find_series(db::Connection& db, std::string_view target, std::string_view problem);
+
 }  // namespace convwatch::server

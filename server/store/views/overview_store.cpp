@@ -39,12 +39,14 @@ std::map<Id, std::vector<Night>> read_nights(db::Connection& db, const std::vect
 std::vector<TargetRecord> list_targets(db::Connection& db, const TargetPatterns& visible,
                                        std::string_view after, std::int64_t limit) {
   std::vector<TargetRecord> targets;
-  for (const db::Row& row : db.query(
-           "SELECT t.name, array(SELECT name FROM suites WHERE target = t.id ORDER BY name) FROM targets t"
-           " WHERE t.name LIKE ANY($1) AND t.name > $2 ORDER BY t.name LIMIT $3",
-           visible, after, limit)) {
+  for (const db::Row& row :
+       db.query("SELECT t.name, array(SELECT name FROM suites WHERE target = t.id ORDER BY name),"
+                " t.rules < $4 OR EXISTS (SELECT FROM reanalysis_requests WHERE target = t.id OFFSET 0)"
+                " OR EXISTS (SELECT FROM pending_series WHERE target = t.id OFFSET 0) FROM targets t"
+                " WHERE t.name LIKE ANY($1) AND t.name > $2 ORDER BY t.name LIMIT $3",
+                visible, after, limit, kRulesVersion)) {
     TargetRecord& target = targets.emplace_back();
-    Columns(row).into(target.name, target.suites);
+    Columns(row).into(target.name, target.suites, target.reanalysing);
   }
   return targets;
 }

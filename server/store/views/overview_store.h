@@ -11,6 +11,7 @@ namespace convwatch::server {
 struct TargetRecord {
   std::string name;
   std::vector<std::string> suites;
+  bool reanalysing = false;  // some of its findings may yet change
 };
 
 // By name, from the first after `after`.

@@ -1,5 +1,6 @@
 #include "server/store/views/search_store.h"
 
+#include "server/detect/step_series.h"
 #include "server/store/columns.h"
 #include "server/store/sql_builder.h"
 
@@ -47,7 +48,7 @@ std::vector<SeriesMatch> search_series(db::Connection& db, const SearchQuery& qu
   sql.add("WHERE s.id > ? AND s.target = ANY(array(SELECT id FROM targets WHERE name LIKE ANY(?)",
           query.after, query.visible)
       .add_if("AND name = ?", query.target)
-      .add("))")
+      .add(")) AND NOT starts_with(s.problem, ?)", kStepPrefix)
       .add_if("AND s.problem = ANY(?)", query.problems)
       .add(holds_all("s.problem"), words_in_no_solver(db, words))
       .add("ORDER BY s.id OFFSET 0) s")

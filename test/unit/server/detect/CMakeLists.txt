@@ -1,1 +1,1 @@
-convwatch_unit_test(detect cw_explain)
+convwatch_unit_test(detect cw_detect)

@@ -1,4 +1,4 @@
-#include "server/detect/schedule.h"
+#include "server/detect/builds/schedule.h"
 
 #include <gtest/gtest.h>
 
@@ -43,6 +43,26 @@ TEST(Schedule, BackfillsAndIrregularRunsHaveNone) {
   EXPECT_EQ(due_after({2, 26}), std::nullopt);
   EXPECT_EQ(due_after({1, 1, 1, 2, 2}), std::nullopt);
   EXPECT_EQ(due_after({0, 20, 90, 400, 440}), std::nullopt);
+}
+
+TEST(Schedule, CiForEachCommitMayRestForALongWeekend) {
+  std::vector<Timestamp> arrivals;
+  for (int day = 0; day < 5; ++day) {
+    for (const int hour : {9, 10, 13, 17, 18}) arrivals.push_back(at(24 * day + hour));
+  }
+  EXPECT_EQ(infer_schedule(arrivals).value().late, at(24 * 8 + 18));
+}
+
+TEST(Schedule, AnEvenRhythmRoundTheClockIsNoRest) {
+  std::vector<Timestamp> arrivals;
+  for (int hour = 0; hour <= 96; hour += 6) arrivals.push_back(at(hour));
+  EXPECT_EQ(infer_schedule(arrivals).value().late, at(114));
+}
+
+TEST(Schedule, ABackfillIsNoArrival) {
+  const std::vector<DatedArrival> runs{
+      {at(2), at(3)}, {at(26), at(27)}, {at(-99), at(28)}, {at(50), at(200)}};
+  EXPECT_EQ(timely_arrivals(runs), (std::vector{at(3), at(27)}));
 }
 
 }  // namespace

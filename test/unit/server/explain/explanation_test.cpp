@@ -5,6 +5,7 @@
 #include <limits>
 #include <random>
 
+#include "server/detect/present.h"
 #include "server/explain/reproduce.h"
 #include "server/explain/sentences.h"
 #include "server/explain/traits.h"
@@ -38,7 +39,14 @@ Finding of_kind(FindingKind kind, Finding finding = slowdown(1, 1)) {
 
 IncidentFacts incident(Cause cause, std::vector<AffectedLayer> affected,
                        std::vector<UnaffectedLayer> rest = {}) {
-  return {cause, std::move(affected), std::move(rest), RunFacts{.build = {"good"}}, {.build = {"bad"}}};
+  SuiteCost suite{"model"};
+  for (const AffectedLayer& layer : affected) suite.cost_ms += cost_ms(layer.finding, layer.count);
+  return {.cause = cause,
+          .affected = std::move(affected),
+          .suites = {suite},
+          .unaffected = std::move(rest),
+          .last_good = RunFacts{.build = {"good"}},
+          .first_bad = {.build = {"bad"}}};
 }
 
 std::string summary(Cause cause, const Finding& finding, std::optional<Diagnosis> diagnosis = {}) {
@@ -90,6 +98,29 @@ TEST(Sentence, AWrongCandidateThatIsFasterIsAWarning) {
       "than the pick.");
 }
 
+TEST(Sentence, ALayerWithTwoFindingsCountsOnce) {
+  const IncidentFacts facts =
+      incident(Cause::numerics, {{key(8), "conv1", 1, of_kind(FindingKind::accuracy_loss)},
+                                 {key(8), "conv1", 1, of_kind(FindingKind::wrong_result)}});
+  EXPECT_THAT(explain(facts).summary, testing::StartsWith("conv1 wgrad gave a wrong result"));
+}
+
+TEST(Sentence, TellsOfTheStepOrOfItsLayersWhicheverCostsIt) {
+  const auto told = [](double layer_ms) {
+    IncidentFacts facts = incident(
+        Cause::slowdown,
+        {{"step:model", "model", 0, of_kind(FindingKind::broad_slowdown, slowdown(100, 103, "", ""))},
+         {key(8), "conv1", 1, slowdown(10, layer_ms)}});
+    facts.suites = {{"model", 3}};
+    return explain(facts).summary;
+  };
+  EXPECT_EQ(told(10.6),
+            "The training step of model became 3% slower (100 ms to 103 ms) in build bad, costing 3.00 ms "
+            "per step; "
+            "most layers lost a little.");
+  EXPECT_THAT(told(12.9), testing::StartsWith("conv1 wgrad became 29% slower"));
+}
+
 TEST(Sentence, UsersTextStaysOnOneLine) {
   const Explanation explanation =
       explain(incident(Cause::slowdown, {{key(8), "a\nb{}" + std::string(500, 'x'), 1, slowdown(1, 2)}}));
@@ -139,10 +170,10 @@ TEST(Commands, QuoteTheSolverOfAFault) {
   Result result;
   result.problem = key(8);
   const Finding wrong = of_kind(FindingKind::wrong_result, slowdown(1, 1, "1", "a b"));
-  EXPECT_EQ(commands_for(wrong, "cpu.onednn", result).reproduce,
+  EXPECT_EQ(commands_for(wrong, "oneDNN", result).reproduce,
             "convwatch-agent run " + key(8) + " --solver 'a b'");
-  EXPECT_EQ(commands_for(wrong, "cpu.onednn", result).driver, "");
-  EXPECT_THAT(commands_for(slowdown(1, 2), "mi355x.miopen", result).driver, HasSubstr("MIOpenDriver conv"));
+  EXPECT_EQ(commands_for(wrong, "oneDNN", result).driver, "");
+  EXPECT_THAT(commands_for(slowdown(1, 2), "miopen", result).driver, HasSubstr("MIOpenDriver conv"));
 }
 
 TEST(Grouping, GoesByCauseAndBySharedSolvers) {

@@ -1,0 +1,52 @@
+#include "server/api/route_support.h"
+#include "server/support/json_writer.h"
+#include "server/tracking/views/build_views.h"
+
+namespace convwatch::server {
+namespace {
+
+// Each build is summed from its results.
+constexpr std::int64_t kBuildsPerPage = 30;
+constexpr std::int64_t kMostBuilds = 200;
+
+void write_build(JsonWriter& json, const BuildView& build) {
+  json.begin_object().field("label", build.label).field("date", build.date);
+  json.field("verdict", build.verdict).field("standing", build.standing).key("suites").begin_array();
+  for (const SuiteView& suite : build.suites) {
+    json.begin_object()
+        .field("suite", suite.suite)
+        .field("step_ms", suite.step_ms)
+        .field("change", suite.change);
+    json.field("complete", suite.complete).field("failed", suite.failed).field("verdict", suite.verdict);
+    json.field("standing", suite.standing).field("run", suite.run).end_object();
+  }
+  json.end_array().end_object();
+}
+
+Response get_builds(const Request& request, db::Connection& db) {
+  const Query& query = request.query;
+  query.allow_only({"target", "branch", "label", "limit", "cursor"});
+  const std::string target = query.required("target");
+  request.caller.require_target(target);
+  const Page page = read_page(request, 1, kBuildsPerPage, kMostBuilds);
+  const db::Transaction snapshot(db, db::Transaction::Mode::snapshot);
+  std::vector<BuildKey> builds =
+      list_builds(db, {.target = target,
+                       .branch = query.text("branch").value_or(std::string(kMainBranch)),
+                       .label = query.text("label"),
+                       .after = cursor_id(page),
+                       .limit = page.limit + 1});
+  const auto next = close_page(builds, page.limit, [](const BuildKey& last) { return cursor_of({last.id}); });
+  JsonWriter json;
+  json.begin_object().key("builds").begin_array();
+  for (const BuildView& build : view_builds(db, builds)) write_build(json, build);
+  return json_response(json.end_array().field("next", next).end_object().take());
+}
+
+}  // namespace
+
+void add_build_routes(Router& router, Services& services) {
+  router.add(Method::get, "/api/v1/builds", Role::read, with_database(services, get_builds));
+}
+
+}  // namespace convwatch::server

@@ -1,0 +1,92 @@
+#include "server/detect/builds/timeline.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace convwatch::server {
+namespace {
+
+bool precedes(const BuildKey& a, const BuildKey& b) {
+  return std::tie(a.date, a.label, a.id) < std::tie(b.date, b.label, b.id);
+}
+
+template <class Predicate>
+const BuildRuns* find_last(const std::vector<BuildRuns>& builds, std::size_t end, Predicate wanted) {
+  while (end-- > 0) {
+    if (wanted(builds[end])) return &builds[end];
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void BuildRuns::add(const RunStamp& run) {
+  if (run.excluded) return;
+  runs.push_back(run.id);
+  if (run.partial || has_complete_run(run.suite)) return;
+  complete_suites.insert(std::ranges::lower_bound(complete_suites, run.suite), run.suite);
+}
+
+bool BuildRuns::has_complete_run(Id suite) const {
+  return std::ranges::binary_search(complete_suites, suite);
+}
+
+Timeline::Timeline(std::vector<BuildKey> builds, std::span<const RunStamp> runs) {
+  std::ranges::sort(builds, precedes);
+  builds_.reserve(builds.size());
+  for (BuildKey& build : builds) builds_.push_back({std::move(build)});
+  rank_from(0);
+  runs_.reserve(runs.size());
+  for (const RunStamp& run : runs) add(run);
+}
+
+void Timeline::add(BuildKey build) {
+  const auto place = std::upper_bound(builds_.begin(), builds_.end(), build, precedes);
+  const auto first = static_cast<std::size_t>(place - builds_.begin());
+  builds_.insert(place, {std::move(build)});
+  rank_from(first);
+}
+
+void Timeline::add(const RunStamp& run) {
+  runs_.emplace(run.id, run);
+  builds_[rank(run.build)].add(run);
+}
+
+void Timeline::rank_from(std::size_t first) {
+  for (std::size_t i = first; i < builds_.size(); ++i) ranks_[builds_[i].id] = i;
+}
+
+std::size_t Timeline::first_from(Timestamp date) const {
+  return static_cast<std::size_t>(std::ranges::lower_bound(builds_, date, {}, &BuildKey::date) -
+                                  builds_.begin());
+}
+
+std::size_t Timeline::count_from(Timestamp date) const {
+  const auto later = std::span(builds_).subspan(first_from(date));
+  return static_cast<std::size_t>(
+      std::ranges::count_if(later, [](const BuildRuns& build) { return !build.runs.empty(); }));
+}
+
+const BuildRuns* Timeline::last_before(std::size_t end) const {
+  return find_last(builds_, end, [](const BuildRuns& build) { return !build.runs.empty(); });
+}
+
+const BuildRuns* Timeline::last_complete_before(Id suite, std::size_t end) const {
+  return find_last(builds_, end, [&](const BuildRuns& build) { return build.has_complete_run(suite); });
+}
+
+std::vector<Id> Timeline::complete_runs(const BuildRuns& build, Id suite) const {
+  std::vector<Id> found;
+  for (const Id id : build.runs) {
+    if (const RunStamp& run = runs_.at(id); run.suite == suite && !run.partial) found.push_back(id);
+  }
+  std::ranges::sort(found, {}, [&](Id id) { return std::pair(runs_.at(id).date, id); });
+  return found;
+}
+
+std::optional<Id> Timeline::newest_complete_run(Id suite) const {
+  const BuildRuns* build = last_complete_before(suite, builds_.size());
+  return build != nullptr ? std::optional(complete_runs(*build, suite).back()) : std::nullopt;
+}
+
+}  // namespace convwatch::server

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "protocol/timestamp.h"
+#include "server/detect/finding.h"
+#include "server/detect/id.h"
+
+namespace convwatch::server {
+
+// The runs of a build lie less than this after its first. It is longer than a night's work, and shorter than
+// the time from one nightly to the next.
+inline constexpr std::chrono::hours kNight{16};
+
+inline constexpr Timestamp kBeforeAnyBuild = std::chrono::sys_days{std::chrono::year{-4000} / 1 / 1};
+
+struct BuildKey {
+  Id id = 0;
+  Timestamp date = kBeforeAnyBuild;
+  std::string label;
+};
+
+// What the analysis needs of a run, its results aside.
+struct RunStamp {
+  Id id = 0;
+  Id suite = 0;
+  Id build = 0;
+  Timestamp date;    // see credible_date()
+  Timestamp placed;  // in history: `date`, or the build's for a retest
+  bool partial = false;
+  bool excluded = false;
+  bool retest = false;
+  bool has_candidates = false;
+  std::uint32_t device = 0;
+  std::int32_t results = 0;
+};
+
+struct BuildRuns : BuildKey {
+  std::vector<Id> runs;             // those that are not excluded
+  std::vector<Id> complete_suites;  // ascending
+
+  void add(const RunStamp& run);
+  bool has_complete_run(Id suite) const;
+};
+
+// The builds of a target's main branch in their order, which is by date and label, and their runs.
+class Timeline {
+ public:
+  Timeline(std::vector<BuildKey> builds, std::span<const RunStamp> runs);
+
+  void add(BuildKey build);
+  void add(const RunStamp& run);  // to a build that it has
+
+  const std::vector<BuildRuns>& builds() const { return builds_; }
+  const std::unordered_map<Id, RunStamp>& runs() const { return runs_; }
+
+  // A build's index in builds().
+  std::size_t rank(BuildId build) const { return ranks_.at(static_cast<Id>(build)); }
+  const BuildRuns& build(BuildId build) const { return builds_[rank(build)]; }
+
+  // The rank of the first build at or after a date; the number of builds if there is none.
+  std::size_t first_from(Timestamp date) const;
+
+  // How many builds from a date on have runs.
+  std::size_t count_from(Timestamp date) const;
+
+  // The last build that has runs, of those ranked below `end`.
+  const BuildRuns* last_before(std::size_t end) const;
+
+  // The same for a complete run of the suite.
+  const BuildRuns* last_complete_before(Id suite, std::size_t end) const;
+
+  // Oldest first.
+  std::vector<Id> complete_runs(const BuildRuns& build, Id suite) const;
+
+  std::optional<Id> newest_complete_run(Id suite) const;
+
+ private:
+  void rank_from(std::size_t first);
+
+  std::vector<BuildRuns> builds_;
+  std::unordered_map<Id, std::size_t> ranks_;
+  std::unordered_map<Id, RunStamp> runs_;
+};
+
+}  // namespace convwatch::server

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "protocol/run.h"
+#include "server/detect/verdict.h"
+
+namespace convwatch::server {
+
+struct RunCircumstances {
+  std::int32_t results = 0;
+  RunBaseline baseline;
+  bool from_the_future = false;
+  bool retest = false;
+  bool deferred = false;
+  bool base_unknown = false;
+  std::int64_t findings_left_out = 0;
+};
+
+// Sentences on why a run's verdict may say less than its sender thinks. The run needs no results.
+std::vector<std::string> warnings_for(const Run& run, const RunCircumstances& circumstances);
+
+}  // namespace convwatch::server

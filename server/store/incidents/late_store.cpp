@@ -1,0 +1,67 @@
+#include "server/store/incidents/late_store.h"
+
+#include "server/store/columns.h"
+#include "server/store/sql_builder.h"
+
+namespace convwatch::server {
+namespace {
+
+// By date, so that a long backfill does not push the nightlies out.
+constexpr std::string_view kArrivals = R"(
+  SELECT s.id, s.target, s.name, s.retired, coalesce(r.dates, '{}'), coalesce(r.received, '{}'),
+         i.id, i.opened_at, i.summary, i.state, i.seen_silence
+  FROM suites s
+  CROSS JOIN LATERAL (
+    SELECT array_agg(build_date) AS dates, array_agg(received) AS received
+    FROM (SELECT build_date, received FROM runs WHERE suite = s.id AND build IS NOT NULL AND NOT partial AND NOT retest
+          ORDER BY build_date DESC, id DESC LIMIT 150) newest) r
+  LEFT JOIN LATERAL (SELECT * FROM incidents WHERE suite = s.id AND cause = 'late' ORDER BY id + 0 DESC LIMIT 1) i ON true)";
+
+}  // namespace
+
+std::vector<SuiteArrivals> read_arrivals(db::Connection& db, std::optional<Id> only_suite) {
+  std::vector<SuiteArrivals> suites;
+  for (const db::Row& row : SqlBuilder(kArrivals).add_if("WHERE s.id = ?", only_suite).run(db)) {
+    SuiteArrivals& suite = suites.emplace_back();
+    std::vector<Timestamp> dates;
+    std::vector<Timestamp> received;
+    Columns columns(row);
+    columns.into(suite.id, suite.target, suite.name, suite.retired, dates, received);
+    for (std::size_t i = 0; i < dates.size(); ++i) suite.runs.push_back({dates[i], received[i]});
+    const auto incident = columns.next<std::optional<std::int64_t>>();
+    if (!incident) continue;
+    LateIncident& late = suite.latest.emplace();
+    late.id = *incident;
+    columns.into(late.due, late.summary);
+    late.state = columns.named<FindingState>();
+    if (const auto seconds = columns.next<std::optional<std::int64_t>>()) late.seen_silence.emplace(*seconds);
+  }
+  return suites;
+}
+
+std::int64_t insert_late_incident(db::Connection& db, const SuiteArrivals& suite, Timestamp due,
+                                  std::string_view summary) {
+  return db
+      .query(R"(
+      WITH late AS (
+        INSERT INTO incidents (target, suite, cause, state, confidence, summary, opened_at)
+        VALUES ($1, $2, 'late', 'open', 'confirmed', $3, $4) RETURNING id)
+      INSERT INTO incident_suites (incident, suite, cost_ms, told_ms) SELECT id, $2, 0, 0 FROM late RETURNING incident)",
+             suite.target, suite.id, summary, due)
+      .value<std::int64_t>();
+}
+
+void close_late_incident(db::Connection& db, std::int64_t incident) {
+  db.query("UPDATE incidents SET state = 'fixed' WHERE id = $1", incident);
+}
+
+void rule_on_late_incident(db::Connection& db, std::int64_t incident, FindingState state) {
+  db.query(R"(
+      UPDATE incidents i SET state = $2, triage = nullif($2, 'open'), seen_silence = extract(epoch FROM now() - (
+        SELECT max(received) FROM runs WHERE suite = i.suite AND build IS NOT NULL AND NOT partial
+          AND received < i.opened_at))
+      WHERE id = $1 AND state <> 'fixed')",
+           incident, name_of(state));
+}
+
+}  // namespace convwatch::server

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "server/detect/verdict.h"
+#include "server/store/ids.h"
+
+// What runs were judged against. A run that arrives in order gets this from the analysis.
+namespace convwatch::server {
+
+// Works it out from the stored results.
+RunBaseline find_baseline(db::Connection& db, Id run);
+
+// For runs whose history has changed.
+void forget_baselines(db::Connection& db, std::span<const Id> runs);
+
+// Stores some of those that are not known, and returns how many results that took.
+std::int64_t fill_in_baselines(db::Connection& db, Id target, std::int64_t most_results);
+
+}  // namespace convwatch::server

@@ -1,0 +1,29 @@
+#include "server/store/runs/suite_layers.h"
+
+namespace convwatch::server {
+
+std::vector<Id> series_of_runs(db::Connection& db, std::span<const Id> runs) {
+  if (runs.empty()) return {};
+  return db
+      .query("SELECT array(SELECT DISTINCT series FROM results WHERE run = ANY($1) ORDER BY series)", runs)
+      .value<std::vector<Id>>();
+}
+
+std::vector<Id> list_layers(db::Connection& db, Id suite, std::optional<Id> run, Listing listing) {
+  // Set operations, since a join of two large sets may be planned as a loop.
+  constexpr std::string_view kList = R"(
+    WITH held AS (SELECT layer, series FROM results WHERE run = $2),
+    listed AS (
+      SELECT id FROM layers WHERE $3 AND suite = $1 AND listed
+      UNION ALL
+      SELECT l.id FROM held, LATERAL (SELECT id FROM layers WHERE series = held.series AND suite + 0 = $1 AND listed
+                                      OFFSET 0) l WHERE NOT $3),
+    changed AS (
+      UPDATE layers SET listed = NOT listed WHERE id = ANY(array(
+        (SELECT layer FROM held EXCEPT SELECT id FROM listed) UNION ALL (SELECT id FROM listed EXCEPT SELECT layer FROM held)))
+      RETURNING series)
+    SELECT array(SELECT DISTINCT series FROM changed))";
+  return db.query(kList, suite, run, listing == Listing::whole).value<std::vector<Id>>();
+}
+
+}  // namespace convwatch::server

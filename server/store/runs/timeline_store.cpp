@@ -1,0 +1,106 @@
+#include "server/store/runs/timeline_store.h"
+
+#include "server/detect/builds/placement.h"
+#include "server/detect/observation.h"
+#include "server/store/columns.h"
+#include "server/store/sql_builder.h"
+
+namespace convwatch::server {
+namespace {
+
+std::vector<RunStamp> select_stamps(db::Connection& db, std::string_view condition, Id key) {
+  const db::Rows rows = SqlBuilder(R"(
+      SELECT id, suite, coalesce(build, branch_build), build_date, partial, excluded, retest, candidate_count > 0,
+             result_count, coalesce(stated_date, build_date), received, device_id
+      FROM runs WHERE)")
+                            .add(condition, key)
+                            .run(db);
+  std::vector<RunStamp> runs;
+  runs.reserve(rows.size());
+  for (const db::Row& row : rows) {
+    RunStamp& run = runs.emplace_back();
+    Columns columns(row);
+    Timestamp received;
+    columns.into(run.id, run.suite, run.build, run.placed, run.partial, run.excluded, run.retest,
+                 run.has_candidates, run.results, run.date, received);
+    run.date = credible_date(run.date, received);
+    run.device = device_tag(columns.next<std::string_view>());
+  }
+  return runs;
+}
+
+}  // namespace
+
+Timeline load_timeline(db::Connection& db, Id target) {
+  std::vector<BuildKey> builds;
+  for (const db::Row& row :
+       db.query("SELECT id, date, label FROM builds WHERE target = $1 AND branch = 'main'", target)) {
+    BuildKey& build = builds.emplace_back();
+    Columns(row).into(build.id, build.date, build.label);
+  }
+  // By way of the builds, since most of a target's runs may be those of pull requests.
+  return {std::move(builds),
+          select_stamps(db, "build = ANY(array(SELECT id FROM builds WHERE target = ? AND branch = 'main'))",
+                        target)};
+}
+
+Id insert_build(db::Connection& db, Id target, std::string_view branch, Timestamp date,
+                std::string_view label) {
+  return db
+      .query("INSERT INTO builds (target, branch, date, label) VALUES ($1, $2, $3, $4) RETURNING id", target,
+             branch, date, label)
+      .value<Id>();
+}
+
+void set_build_date(db::Connection& db, Id build, Timestamp date) {
+  db.query("UPDATE builds SET date = $2 WHERE id = $1", build, date);
+}
+
+void move_runs(db::Connection& db, std::span<const RunStamp> runs) {
+  db::Pipeline pipeline(db);
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const RunStamp& run = runs[i];
+    pipeline.add(R"(
+        UPDATE results SET build_date = $2
+        WHERE run = $1 AND (SELECT build_date FROM runs WHERE id = $1) <> $2)",
+                 run.id, run.placed);
+    pipeline.add(R"(
+        UPDATE runs SET build = $2, build_date = $3, retest = $4, stated_date = coalesce(stated_date, build_date),
+                        baseline_compared = NULL
+        WHERE id = $1)",
+                 run.id, run.build, run.placed, run.retest);
+    // A pipeline's answers are read only at its end, so they must fit the socket's buffer.
+    if (i % 100 == 99 || i + 1 == runs.size()) pipeline.run();
+  }
+}
+
+BuildKey find_or_add_branch_build(db::Connection& db, Id target, std::string_view branch,
+                                  const Build& build) {
+  const db::Rows found = db.query(R"(
+      SELECT id, date FROM builds b
+      WHERE target = $1 AND branch = $2 AND label = $3 AND date > $4 AND date < $5
+        AND EXISTS (SELECT FROM runs WHERE branch_build = b.id AND build_commit = $6)
+      ORDER BY date DESC LIMIT 1)",
+                                  target, branch, build.label, Timestamp(build.date - kNight),
+                                  Timestamp(build.date + kNight), build.commit);
+  if (found.empty())
+    return {insert_build(db, target, branch, build.date, build.label), build.date, build.label};
+  return {found[0].get<Id>(0), found[0].get<Timestamp>(1), build.label};
+}
+
+std::vector<RunStamp> branch_runs(db::Connection& db, Id build) {
+  return select_stamps(db, "branch_build = ? AND NOT excluded", build);
+}
+
+std::optional<Id> find_named_build(db::Connection& db, Id target, std::string_view name) {
+  const db::Rows rows = db.query(R"(
+      SELECT build FROM runs
+      WHERE target = $1 AND build IS NOT NULL AND NOT excluded
+        AND ($2 IN (build_label, build_commit) OR least(length($2), length(build_commit)) >= 7
+             AND (starts_with(build_commit, $2) OR starts_with($2, build_commit)))
+      ORDER BY build_date DESC, build_label DESC LIMIT 1)",
+                                 target, name);
+  return rows.empty() ? std::nullopt : std::optional(rows.value<Id>());
+}
+
+}  // namespace convwatch::server

@@ -1,0 +1,58 @@
+#include "server/store/targets/target_lock.h"
+
+#include <random>
+
+#include "server/detect/finding.h"
+#include "server/store/columns.h"
+#include "server/store/sql_builder.h"
+#include "server/support/busy.h"
+
+namespace convwatch::server {
+namespace {
+
+template <class Key>
+std::optional<LockedTarget> try_lock(db::Connection& db, std::string_view condition, const Key& key) {
+  const db::Rows rows = SqlBuilder("SELECT id, name, revision, rules, now() FROM targets WHERE")
+                            .add(condition, key)
+                            .add("FOR NO KEY UPDATE SKIP LOCKED")
+                            .run(db);
+  if (rows.empty()) return std::nullopt;
+  LockedTarget target;
+  Columns(rows[0]).into(target.id, target.name, target.revision, target.rules, target.now);
+  return target;
+}
+
+LockedTarget require(std::optional<LockedTarget> target) {
+  if (!target) throw Busy("the target is busy with other work");
+  return std::move(*target);
+}
+
+}  // namespace
+
+LockedTarget lock_target(db::Connection& db, Id target) {
+  return require(try_lock(db, "id = ?", target));
+}
+
+LockedTarget lock_or_create_target(db::Connection& db, const std::string& name) {
+  if (auto target = try_lock(db, "name = ?", name)) return std::move(*target);
+  // The advisory lock spares the wait for another transaction that is creating the same target.
+  db.query(R"(
+      INSERT INTO targets (name, rules) SELECT $1, $2
+      WHERE NOT EXISTS (SELECT FROM targets WHERE name = $1) AND pg_try_advisory_xact_lock(hashtextextended($1, 0))
+      ON CONFLICT DO NOTHING)",
+           name, kRulesVersion);
+  return require(try_lock(db, "name = ?", name));
+}
+
+std::int64_t renew_revision(db::Connection& db, Id target) {
+  thread_local std::random_device source;
+  const std::int64_t revision = std::uniform_int_distribution<std::int64_t>(1)(source);
+  db.query("UPDATE targets SET revision = $2 WHERE id = $1", target, revision);
+  return revision;
+}
+
+void mark_rules_current(db::Connection& db, Id target) {
+  db.query("UPDATE targets SET rules = $2 WHERE id = $1", target, kRulesVersion);
+}
+
+}  // namespace convwatch::server

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "server/store/ids.h"
+
+// Whoever writes to a target's rows holds its lock until the transaction ends.
+namespace convwatch::server {
+
+struct LockedTarget {
+  Id id = 0;
+  std::string name;
+  std::int64_t revision = 0;  // changes with everything that a server may remember of the target
+  std::int16_t rules = 0;     // the version that last placed its runs
+  Timestamp now;              // the database's, as of this transaction
+};
+
+// Neither waits: both throw Busy if another transaction holds the lock.
+LockedTarget lock_target(db::Connection& db, Id target);
+LockedTarget lock_or_create_target(db::Connection& db, const std::string& name);
+
+// Returns the new revision, which no earlier one equals.
+std::int64_t renew_revision(db::Connection& db, Id target);
+
+void mark_rules_current(db::Connection& db, Id target);
+
+}  // namespace convwatch::server

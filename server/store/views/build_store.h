@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "server/detect/builds/step_time.h"
+#include "server/detect/builds/timeline.h"
+#include "server/store/runs/run_store.h"
+
+namespace convwatch::server {
+
+struct BuildFilter {
+  std::string target;
+  std::string branch;
+  std::optional<std::string> label;
+  std::optional<Id> after;  // the last build of the previous page
+  std::int64_t limit = 1;
+};
+
+// Those with a run that is not excluded, newest first.
+std::vector<BuildKey> list_builds(db::Connection& db, const BuildFilter& filter);
+
+// The runs of the same suite in the build of main that a run's step time is held against: the one before its
+// own or, on a branch, its baseline. A build in which the suite is complete is preferred.
+std::vector<Id> runs_before(db::Connection& db, const RunRecord& run);
+
+std::vector<LayerTime> read_layer_times(db::Connection& db, std::span<const Id> runs);
+
+}  // namespace convwatch::server

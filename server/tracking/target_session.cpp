@@ -1,0 +1,30 @@
+#include "server/tracking/target_session.h"
+
+#include "server/store/settings/threshold_store.h"
+
+namespace convwatch::server {
+
+TargetSession::TargetSession(db::Connection& db, MemoryCache& cache, Id target)
+    : db_(db), cache_(cache), transaction_(db), target_(lock_target(db, target)) {}
+
+TargetSession::TargetSession(db::Connection& db, MemoryCache& cache, const std::string& target)
+    : db_(db), cache_(cache), transaction_(db), target_(lock_or_create_target(db, target)) {}
+
+TargetMemory& TargetSession::memory() {
+  if (!memory_) memory_ = cache_.take(target_.id, target_.revision);
+  if (!memory_) memory_ = std::make_unique<TargetMemory>(db_, target_.id);
+  return *memory_;
+}
+
+const TargetThresholds& TargetSession::thresholds() {
+  if (!thresholds_) thresholds_ = TargetThresholds{target_.name, load_overrides(db_)};
+  return *thresholds_;
+}
+
+void TargetSession::commit() {
+  // Before the commit, so that the next in line finds it. If the commit fails, the revision never matches.
+  if (memory_) cache_.put(target_.id, renew_revision(db_, target_.id), std::move(memory_));
+  transaction_.commit();
+}
+
+}  // namespace convwatch::server

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "server/store/ids.h"
+
+namespace convwatch::server {
+
+// The times that the detector has expected of one series on main.
+struct Baselines {
+  std::unordered_map<Id, double> by_run;  // what the run's build was judged against
+  std::optional<double> next;             // what the next build will be
+};
+
+// Folds the series from its first build, with the present rulings and thresholds. Empty for an unknown
+// series.
+Baselines read_baselines(db::Connection& db, const std::string& target, const std::string& problem);
+
+}  // namespace convwatch::server

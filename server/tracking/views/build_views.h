@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/store/views/build_store.h"
+
+namespace convwatch::server {
+
+// A suite in one build, over all its runs there.
+struct SuiteView {
+  std::string suite;
+  double step_ms = 0;
+  std::optional<double> change;  // see StepTime::change_from()
+  bool complete = false;  // it has a complete run, or partial ones with all the problems that it had before
+  std::size_t failed = 0;
+  Verdict verdict = Verdict::pass;
+  std::size_t standing = 0;
+  std::string run;  // the id of the one that stands for them: the newest, and complete if one is
+};
+
+struct BuildView : BuildKey {
+  Verdict verdict = Verdict::pass;
+  std::size_t standing = 0;       // each problem counts once
+  std::vector<SuiteView> suites;  // by name
+};
+
+std::vector<BuildView> view_builds(db::Connection& db, const std::vector<BuildKey>& builds);
+
+}  // namespace convwatch::server
