@@ -16,14 +16,15 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from multiprocessing.sharedctypes import Synchronized
 from multiprocessing.synchronize import Event
 from pathlib import Path
 from urllib.parse import urlencode
 
+from bench import scaling
 from bench.clients import Http
+from bench.figures import Figure, in_turns, ratio, timed, typical
 from bench.nightlies import run_id, suite
 from bench.sites import Site
 from support.paths import BIN
@@ -45,39 +46,6 @@ BARE_HISTORY = """
     WHERE x.series = $1 AND r.branch = 'main' AND NOT r.excluded ORDER BY x.build_date LIMIT 1000"""
 
 
-@dataclass
-class Figure:
-    name: str
-    value: float
-    limit: float
-    detail: str
-
-
-def ratio(name: str, limit: float, ours: float, theirs: float, unit: str = "ms") -> Figure:
-    return Figure(name, ours / theirs, limit, f"{ours:.2f} {unit} against {theirs:.2f} {unit}")
-
-
-def timed(action: Callable[..., object], *arguments: object) -> float:
-    start = time.perf_counter()
-    action(*arguments)
-    return (time.perf_counter() - start) * 1000
-
-
-def in_turns(rounds: int, *sides: Callable[[int], float]) -> list[list[float]]:
-    """The times of each side, which is given the round's number. Who goes first alternates."""
-    times: list[list[float]] = [[] for _ in sides]
-    for number in range(rounds):
-        for side, record in list(zip(sides, times))[:: 1 if number % 2 else -1]:
-            record.append(side(number))
-    return times
-
-
-def typical(name: str, limit: float, ours: list[float], theirs: list[float]) -> Figure:
-    figure = ratio(name, limit, statistics.median(ours), statistics.median(theirs))
-    figure.detail += f"; of the means {statistics.mean(ours) / statistics.mean(theirs):.2f}"
-    return figure
-
-
 def post_night(http: Http, target: str, first: int, number: int, size: int = 1000) -> float:
     return timed(http.post, suite(size).document(target, first + number))
 
@@ -96,7 +64,7 @@ def ingest(_: argparse.Namespace) -> Iterator[Figure]:
                 posts.append(post_night(http, "gpu", 100, number))
                 rows = database.copy_out(BARE_ROWS.format(uid=run_id("gpu", 100 + number)))
                 copies.append(timed(database.copy_in, "results", rows))
-        yield typical("POST of 1,000 results / bare COPY", 4, posts, copies)
+        yield typical("POST of 1,000 results / bare COPY", 3, posts, copies)
 
 
 def growth(_: argparse.Namespace) -> Iterator[Figure]:
@@ -226,7 +194,11 @@ def find_db(options: argparse.Namespace) -> Iterator[Figure]:
             yield Figure(f"Server's peak MB after find-db {day}", site.peak_megabytes(), 1000, detail)
 
 
-MEASURES = {measure.__name__: measure for measure in (ingest, growth, size, history, scale, load, find_db)}
+MEASURES = {
+    measure.__name__: measure
+    for measure in (ingest, growth, size, history, scale, load, find_db, scaling.ruling, scaling.incident_list,
+                    scaling.suites, scaling.backfill, scaling.stray, scaling.huge_answer)
+}
 
 
 def main() -> int:
@@ -234,6 +206,7 @@ def main() -> int:
     parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"of {', '.join(MEASURES)}; default: all")
     parser.add_argument("--work", type=Path, help="a folder with 5 GB free, for the databases of `scale`")
     parser.add_argument("--find-db", type=Path, action="append", help="a MIOpen find-db; repeat for later builds")
+    parser.add_argument("--nights", type=int, default=1000, help="of history for `ruling` (default: 1000)")
     options = parser.parse_args()
     names = options.measures or list(MEASURES)
     if unknown := set(names) - set(MEASURES):

@@ -87,6 +87,25 @@ def assert_same(found, expected):
             pytest.fail("\n".join(lines) or "a line is repeated")
 
 
+def assert_blames_the_story(server, target, runs):
+    """Holds the findings against what happened, not against another arrival."""
+    nightly = {(night, e["problem"]): e for night, rows, fields in runs if len(fields) == 1 for e in rows}
+    blamed = {(f["kind"], f["first_bad"], f["problem"].split("@")[0])
+              for f in every_page(server, "findings", "findings", target=target)}
+    wrong, expected = set(), set()
+    for (night, problem), entry in nightly.items():
+        before = nightly.get((night - 1, problem))
+        if entry["status"] == "wrong":
+            wrong.add(("wrong_result", f"night-{night}", problem))
+        if not before or before["status"] != "ok":
+            continue
+        gated = entry["solver"] != before["solver"] and entry["time_ms"][1] > 2.5 * before["time_ms"][1]
+        kind = {"ok": "slowdown" if gated else None, "wrong": "wrong_result"}.get(entry["status"], "failure")
+        expected |= {(kind, f"night-{night}", problem)} if kind else set()
+    assert expected and expected <= blamed
+    assert {each for each in blamed if each[0] == "wrong_result"} <= wrong
+
+
 def exclude(server, run_id, excluded=True):
     assert server.request("PATCH", f"/api/v1/runs/{run_id}", {"excluded": excluded}).json["excluded"] is excluded
 
@@ -119,6 +138,7 @@ def test_any_arrival_ends_like_an_orderly_one(server, target, seed):
     for run_id in away:
         exclude(server, run_id, False)
     assert_same(outcome(server, target), expected)
+    assert_blames_the_story(server, target, runs)
 
 
 def submit_nights(server, target, nights, slow_from, problems=PROBLEMS[:1]):

@@ -8,8 +8,11 @@ import pytest
 
 from support.agent import agent
 from support.freeze import GATED, TOKEN, WRONG, night
+from support.freeze_history import NIGHTS, send_night
+from support.nights import Nights
 from support.paths import ROOT
 from support.postgres import sql
+from support.receiver import Receiver
 from support.server import Server, server_command
 
 
@@ -23,6 +26,7 @@ def upgraded(release, database):
     sql(database, (release / "database.sql").read_text())
     with Server(auth=True, database=database) as server:
         server.token = TOKEN
+        Nights(server, "gpu").wait_for_reanalysis()
         yield server
 
 
@@ -52,6 +56,32 @@ def test_the_analysis_goes_on_where_it_stopped(upgraded):
     assert upgraded.submit(night(5, broken=True))["findings"] == []
     fixed = {(each["problem"], each["state"]) for each in upgraded.submit(night(6, broken=False))["findings"]}
     assert fixed == {(GATED, "fixed"), (WRONG, "fixed")}
+
+
+@pytest.mark.parametrize("waits", [True, False])
+def test_a_long_history_keeps_its_incidents_and_rulings_and_raises_nothing_anew(database, waits):
+    folder = ROOT / "test/fixtures/history-1"
+    sql(database, (folder / "database.sql").read_text())
+    before = json.loads((folder / "answers.json").read_text())
+    ((checkpoints, messages),) = sql(database, "SELECT count(*), (SELECT count(*) FROM notifications) FROM checkpoints")
+    assert checkpoints > 0
+
+    def kept(entries):
+        return {each["id"]: [each[name] for name in ("kind", "state", "first_bad")] for each in entries}
+
+    with Receiver() as receiver, Server("--webhook", receiver.url, database=database) as server:
+        nights = Nights(server, "gpu")
+        if waits:
+            nights.wait_for_reanalysis()
+        assert [(answer["verdict"], answer["findings"]) for answer in send_night(nights, NIGHTS)] == [("pass", [])] * 2
+        nights.wait_for_reanalysis()
+        assert kept(nights.listed("incidents")) == kept(before["incidents"])
+        assert {each["state"] for each in before["incidents"]} == {
+            "open", "acknowledged", "accepted", "false_alarm", "fixed"}
+        assert kept(nights.listed("findings", run="topic")) == kept(before["topic"]) != {}
+        assert server.get("runs/topic")["verdict"] == "fail"
+        assert len(nights.listed("builds")) == NIGHTS + 1
+        assert sql(database, "SELECT count(*) FROM notifications") == [(messages,)]
 
 
 def test_a_spooled_run_document_is_delivered_whole(release, database, spool):

@@ -37,6 +37,12 @@ def write_json(path, value):
     path.write_text(json.dumps(value) + "\n")
 
 
+def write_dump(server, path):
+    command = [postgres_program("pg_dump"), "--no-owner", "--rows-per-insert=1000", server.database_url]
+    dump = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    path.write_text(re.sub(r"^(--.*|\\.*|)\n", "", dump, flags=re.M))
+
+
 def freeze(folder):
     document = json.loads((ROOT / "test/fuzz/seeds/run_document/every-field.json").read_text()) | {"id": "every-field"}
     write_json(folder / "run.json", document)
@@ -49,9 +55,7 @@ def freeze(folder):
         server.request("POST", "/api/v1/thresholds", {"target": "other", "sigmas": 9})
         write_json(folder / "answers.json", answers(server))
         sql(server.database_url, "UPDATE tokens SET digest = sha256(%s)", TOKEN.encode())
-        command = [postgres_program("pg_dump"), "--no-owner", "--inserts", server.database_url]
-        dump = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    (folder / "database.sql").write_text(re.sub(r"^(--.*|\\.*|)\n", "", dump, flags=re.M))
+        write_dump(server, folder / "database.sql")
     sums = subprocess.run("sha256sum migrations/*.sql", shell=True, cwd=ROOT, check=True, capture_output=True)
     (folder / "migrations.sha256").write_bytes(sums.stdout)
 
