@@ -39,6 +39,8 @@ def installed(folder):
 def packages():
     if not shutil.which("dpkg-shlibdeps"):
         pytest.skip("packages need dpkg-dev")
+    if re.search(r"^CMAKE_CXX_COMPILER:.*-conda-", (BUILD / "CMakeCache.txt").read_text(), re.M):
+        pytest.skip("packages need Debian's own libraries")
     with tempfile.TemporaryDirectory() as name:
         output_of("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", name)
         yield {path.name.split("_")[0]: path for path in Path(name).glob("*.deb")}

@@ -18,6 +18,8 @@ PASSWORD = "s3cret-of-the-database"
 
 
 def postgres_program(name):
+    if "CONVWATCH_POSTGRES_BIN" in os.environ:
+        return str(Path(os.environ["CONVWATCH_POSTGRES_BIN"]) / name)
     installed = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), key=lambda p: float(p.parts[-3]))
     return str(installed[-1]) if installed else name
 
@@ -28,6 +30,11 @@ def as_user(name):
         return {}
     account = pwd.getpwnam(name)
     return {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
+
+
+def postgres_user():
+    """conda-forge's PostgreSQL makes no user of its own."""
+    return "postgres" if any(account.pw_name == "postgres" for account in pwd.getpwall()) else "nobody"
 
 
 def sql(url, statement, *values):
@@ -55,7 +62,7 @@ class Postgres:
         self.folder = Path(tempfile.mkdtemp(prefix="convwatch-pg-"))
         self.port = free_port()
         self.admin = f"host={self.folder} port={self.port} user=postgres dbname=postgres"
-        self.options = {"cwd": "/", "env": clean_environment(), **as_user("postgres")}
+        self.options = {"cwd": "/", "env": clean_environment(), **as_user(postgres_user())}
         if "user" in self.options:
             os.chown(self.folder, self.options["user"], self.options["group"])
         flags = ["-Upostgres", "--auth-local=trust", "--auth-host=md5", "-EUTF8", "--locale=C", "--no-sync"]

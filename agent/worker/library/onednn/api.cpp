@@ -49,7 +49,7 @@ Handle Api::create(const char* function, const char* destroy, Arguments... argum
 }
 
 Api::Api(const std::string& path)
-    : library_(path, {"libdnnl.so.3", "libdnnl.so.2", "libdnnl.so"}),
+    : library_(path, {"libdnnl.so.3", "libdnnl.so.3.6", "libdnnl.so.2", "libdnnl.so"}),
       version_(*call<const Version*>("dnnl_version")) {
   if (version_.major != 2 && version_.major != 3) {
     throw CannotRun(
