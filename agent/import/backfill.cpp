@@ -1,6 +1,7 @@
 #include "agent/import/backfill.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "agent/import/miopen/driver_builds.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <span>
