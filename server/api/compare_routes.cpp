@@ -60,6 +60,19 @@ std::optional<RunRecord> find_side(const Request& request, db::Connection& db, c
                            (filter.suite ? " of suite " + excerpt(*filter.suite) : ""));
 }
 
+// On a branch, the build of main that it was judged against, if that has the suite.
+std::optional<RunRecord> default_base(db::Connection& db, const RunRecord& head) {
+  if (!head.on_main() && head.baseline && head.baseline->build) {
+    const std::vector<RunRecord> runs = list_runs(db, {.target = head.target,
+                                                       .suite = head.suite,
+                                                       .branch = std::string(kMainBranch),
+                                                       .build = head.baseline->build,
+                                                       .complete_only = true});
+    if (!runs.empty()) return runs.front();
+  }
+  return previous_run(db, head);
+}
+
 bool status_changed(const ComparedProblem& layer) {
   return layer.base != nullptr && layer.head != nullptr && layer.base->status != layer.head->status;
 }
@@ -89,7 +102,7 @@ Response get_compare(const Request& request, db::Connection& db) {
   const std::optional<RunRecord> head = find_side(request, db, "head", nullptr);
   if (!head) throw InputError("head: is required, unless target or head_target is given");
   std::optional<RunRecord> base = find_side(request, db, "base", &*head);
-  if (!base) base = previous_run(db, *head);
+  if (!base) base = default_base(db, *head);
   if (!base) throw HttpError(404, "base: run " + excerpt(head->uid) + " has no earlier complete run on main");
 
   const std::vector<ResultSummary> base_results = read_summaries(db, base->id);

@@ -2,6 +2,7 @@
 
 #include "server/api/facts_json.h"
 #include "server/api/finding_json.h"
+#include "server/api/run_json.h"
 #include "server/detect/present.h"
 #include "server/explain/reproduce.h"
 #include "server/explain/sentences.h"
@@ -36,13 +37,6 @@ void write_fields(JsonWriter& json, const IncidentRecord& incident, std::span<co
   if (!incident.note.empty()) json.field("note", incident.note);
   if (!incident.ticket.empty()) json.field("ticket", incident.ticket);
   if (incident.withdrawn) json.field("withdrawn", true);
-}
-
-void write_solver(JsonWriter& json, const Solver& solver) {
-  json.begin_object().field("id", solver.id);
-  if (!solver.name.empty()) json.field("name", solver.name);
-  if (!solver.config.empty()) json.field("config", solver.config);
-  json.end_object();
 }
 
 void write_changes(JsonWriter& json, const Explanation& explanation) {

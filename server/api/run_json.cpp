@@ -13,16 +13,20 @@ void write_build(JsonWriter& json, const Build& build) {
 
 }  // namespace
 
+void write_solver(JsonWriter& json, const Solver& solver) {
+  json.begin_object().field("id", solver.id);
+  if (!solver.name.empty()) json.field("name", solver.name);
+  if (!solver.config.empty()) json.field("config", solver.config);
+  json.end_object();
+}
+
 void write_reading_fields(JsonWriter& json, Status status, std::optional<double> time_ms,
                           const Solver& solver, const std::optional<NumericalError>& error) {
   json.field("status", status).field("time_ms", time_ms).key("solver");
   if (solver == Solver{}) {
     json.value(nullptr);
   } else {
-    json.begin_object().field("id", solver.id);
-    if (!solver.name.empty()) json.field("name", solver.name);
-    if (!solver.config.empty()) json.field("config", solver.config);
-    json.end_object();
+    write_solver(json, solver);
   }
   json.key("error");
   error ? json.begin_object().field("metric", error->metric).field("value", error->value).end_object()

@@ -9,6 +9,8 @@
 // The JSON that the routes for runs and series share.
 namespace convwatch::server {
 
+void write_solver(JsonWriter& json, const Solver& solver);
+
 // Members of an open object: status, time_ms, solver and error, each null where absent.
 void write_reading_fields(JsonWriter& json, Status status, std::optional<double> time_ms,
                           const Solver& solver, const std::optional<NumericalError>& error);

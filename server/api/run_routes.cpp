@@ -19,6 +19,8 @@ constexpr Metrics::Name kRunsTotal{"convwatch_runs_total", "Runs stored, by verd
 constexpr Metrics::Name kResultsTotal{"convwatch_results_total", "Results stored"};
 
 constexpr std::int64_t kResultsPerPage = 10'000;
+constexpr std::int64_t kRunsPerLook = 500;
+constexpr std::int64_t kMostRunsLookedAt = 10'000;
 
 std::string finding_json(const FindingRecord& finding) {
   JsonWriter json;
@@ -61,21 +63,51 @@ Response post_run(Request& request, Services& services) {
   return response;
 }
 
+struct RunPage {
+  std::vector<AssessedRun> runs;
+  std::optional<std::string> next;
+};
+
+// A verdict is worked out, not stored. The search for a rare one gives up after kMostRunsLookedAt, with a
+// short page whose `next` goes on from there.
+RunPage find_runs(db::Connection& db, RunFilter filter, std::optional<Verdict> verdict, std::int64_t limit) {
+  RunPage page;
+  filter.limit = verdict ? kRunsPerLook : limit + 1;
+  for (std::int64_t looked_at = 0; looked_at < kMostRunsLookedAt; looked_at += filter.limit) {
+    std::vector<AssessedRun> runs = assess(db, list_runs(db, filter));
+    for (AssessedRun& run : runs) {
+      filter.after = run.id;
+      if (verdict && run.verdict != *verdict) continue;
+      if (std::ssize(page.runs) == limit) {
+        page.next = cursor_of({page.runs.back().id});
+        return page;
+      }
+      page.runs.push_back(std::move(run));
+    }
+    if (std::ssize(runs) < filter.limit) return page;
+  }
+  page.next = cursor_of({filter.after.value_or(0)});
+  return page;
+}
+
 Response get_runs(const Request& request, db::Connection& db) {
   const Query& query = request.query;
-  query.allow_only({"target", "suite", "branch", "build", "limit", "cursor"});
+  query.allow_only({"target", "suite", "branch", "build", "branch_part", "build_part", "commit", "verdict",
+                    "limit", "cursor"});
   const Page page = read_page(request, 1);
-  std::vector<RunRecord> runs = list_runs(db, {.target = query.text("target"),
-                                               .suite = query.text("suite"),
-                                               .branch = query.text("branch"),
-                                               .build = query.text("build"),
-                                               .visible = request.caller.like_patterns(),
-                                               .after = cursor_id(page),
-                                               .limit = page.limit + 1});
-  const auto next = close_page(runs, page.limit, [](const RunRecord& run) { return cursor_of({run.id}); });
+  const RunFilter filter{.target = query.text("target"),
+                         .suite = query.text("suite"),
+                         .branch = query.text("branch"),
+                         .build = query.text("build"),
+                         .branch_part = query.text("branch_part"),
+                         .build_part = query.text("build_part"),
+                         .commit = query.text("commit"),
+                         .visible = request.caller.like_patterns(),
+                         .after = cursor_id(page)};
+  const auto [runs, next] = find_runs(db, filter, query.choice<Verdict>("verdict"), page.limit);
   JsonWriter json;
   json.begin_object().key("runs").begin_array();
-  for (const AssessedRun& run : assess(db, std::move(runs))) {
+  for (const AssessedRun& run : runs) {
     write_run_fields(json.begin_object(), run);
     json.end_object();
   }

@@ -1,17 +1,11 @@
-#include "server/api/facts_json.h"
 #include "server/api/json_body.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
-#include "server/store/views/heatmap_store.h"
 #include "server/store/views/overview_store.h"
 #include "server/support/log.h"
 
 namespace convwatch::server {
 namespace {
-
-constexpr std::int64_t kHeatmapNights = 30;
-constexpr std::int64_t kMostHeatmapNights = 1'000;
-constexpr std::int64_t kMostHeatmapRows = 1'000;
 
 Response get_targets(const Request& request, db::Connection& db) {
   request.query.allow_only({"limit", "cursor"});
@@ -27,10 +21,6 @@ Response get_targets(const Request& request, db::Connection& db) {
     json.end_object();
   }
   return json_response(json.end_array().field("next", next).end_object().take());
-}
-
-JsonWriter& write_night_fields(JsonWriter& json, const Night& night) {
-  return json.field("run", night.run).field("build", night.build).field("date", night.date);
 }
 
 Response get_overview(const Request& request, db::Connection& db) {
@@ -55,7 +45,8 @@ Response get_overview(const Request& request, db::Connection& db) {
     write_run_fields(json.key("last_run").begin_object(), *last_run++);
     json.end_object().key("trend").begin_array();
     for (const Night& night : suite.trend) {
-      write_night_fields(json.begin_object(), night).field("total_ms", night.total_ms).end_object();
+      json.begin_object().field("run", night.run).field("build", night.build).field("date", night.date);
+      json.field("total_ms", night.total_ms).end_object();
     }
     json.end_array().end_object();
   }
@@ -78,57 +69,12 @@ Response patch_suite(const Request& request, db::Connection& db) {
   return json_response(json.end_object().take());
 }
 
-void write_heatmap_row(JsonWriter& json, const HeatmapRow& row) {
-  const auto write_cells = [&](std::string_view name, auto member) {
-    json.key(name).begin_array();
-    for (const HeatmapCell& cell : row.cells) json.value(cell.*member);
-    json.end_array();
-  };
-  json.begin_object().field("problem", row.problem).field("count", row.count);
-  if (!row.layer.empty()) json.field("layer", row.layer);
-  write_cells("time_ms", &HeatmapCell::time_ms);
-  write_cells("solver", &HeatmapCell::solver);
-  write_cells("status", &HeatmapCell::status);
-  json.end_object();
-}
-
-Response get_heatmap(const Request& request, db::Connection& db) {
-  const Query& query = request.query;
-  query.allow_only({"target", "suite", "last", "until", "q", "facts", "limit", "cursor"});
-  const std::string target = query.required("target");
-  request.caller.require_target(target);
-  const Page page = read_page(request, 1, 100, kMostHeatmapRows);
-  const std::int64_t last = query.integer("last", 1, kMostHeatmapNights).value_or(kHeatmapNights);
-  const std::optional<Timestamp> until = query.timestamp("until");
-  std::vector<Night> nights;
-  if (const auto suite = find_suite(db, target, query.required("suite")))
-    nights = last_nights(db, *suite, last, until);
-  std::vector<HeatmapRow> rows;
-  if (!nights.empty()) {
-    rows =
-        read_heatmap(db, nights, query.text("q").value_or(""), cursor_id(page).value_or(-1), page.limit + 1);
-  }
-  const auto next =
-      close_page(rows, page.limit, [](const HeatmapRow& row) { return cursor_of({row.position}); });
-  JsonWriter json;
-  json.begin_object().key("runs").begin_array();
-  for (const Night& night : nights) write_night_fields(json.begin_object(), night).end_object();
-  json.end_array().key("rows").begin_array();
-  ProblemList problems(request);
-  for (const HeatmapRow& row : rows) {
-    write_heatmap_row(json, row);
-    problems.add(row.problem);
-  }
-  return json_response(problems.write(json.end_array()).field("next", next).end_object().take());
-}
-
 }  // namespace
 
 void add_target_routes(Router& router, Services& services) {
   router.add(Method::get, "/api/v1/targets", Role::read, with_database(services, get_targets));
   router.add(Method::get, "/api/v1/overview", Role::read, with_database(services, get_overview));
   router.add(Method::patch, "/api/v1/suites", Role::triage, with_database(services, patch_suite));
-  router.add(Method::get, "/api/v1/heatmap", Role::read, with_database(services, get_heatmap));
 }
 
 }  // namespace convwatch::server

@@ -14,9 +14,10 @@ constexpr std::size_t kStepsPerBatch = 40'000;
 // Steps one series through the builds, in the order of their ranks.
 class SeriesReplay {
  public:
-  SeriesReplay(Fold start, const Timeline& timeline, const TargetThresholds& thresholds,
+  SeriesReplay(Id series, Fold start, const Timeline& timeline, const TargetThresholds& thresholds,
                const ReplayPlan& plan, Replay& out)
-      : fold_(std::move(start)),
+      : series_(series),
+        fold_(std::move(start)),
         timeline_(timeline),
         thresholds_(thresholds),
         plan_(plan),
@@ -58,7 +59,7 @@ class SeriesReplay {
     if (rank == reported_) fold().add_open_findings(out_.updates);
     const BuildRuns& build = timeline_.builds()[rank];
     if (sightings_.empty() && !fold().is_due(build)) return;
-    if (plan_.observe && !sightings_.empty()) plan_.observe(build, fold());
+    if (plan_.observe && !sightings_.empty()) plan_.observe(series_, build, fold());
     std::vector<FindingUpdate>& updates = rank >= reported_ ? out_.updates : ignored_;
     if (may_be_last) {
       if (!track_) track_.emplace(fold_);
@@ -76,6 +77,7 @@ class SeriesReplay {
     out_.tracks.push_back(track_ ? std::move(*track_) : Track(fold_));
   }
 
+  Id series_;
   Fold fold_;
   std::optional<Track> track_;
   const Timeline& timeline_;
@@ -122,7 +124,7 @@ Replay replay(db::Connection& db, const TargetMemory& memory, const TargetThresh
   Replay out;
   out.tracks.reserve(series.size());
   for (std::size_t i = 0; i < series.size(); ++i) {
-    SeriesReplay one(std::move(folds[i]), timeline, thresholds, plan, out);
+    SeriesReplay one(series[i], std::move(folds[i]), timeline, thresholds, plan, out);
     if (const Series& own = memory.dictionary.series(series[i]); is_step_key(own.problem)) {
       one.fold_step_times(StepReader(db, own));
     } else {

@@ -14,7 +14,7 @@ struct ReplayPlan {
   const BuildRuns* last = nullptr;   // to fold; by default the newest
 
   // Is shown each build that has sightings, with the fold as it was before that.
-  std::function<void(const BuildRuns&, const Fold&)> observe;
+  std::function<void(Id series, const BuildRuns&, const Fold&)> observe;
 };
 
 struct Replay {

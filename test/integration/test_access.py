@@ -38,6 +38,7 @@ def requests_about(site, target):
         "GET search": ("read", "search?q=conv", None),
         "GET targets": ("read", "targets", None),
         "GET overview": ("read", "overview", None),
+        "GET night": ("read", "night", None),
         "GET heatmap": ("read", f"heatmap?{suite}", None),
         "PATCH suites": ("triage", f"suites?{suite}", {"retired": False}),
         "GET findings": ("read", "findings", None),

@@ -119,3 +119,68 @@ def test_search_finds_a_problem_on_every_target(server, target):
         (target, "x", 1),
         (target + "-2", None, 2),
     ]
+
+
+def test_the_heat_map_has_the_detectors_baseline_and_rows_for_missing_layers(server, target):
+    submit(server, target, 0, [result(D, 1), result(A, 1), result(B, 1), result(C, 1)])
+    for night in range(1, 40):
+        gated = result(A, 1) if night < 3 else result(A, 506, solver="102")
+        submit(server, target, night, [gated, *([result(B, 1), result(C, 1)] if night < 39 else [])])
+    query = {"target": target, "suite": "test", "last": 3, "baseline": "true", "missing": "true"}
+    a, b, c = every_page(server, "heatmap", "rows", **query, limit=1)
+    assert (a["time_ms"], a["baseline_ms"]) == ([506] * 3, pytest.approx([1] * 3))
+    assert (b["problem"], c["problem"], c["status"]) == (B, C, ["ok", "ok", None])
+    assert server.get("heatmap", **query, q="1×1 24→64 wgrad")["rows"] == [c]
+    points = server.get("history", target=target, problem=A, baseline="true", last=3)["points"]
+    assert [point["baseline_ms"] for point in points] == a["baseline_ms"]
+
+
+def test_search_takes_labels_and_whole_numbers_and_the_solver_that_was_left(server, target):
+    submit(server, target, 0, [result(A, 1), result(B, 1, solver="7"), result(C, 1, solver="7")])
+    submit(server, target, 1, [result(A, 1, solver="102"), result(B, 1, solver="7"), result(C, 1, solver="7")])
+
+    def found(words, **query):
+        return [x["problem"] for x in every_page(server, "search", "series", target=target, q=words, limit=1, **query)]
+
+    assert found("102") == found("110", former="true") == found("8→64") == [A]
+    assert found("1x1 7") == [B, C]
+    assert found("110") == found("3×3") == []
+    assert server.get("search", target=target, q="102", former="true")["series"][0]["former_solver"] == {"id": "110"}
+
+
+def test_runs_are_found_by_part_of_a_name_by_commit_and_by_verdict(server, target):
+    def with_commit(night, commit, results, **fields):
+        document = run(target, night, results, **fields)
+        document["build"]["commit"] = commit
+        return server.submit(document)["run"]
+
+    good = [with_commit(night, f"abc{night}def", [result(A, 1)]) for night in range(3)]
+    bad = with_commit(3, "", [result(A, 9, solver="102")], branch="users/Topic")
+
+    def found(**query):
+        return [x["id"] for x in every_page(server, "runs", "runs", target=target, limit=1, **query)]
+
+    assert found(branch_part="topic") == found(verdict="fail") == found(build_part="T-3") == [bad]
+    assert found(commit="ABC1") == found(commit="abc1def0123") == [good[1]]
+    assert found(verdict="pass") == good[::-1]
+    assert found(commit="def") == found(branch_part="%") == []
+
+
+def test_a_branch_is_compared_with_its_base(server, target):
+    nights = [submit(server, target, night, [result(A, 1)]) for night in range(3)]
+    document = run(target, 4, [result(A, 1)], branch="topic")
+    document["build"]["base"] = "night-1"
+    assert server.get("compare", head=server.submit(document)["run"])["base"]["id"] == nights[1]
+
+
+def test_the_night_has_each_suites_newest_build_and_a_partial_run_hides_nothing(server, target):
+    submit(server, target, 0, [result(A, 1), result(B, 1)])
+    submit(server, target, 1, [result(A, 1), {"problem": B, "status": "crashed"}])
+    submit(server, target, 2, [result(A, 1.02)], partial=True)
+    submit(server, target, 3, [result(A, 1)], branch="topic")
+    submit(server, target, 0, [result(C, 2)], suite="shards", partial=True)
+    submit(server, target, 0, [result(D, 3)], suite="shards", partial=True)
+    shards, test = every_page(server, "night", "suites", target=target, limit=1)
+    assert (shards["label"], shards["step_ms"], shards["change"], shards["faulty"]) == ("night-0", 5, None, False)
+    assert (test["label"], test["complete"], test["standing"], test["faulty"]) == ("night-2", False, 1, True)
+    assert test["change"] == pytest.approx(0.02)

@@ -135,12 +135,15 @@ void withdraw_findings(db::Connection& db, std::span<const std::int64_t> ids) {
            ids);
 }
 
-std::vector<BuildId> dismissed_slowdowns(db::Connection& db, Id series) {
-  return db
-      .query(R"(SELECT array(SELECT first_bad FROM findings
-                             WHERE series = $1 AND kind = 'slowdown' AND triage IN ('accepted', 'false_alarm')))",
-             series)
-      .value<std::vector<BuildId>>();
+std::unordered_map<Id, std::vector<BuildId>> dismissed_slowdowns(db::Connection& db,
+                                                                 std::span<const Id> series) {
+  std::unordered_map<Id, std::vector<BuildId>> dismissed;
+  for (const db::Row& row : db.query(R"(
+      SELECT series, first_bad FROM findings
+      WHERE series = ANY($1) AND kind = 'slowdown' AND triage IN ('accepted', 'false_alarm'))",
+                                     series))
+    dismissed[row.get<Id>(0)].push_back(row.get<BuildId>(1));
+  return dismissed;
 }
 
 }  // namespace convwatch::server

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "server/detect/finding_row.h"
@@ -20,7 +21,8 @@ void write_finding_rows(db::Connection& db, Id target, std::span<const FindingRo
 
 void withdraw_findings(db::Connection& db, std::span<const std::int64_t> ids);
 
-// The first bad builds of a series' slowdowns that people have dismissed.
-std::vector<BuildId> dismissed_slowdowns(db::Connection& db, Id series);
+// For each series, the first bad builds of the slowdowns that people have dismissed.
+std::unordered_map<Id, std::vector<BuildId>> dismissed_slowdowns(db::Connection& db,
+                                                                 std::span<const Id> series);
 
 }  // namespace convwatch::server

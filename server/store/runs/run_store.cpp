@@ -49,6 +49,11 @@ std::vector<RunRecord> list_runs(db::Connection& db, const RunFilter& filter) {
   sql.add_if("AND (SELECT name FROM suites WHERE id = r.suite) = ?", filter.suite)
       .add_if("AND r.branch = ?", filter.branch)
       .add_if("AND r.build_label = ?", filter.build)
+      .add_if(R"(AND strpos(lower(r.branch COLLATE "C"), lower(? COLLATE "C")) > 0)", filter.branch_part)
+      .add_if(R"(AND strpos(lower(r.build_label COLLATE "C"), lower(? COLLATE "C")) > 0)", filter.build_part)
+      .add_if(R"(AND r.build_commit <> '' AND (SELECT starts_with(own, asked) OR starts_with(asked, own) FROM
+                   lower(r.build_commit COLLATE "C") own, lower(? COLLATE "C") asked))",
+              filter.commit)
       .add_if("AND (r.build_date, r.id) < (SELECT build_date, id FROM runs WHERE id = ?)", filter.after)
       .add(filter.complete_only ? "AND NOT r.partial AND NOT r.excluded" : "")
       .add("ORDER BY r.build_date DESC, r.id DESC LIMIT ?", filter.limit);

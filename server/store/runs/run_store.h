@@ -47,7 +47,11 @@ struct RunFilter {
   std::optional<std::string> suite;
   std::optional<std::string> branch;
   std::optional<std::string> build;  // a label
-  bool complete_only = false;        // neither partial nor excluded
+  // ASCII case is ignored in these three.
+  std::optional<std::string> branch_part;
+  std::optional<std::string> build_part;
+  std::optional<std::string> commit;  // either may abbreviate the other
+  bool complete_only = false;         // neither partial nor excluded
   TargetPatterns visible{"%"};
   std::optional<Id> after;  // the last run of the previous page
   std::int64_t limit = 1;

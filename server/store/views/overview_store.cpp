@@ -16,7 +16,7 @@ constexpr std::string_view kIsNight = "r.build IS NOT NULL AND NOT r.partial AND
 // Oldest first within each suite.
 std::map<Id, std::vector<Night>> read_nights(db::Connection& db, const std::vector<Id>& suites,
                                              std::int64_t count, std::optional<Timestamp> until) {
-  SqlBuilder sql("SELECT u.id, n.id, n.uid, n.build_label, n.build_date, n.total_ms");
+  SqlBuilder sql("SELECT u.id, n.id, n.build, n.uid, n.build_label, n.build_date, n.total_ms");
   sql.add("FROM unnest(?) u (id), LATERAL (SELECT * FROM runs r WHERE r.suite = u.id AND", suites)
       .add(kIsNight)
       .add_if("AND r.build_date <= ?", until)
@@ -25,13 +25,31 @@ std::map<Id, std::vector<Night>> read_nights(db::Connection& db, const std::vect
   for (const db::Row& row : sql.run(db)) {
     Columns columns(row);
     Night& night = nights[columns.next<Id>()].emplace_back();
-    columns.into(night.id, night.run, night.build, night.date, night.total_ms);
+    columns.into(night.id, night.build_id, night.run, night.build, night.date, night.total_ms);
   }
   for (auto& [suite, list] : nights) {
     std::ranges::sort(list, {},
                       [](const Night& night) { return std::tie(night.date, night.build, night.id); });
   }
   return nights;
+}
+
+// A page of the suites `u` that have a run `r` for which `counts` holds.
+SqlBuilder select_suites(const OverviewQuery& query, std::string_view more_columns, std::string_view counts) {
+  SqlBuilder sql(R"(
+    SELECT u.id, u.retired, EXISTS (SELECT FROM incidents WHERE target = u.target AND suite = u.id AND cause = 'late'
+                                    AND state IN ('open', 'acknowledged') OFFSET 0))");
+  sql.add(more_columns)
+      .add("FROM suites u JOIN targets t ON t.id = u.target WHERE t.name LIKE ANY(?)", query.visible)
+      .add_if("AND t.name = ?", query.target)
+      .add_if(
+          "AND (t.name, u.name) > (SELECT (SELECT name FROM targets WHERE id = target), name FROM suites "
+          "WHERE id = ?)",
+          query.after)
+      .add("AND EXISTS (SELECT FROM runs r WHERE r.suite = u.id AND")
+      .add(counts)
+      .add("OFFSET 0) ORDER BY t.name, u.name LIMIT ?", query.limit);
+  return sql;
 }
 
 }  // namespace
@@ -52,20 +70,7 @@ std::vector<TargetRecord> list_targets(db::Connection& db, const TargetPatterns&
 }
 
 std::vector<SuiteOverview> read_overview(db::Connection& db, const OverviewQuery& query) {
-  SqlBuilder sql(R"(
-    SELECT u.id, u.retired, EXISTS (SELECT FROM incidents WHERE target = u.target AND suite = u.id AND cause = 'late'
-                                    AND state IN ('open', 'acknowledged') OFFSET 0)
-    FROM suites u JOIN targets t ON t.id = u.target)");
-  sql.add("WHERE t.name LIKE ANY(?)", query.visible)
-      .add_if("AND t.name = ?", query.target)
-      .add_if(
-          "AND (t.name, u.name) > (SELECT (SELECT name FROM targets WHERE id = target), name FROM suites "
-          "WHERE id = ?)",
-          query.after)
-      .add("AND EXISTS (SELECT FROM runs r WHERE r.suite = u.id AND")
-      .add(kIsNight)
-      .add("OFFSET 0) ORDER BY t.name, u.name LIMIT ?", query.limit);
-
+  const SqlBuilder sql = select_suites(query, "", kIsNight);
   db::Transaction snapshot(db, db::Transaction::Mode::snapshot);
   std::vector<SuiteOverview> suites;
   std::vector<Id> ids;
@@ -85,6 +90,21 @@ std::vector<SuiteOverview> read_overview(db::Connection& db, const OverviewQuery
   }
   snapshot.commit();
   return suites;
+}
+
+std::vector<SuiteHead> read_suite_heads(db::Connection& db, const OverviewQuery& query) {
+  constexpr std::string_view kRuns = R"(, array(
+    SELECT id FROM runs WHERE suite + 0 = u.id AND NOT excluded AND build = (
+      SELECT build FROM runs WHERE suite = u.id AND build IS NOT NULL AND NOT excluded
+      ORDER BY build_date DESC, id DESC LIMIT 1)
+    UNION (SELECT id FROM runs WHERE suite = u.id AND build IS NOT NULL AND NOT excluded AND NOT partial
+           ORDER BY build_date DESC, id DESC LIMIT 1)))";
+  std::vector<SuiteHead> heads;
+  for (const db::Row& row : select_suites(query, kRuns, "r.build IS NOT NULL AND NOT r.excluded").run(db)) {
+    SuiteHead& head = heads.emplace_back();
+    Columns(row).into(head.id, head.retired, head.late, head.runs);
+  }
+  return heads;
 }
 
 std::optional<Id> find_suite(db::Connection& db, std::string_view target, std::string_view suite) {

@@ -21,6 +21,7 @@ std::vector<TargetRecord> list_targets(db::Connection& db, const TargetPatterns&
 // A complete run on main that is not excluded.
 struct Night {
   Id id = 0;
+  Id build_id = 0;
   std::string run;
   std::string build;
   Timestamp date;
@@ -44,6 +45,17 @@ struct OverviewQuery {
 
 // The suites that have had a night, by target and name.
 std::vector<SuiteOverview> read_overview(db::Connection& db, const OverviewQuery& query);
+
+// Where a suite stands on main. Excluded runs do not count.
+struct SuiteHead {
+  Id id = 0;
+  bool retired = false;
+  bool late = false;
+  std::vector<Id> runs;  // those of its newest build, and its newest complete one
+};
+
+// The suites that have a run on main, even if only a partial one, by target and name.
+std::vector<SuiteHead> read_suite_heads(db::Connection& db, const OverviewQuery& query);
 
 std::optional<Id> find_suite(db::Connection& db, std::string_view target, std::string_view suite);
 

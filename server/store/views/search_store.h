@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,10 +14,7 @@ struct SearchQuery {
   std::optional<std::string> target;
   TargetPatterns visible;
   std::optional<std::vector<std::string>> problems;  // exact keys, any of which will do
-  // Each must occur in the problem, a name of the layer, or the latest solver's id or name. ASCII case is
-  // ignored.
-  std::vector<std::string> words;
-  Id after = 0;  // the last series of the previous page
+  Id after = 0;                                      // the last series of the previous page
   std::int64_t limit = 1;
 };
 
@@ -24,11 +22,23 @@ struct SeriesMatch {
   Id id = 0;
   std::string target;
   std::string problem;
-  std::string layer;
-  std::optional<ResultSummary> latest;  // on main; only its measurement is set
+  std::string names;  // all that suites have given it, one to a line
 };
 
 // In the order in which the series first appeared.
-std::vector<SeriesMatch> search_series(db::Connection& db, const SearchQuery& query);
+std::vector<SeriesMatch> list_series(db::Connection& db, const SearchQuery& query);
+
+// On main.
+struct LatestResult {
+  std::string layer;
+  std::optional<ResultSummary> reading;  // only its measurement is set
+  Solver former;  // the last other solver in the 30 days before; its id is empty if there is none
+};
+
+// In the order of the series.
+std::vector<LatestResult> read_latest(db::Connection& db, std::span<const Id> series, bool with_former);
+
+// The id and name of every solver, one to a line.
+std::string all_solver_names(db::Connection& db);
 
 }  // namespace convwatch::server

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 
-#include "server/store/ids.h"
+#include "server/store/views/heatmap_store.h"
 
 namespace convwatch::server {
 
@@ -17,5 +18,9 @@ struct Baselines {
 // Folds the series from its first build, with the present rulings and thresholds. Empty for an unknown
 // series.
 Baselines read_baselines(db::Connection& db, const std::string& target, const std::string& problem);
+
+// Gives each cell the same figure, folding from the last checkpoint before the nights.
+void add_baselines(db::Connection& db, const std::string& target, std::span<const Night> nights,
+                   std::span<HeatmapRow> rows);
 
 }  // namespace convwatch::server

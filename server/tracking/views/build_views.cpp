@@ -58,6 +58,15 @@ SuiteView view_suite(db::Connection& db, StepTimes& times, const Runs& runs) {
   return view;
 }
 
+bool has_fault(const AssessedRun* run) {
+  for (std::size_t i = 0; i < run->status_counts.size(); ++i) {
+    const auto status = static_cast<Status>(i);
+    const bool skipped = status == Status::unsupported || status == Status::out_of_memory;
+    if (run->status_counts[i] > 0 && status != Status::ok && !skipped) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::vector<BuildView> view_builds(db::Connection& db, const std::vector<BuildKey>& builds) {
@@ -76,6 +85,32 @@ std::vector<BuildView> view_builds(db::Connection& db, const std::vector<BuildKe
     std::map<std::string_view, Runs> by_suite;
     for (const AssessedRun* run : by_build[build.id]) by_suite[run->suite].push_back(run);
     for (const auto& [name, own] : by_suite) view.suites.push_back(view_suite(db, times, own));
+  }
+  return views;
+}
+
+std::vector<HeadView> view_heads(db::Connection& db, const std::vector<SuiteHead>& heads) {
+  std::vector<Id> ids;
+  for (const SuiteHead& head : heads) ids.insert(ids.end(), head.runs.begin(), head.runs.end());
+  std::vector<AssessedRun> runs = assess(db, runs_with_ids(db, ids));
+  std::ranges::sort(runs, {}, [](const AssessedRun& run) { return std::pair(run.placed, run.id); });
+  std::map<Id, Runs> by_suite;
+  for (const AssessedRun& run : runs) by_suite[run.suite_id].push_back(&run);
+
+  std::vector<HeadView> views;
+  for (const SuiteHead& head : heads) {
+    const Runs& all = by_suite.at(head.id);
+    const AssessedRun& newest = *all.back();
+    Runs own = all;
+    std::erase_if(own, [&](const AssessedRun* run) { return run->build_id != newest.build_id; });
+    StepTimes times(db);
+    HeadView view{
+        view_suite(db, times, own),         newest.target, newest.build.label, newest.placed, newest.received,
+        std::ranges::any_of(all, has_fault)};
+    SuiteView of_all;
+    add_up(all, of_all);
+    view.standing = of_all.standing;
+    views.push_back(std::move(view));
   }
   return views;
 }

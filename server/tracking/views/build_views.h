@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "server/store/views/build_store.h"
+#include "server/store/views/overview_store.h"
 
 namespace convwatch::server {
 
@@ -27,5 +28,18 @@ struct BuildView : BuildKey {
 };
 
 std::vector<BuildView> view_builds(db::Connection& db, const std::vector<BuildKey>& builds);
+
+// A suite in its newest build on main. `standing` also covers its newest complete run, so that a later run
+// of a few layers hides nothing.
+struct HeadView : SuiteView {
+  std::string target;
+  std::string label;
+  Timestamp date;       // of its newest run, in history
+  Timestamp received;   // the same run's
+  bool faulty = false;  // one of those runs has a result that is neither ok nor skipped
+};
+
+// In the order of the heads.
+std::vector<HeadView> view_heads(db::Connection& db, const std::vector<SuiteHead>& heads);
 
 }  // namespace convwatch::server
