@@ -1,5 +1,10 @@
+import "./branches.test";
 import "./copy.test";
+import "./faults.test";
 import "./investigation.test";
+import "./model.test";
+import "./night.test";
+import "./place.test";
 import "./states.test";
 import "./triage.test";
 import "./user_text.test";

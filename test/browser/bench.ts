@@ -10,7 +10,8 @@ const TARGET_MS = 1000;
 
 // Each view, with what it draws last.
 const VIEWS: [name: string, path: string, drawn: string][] = [
-  ["Overview", "/", "tbody tr"],
+  ["Overview, 200 targets", "/", "tbody tr"],
+  ["Builds, 1,000 nights", "/builds?target=long", "tbody tr"],
   ["Incident, 1,000 nights", "/incidents/1", "canvas"],
   ["History, 1,000 nights", `/history?target=long&problem=${CONV1}`, "canvas"],
   ["Heat map, 1,000 nights", "/heatmap?target=long&last=1000", "canvas"],
@@ -46,6 +47,7 @@ const browser = await launchBrowser();
 try {
   await server.start("--no-auth");
   await server.submit([...gateNights("long", 1000, 990), ...[0, 1, 2].map(wideNight)]);
+  for (let i = 2; i < 200; i++) await server.submit(gateNights(`target-${i}`, 3, i % 4 === 0 ? 2 : Infinity));
   for (const [name, path, drawn] of VIEWS) {
     const times: number[] = [];
     for (let round = 0; round < ROUNDS; round++) times.push(await drawMs(browser, server.url + path, drawn));

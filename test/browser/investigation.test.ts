@@ -6,7 +6,18 @@ import { CONV1, gateNights } from "./support/runs";
 import { button, colours, numbers, rows, shows, site } from "./support/visit";
 
 const HISTORY = `/history?target=mi355x&problem=${CONV1}`;
-const VIEWS = ["/", "/incidents", "/incidents/1", HISTORY, "/heatmap", "/runs", "/runs/mi355x-10", "/compare"];
+const VIEWS = [
+  "/",
+  "/incidents",
+  "/incidents/1",
+  HISTORY,
+  "/heatmap",
+  "/runs",
+  "/runs/mi355x-10",
+  "/compare",
+  "/builds",
+  "/builds?target=mi355x&label=night-10",
+];
 
 void describe("investigating a solver gate", () => {
   const { visit } = site(["--no-auth"], (server) =>

@@ -9,6 +9,8 @@ void describe("a server without runs", () => {
   test("shows the command that fills it", () =>
     visit("/", (page) => shows(page.locator("main"), `convwatch-agent run smoke --server ${server.url}`)));
 
+  test("says how to make a token", () => visit("/", (page) => shows(page.locator("main"), "token create")));
+
   test("says what was not found", () =>
     visit("/runs/absent", async (page) => {
       await shows(page.locator("main"), /Not found.*absent/s);
@@ -19,7 +21,7 @@ void describe("a server without runs", () => {
   test("shows that it is loading, then the failure, and recovers", () =>
     visit("/sign-in", async (page) => {
       const loading = page.getByRole("status", { name: "Loading" });
-      await page.route("**/api/v1/overview*", (route) => loading.waitFor().then(() => route.abort()), { times: 1 });
+      await page.route("**/api/v1/night*", (route) => loading.waitFor().then(() => route.abort()), { times: 1 });
       await page.getByRole("link", { name: "Overview" }).click();
       await shows(page.locator("main"), "This could not be loaded");
       await button(page, "Try again").click();

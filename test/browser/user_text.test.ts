@@ -17,7 +17,17 @@ void describe("markup in what users write", () => {
 
   const history = `/history?target=lab&problem=${CONV1}`;
   const search = `/search?q=${encodeURIComponent(MARKUP)}`;
-  for (const path of ["/", "/incidents", "/incidents/1", history, "/heatmap", "/runs/lab-1", "/compare", search]) {
+  for (const path of [
+    "/",
+    "/incidents",
+    "/incidents/1",
+    history,
+    "/heatmap",
+    "/runs/lab-1",
+    "/compare",
+    search,
+    "/builds?target=lab&label=night-1",
+  ]) {
     test(`stays text at ${path.split("?")[0]}`, () =>
       visit(path, async (page) => {
         await page.waitForLoadState("networkidle");

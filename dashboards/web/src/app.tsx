@@ -12,16 +12,19 @@ import "./styles/parts.css";
 import "./styles/shell.css";
 import "./styles/table.css";
 import "./styles/theme.css";
+import "./styles/night.css";
 import { startTheme } from "./theme";
 import { Shell } from "./ui/Shell";
 import { Failure, NotFound } from "./ui/states";
 import { AccountView } from "./views/Account";
+import { BranchView } from "./views/builds/Branch";
+import { BuildsView } from "./views/builds/Builds";
 import { CompareView } from "./views/compare/Compare";
-import { HeatmapView } from "./views/Heatmap";
+import { HeatmapView } from "./views/heatmap/Heatmap";
 import { HistoryView } from "./views/history/History";
 import { IncidentView } from "./views/incident/Incident";
 import { IncidentsView } from "./views/Incidents";
-import { OverviewView } from "./views/Overview";
+import { OverviewView } from "./views/overview/Overview";
 import { RunView } from "./views/run/Run";
 import { RunsView } from "./views/Runs";
 import { SearchView } from "./views/Search";
@@ -31,6 +34,8 @@ const VIEWS = new Map<string, (id: string) => ComponentChildren>([
   ["", () => <OverviewView />],
   ["incidents", (id) => (id ? <IncidentView id={id} /> : <IncidentsView />)],
   ["runs", (id) => (id ? <RunView id={id} /> : <RunsView />)],
+  ["builds", () => <BuildsView />],
+  ["branch", () => <BranchView />],
   ["history", () => <HistoryView />],
   ["heatmap", () => <HeatmapView />],
   ["compare", () => <CompareView />],

@@ -1,4 +1,5 @@
 // The address bar holds the state of every view, so each has a link and the back button works.
+import { useEffect, useRef, useState } from "preact/hooks";
 import { Observable, useObserved } from "./observable";
 
 export type Query = Record<string, string | number | readonly string[] | null | undefined>;
@@ -38,6 +39,37 @@ export function useParam(name: string, fallback = ""): string {
   return useAddress().searchParams.get(name) ?? fallback;
 }
 
+// Browsers limit how often the address may be replaced, and a held key would pass that.
+const SETTLE_MS = 120;
+
+/**
+ * The reader's place in a chart, as parameters of the address. `move` shows at once and reaches the address when it
+ * has settled; `leave` puts it there and opens `to`, so that Back returns to it.
+ */
+export function usePlace() {
+  const { searchParams } = useAddress();
+  const [pending, setPending] = useState<Record<string, string>>();
+  const timer = useRef<number>();
+  useEffect(() => () => clearTimeout(timer.current), []);
+  function keep(place: Record<string, string>) {
+    clearTimeout(timer.current);
+    setQuery(place, "replace");
+    setPending(undefined);
+  }
+  return {
+    get: (name: string) => pending?.[name] ?? searchParams.get(name),
+    move: (place: Record<string, string>) => {
+      clearTimeout(timer.current);
+      setPending(place);
+      timer.current = setTimeout(() => keep(place), SETTLE_MS);
+    },
+    leave: (place: Record<string, string>, to: string) => {
+      keep(place);
+      navigate(to);
+    },
+  };
+}
+
 function followLink(event: MouseEvent): void {
   const link = (event.target as Element).closest("a");
   const modified = event.button !== 0 || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey;
@@ -55,7 +87,11 @@ export const links = {
   incident: (id: number) => `/incidents/${id}`,
   run: (id: string, query: Query = {}) => withQuery(`/runs/${encodeURIComponent(id)}`, query),
   runs: (target: string, suite?: string) => withQuery("/runs", { target, suite }),
-  history: (target: string, problem: string) => withQuery("/history", { target, problem }),
-  heatmap: (target: string, suite: string) => withQuery("/heatmap", { target, suite }),
+  history: (target: string, problem: string, at?: string) => withQuery("/history", { target, problem, at }),
+  heatmap: (target: string, suite: string, query: Query = {}) => withQuery("/heatmap", { target, suite, ...query }),
+  builds: (target: string, branch?: string) => withQuery("/builds", { target, branch }),
+  build: (target: string, label: string, { branch, date }: { branch?: string; date?: string } = {}) =>
+    withQuery("/builds", { target, label, branch: branch === "main" ? null : branch, date }),
+  branch: (name: string) => withQuery("/branch", { name }),
   compare: (base: string | null, head: string) => withQuery("/compare", { base, head }),
 };

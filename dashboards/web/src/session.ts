@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { request, storeToken } from "./api/client";
+import { request, storeToken, tokenLapsed } from "./api/client";
 import { refresh } from "./api/resource";
 import type { Caller } from "./api/types";
 
@@ -10,8 +10,16 @@ export function useCaller(): Caller | undefined {
   return useContext(CallerContext);
 }
 
-export function useMayTriage(): boolean {
-  return useCaller()?.roles.some((role) => role === "triage" || role === "admin") ?? false;
+/** In a token's targets, * stands for any text. */
+function covers(pattern: string, target: string): boolean {
+  const literals = pattern.split("*").map((part) => part.replace(/[\\^$.+?()[\]{}|]/g, "\\$&"));
+  return new RegExp(`^${literals.join(".*")}$`).test(target);
+}
+
+export function useMayTriage(target: string): boolean {
+  const { roles = [], targets = [] } = useCaller() ?? {};
+  const hasRole = roles.some((role) => role === "triage" || role === "admin");
+  return hasRole && (targets.length === 0 || targets.some((pattern) => covers(pattern, target)));
 }
 
 /** Keeps the token only once the server has accepted it. */
@@ -19,6 +27,7 @@ export async function signIn(token: string): Promise<void> {
   if (!/^[\x21-\x7e]+$/.test(token)) throw new Error("A token is one word of ASCII characters. Paste it again.");
   await request<Caller>("/whoami", { token });
   storeToken(token);
+  tokenLapsed.set(false);
   refresh();
 }
 

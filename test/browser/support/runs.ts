@@ -72,8 +72,8 @@ const RESNET50 = readFileSync(join(ROOT, "workloads/sets/resnet50.layers"), "utf
   });
 
 /** ResNet-50's weight gradients. From night `gate` on, the five with a tensor above 2^31 bytes lose solver 110. */
-export function gateNights(target: string, nights: number, gate: number): RunDocument[] {
-  return Array.from({ length: nights }, (_, night) => {
+export function gateNights(target: string, count: number, gate: number): RunDocument[] {
+  return Array.from({ length: count }, (_, night) => {
     const results = RESNET50.map(({ layer, problem }, i) => {
       const [good, bad, solver] = GATED[layer] ?? [2.05, 2.05, "110"];
       const jitter = noise(night, i);
@@ -84,4 +84,16 @@ export function gateNights(target: string, nights: number, gate: number): RunDoc
     const environment = { device: "MI355X", library_version: night < gate ? "3.5.0" : "3.5.1" };
     return run(target, night, results, { environment });
   });
+}
+
+export const WRONG: Partial<Result> = { status: "wrong", error: { metric: "rel_l2", value: 0.4 } };
+
+/** Nights 0 to `count` - 1 of one suite. */
+export function nights(
+  target: string,
+  count: number,
+  results: (night: number) => Result[],
+  fields: Partial<RunDocument> = {},
+): RunDocument[] {
+  return Array.from({ length: count }, (_, night) => run(target, night, results(night), fields));
 }

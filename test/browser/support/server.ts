@@ -11,7 +11,8 @@ import type { Receipt, RunDocument } from "../../../dashboards/web/src/api/types
 
 // npm runs its scripts in dashboards/web.
 export const ROOT = resolve("../..");
-const PROGRAM = join(resolve(ROOT, process.env["CONVWATCH_BUILD"] ?? "build"), "bin/convwatch-server");
+export const BUILD = resolve(ROOT, process.env["CONVWATCH_BUILD"] ?? "build");
+const PROGRAM = join(BUILD, "bin/convwatch-server");
 
 export class Server {
   url = "";
@@ -45,8 +46,8 @@ export class Server {
     rmSync(this.folder, { recursive: true, force: true });
   }
 
-  createToken(name: string, role: string): string {
-    const command = [...this.storage, "token", "create", name, "--role", role];
+  createToken(name: string, role: string, ...flags: string[]): string {
+    const command = [...this.storage, "token", "create", name, "--role", role, ...flags];
     return execFileSync(PROGRAM, command, { encoding: "utf8", stdio: "pipe" }).trim();
   }
 
@@ -59,7 +60,7 @@ export class Server {
     const response = await fetch(`${this.url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
     const text = await response.text();
     assert(response.ok, text);
-    return JSON.parse(text) as T;
+    return JSON.parse(text || "null") as T;
   }
 
   async submit(runs: Iterable<RunDocument>): Promise<void> {

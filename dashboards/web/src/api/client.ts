@@ -1,4 +1,6 @@
-import type { ProblemDetails } from "./types";
+import { learnFacts } from "../model/problem";
+import { Observable } from "../observable";
+import type { ProblemDetails, ProblemFacts } from "./types";
 
 const TOKEN_KEY = "convwatch.token";
 
@@ -11,6 +13,9 @@ export class ApiError extends Error {
     super(detail);
   }
 }
+
+/** Whether the server has refused the token that this browser kept, which is then forgotten. */
+export const tokenLapsed = new Observable(false);
 
 export function storedToken(): string | null {
   return localStorage.getItem(TOKEN_KEY);
@@ -25,7 +30,8 @@ interface Options {
   method?: "GET" | "PATCH";
   body?: object;
   signal?: AbortSignal;
-  token?: string | null;
+  token?: string | null; // instead of the stored one
+  ifMatch?: string | null;
 }
 
 async function refusal(response: Response): Promise<ApiError> {
@@ -36,19 +42,34 @@ async function refusal(response: Response): Promise<ApiError> {
 
 /** Sends a request to a path below /api/v1. Throws ApiError unless it succeeds. */
 export async function send(path: string, options: Options = {}): Promise<Response> {
-  const { method, body, signal, token = storedToken() } = options;
+  const { method, body, signal, ifMatch, token = storedToken() } = options;
   const headers: Record<string, string> = {};
   if (token) headers["Authorization"] = `Bearer ${token}`;
+  if (ifMatch) headers["If-Match"] = ifMatch;
   if (body) headers["Content-Type"] = "application/json";
   const response = await fetch(`/api/v1${path}`, { method, headers, signal, body: JSON.stringify(body) }).catch(() => {
     throw new ApiError(0, "The server did not answer. Check your connection, and that convwatch-server is running.");
   });
+  if (response.status === 401 && token && options.token === undefined) {
+    if (token === storedToken()) {
+      storeToken(null);
+      tokenLapsed.set(true);
+    }
+    // A revoked token must not see less than a stranger.
+    if (method !== "PATCH") return send(path, { ...options, token: null });
+  }
   if (!response.ok) throw await refusal(response);
   return response;
 }
 
+export async function read<T>(response: Response): Promise<T> {
+  const answer = (await response.json()) as T & { problems?: Record<string, ProblemFacts> };
+  learnFacts(answer.problems ?? {});
+  return answer;
+}
+
 export async function request<T>(path: string, options?: Options): Promise<T> {
-  return (await (await send(path, options)).json()) as T;
+  return read<T>(await send(path, options));
 }
 
 export function asError(thrown: unknown): Error {

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { Observable, useObserved } from "../observable";
 import { withQuery } from "../router";
-import { asError, request } from "./client";
+import { asError, hasStatus, request } from "./client";
 import type { Paged } from "./types";
 
 export interface Resource<T> {
@@ -92,15 +92,22 @@ export function usePages<T extends Paged>(path: string | null, list: ListField<T
   return resource.data?.next ? { ...resource, more: () => setAsked({ path, pages: wanted * 2 }) } : resource;
 }
 
+/** For a view that a part of the list would mislead: it has no data until the last page is there. */
+export function whole<T extends Paged>(resource: Resource<T>): Resource<T> {
+  return resource.data?.next ? { loading: true } : resource;
+}
+
 /** A write, after which the page is fetched again. `patch` tells whether it succeeded. */
 export function usePatch() {
   const [state, setState] = useState<{ busy: boolean; error?: Error }>({ busy: false });
-  async function patch(path: string, body: object): Promise<boolean> {
+  async function patch(path: string, body: object, ifMatch?: string | null): Promise<boolean> {
     setState({ busy: true });
     try {
-      await request(path, { method: "PATCH", body });
+      await request(path, { method: "PATCH", body, ifMatch });
     } catch (thrown) {
-      setState({ busy: false, error: asError(thrown) });
+      const error = asError(thrown);
+      setState({ busy: false, error });
+      if (hasStatus(error, 401, 409, 412)) refresh(); // the page is out of date
       return false;
     }
     setState({ busy: false });

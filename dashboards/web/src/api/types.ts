@@ -7,6 +7,9 @@ export interface Paged {
   next: Schemas["Next"];
 }
 
+export type BuildList = Schemas["BuildList"];
+export type BuildSummary = Schemas["BuildSummary"];
+export type BuildSuite = Schemas["BuildSuite"];
 export type Caller = Schemas["Caller"];
 export type ComparedLayer = Schemas["ComparedLayer"];
 export type Comparison = Schemas["Comparison"];
@@ -21,11 +24,14 @@ export type History = Schemas["History"];
 export type Incident = Schemas["Incident"];
 export type IncidentDetail = Schemas["IncidentDetail"];
 export type IncidentList = Schemas["IncidentList"];
+export type Kind = Schemas["Kind"];
 export type Measurement = Schemas["Measurement"];
+export type NightList = Schemas["NightList"];
+export type NightSuite = Schemas["NightSuite"];
 export type NumericalError = Schemas["NumericalError"];
-export type Overview = Schemas["Overview"];
 export type Point = Schemas["Point"];
 export type ProblemDetails = Schemas["ProblemDetails"];
+export type ProblemFacts = Schemas["ProblemFacts"];
 export type Reading = Schemas["Reading"];
 export type Receipt = Schemas["Receipt"];
 export type Result = Schemas["Result"];
@@ -38,8 +44,8 @@ export type Series = Schemas["Series"];
 export type Solver = Schemas["Solver"];
 export type State = Schemas["State"];
 export type Status = Schemas["Status"];
-export type SuiteOverview = Schemas["SuiteOverview"];
 export type TargetList = Schemas["TargetList"];
+export type TokenList = Schemas["TokenList"];
 export type Triage = Schemas["Triage"];
 export type TriageEntry = Schemas["TriageEntry"];
 export type Verdict = Schemas["Verdict"];

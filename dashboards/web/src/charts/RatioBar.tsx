@@ -1,5 +1,5 @@
 import { formatCount } from "../model/format";
-import { bandOf, BANDS } from "./heat";
+import { bandOf, BANDS } from "../model/heat";
 
 /** How many layers fall into each of the heat map's bands. */
 export function RatioBar({ ratios }: { ratios: number[] }) {

@@ -1,29 +1,40 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
 import { useObserved } from "../observable";
 import { theme, themeReader } from "../theme";
 import { dateLabel, errorLabel, linearRange, logRange, ticks, timeLabel, type Range } from "./axes";
 import { paintSeries } from "./paint";
-import { valueOf, visibleValues, type SeriesView } from "./series";
+import { nearest, valueOf, visibleValues, within, type SeriesView } from "./series";
 import { useWidth } from "./width";
 
-interface Handlers {
-  onPoint?: (index: number) => void;
-  onZoom?: (dates: Range | null) => void;
-  onOpen?: () => void; // a click on the point that `onPoint` named last
+/** Each index is one of the view's points. */
+export interface Handlers {
+  hover: (index: number | undefined) => void;
+  select: (index: number) => void;
+  open: (index: number) => void;
+  zoom: (dates: Range | null) => void;
 }
 
-interface Props extends Handlers {
+interface Props {
   view: SeriesView; // the chart is drawn again whenever this is another object
   height: number;
   label: string;
   selected?: number; // the point that the cursor line stands on
+  on?: Handlers;
 }
 
 const MIN_SPAN = { time: 1.15, error: 10 };
 const CLICK_RADIUS = 10;
+const SHORTEST_DRAG = 12;
+// Fixed, so that a date's place is known without asking uPlot. The right one holds half of the last date's label.
+const [LEFT, RIGHT] = [58, 28];
 
-function axes(view: SeriesView, range: Range, height: number): uPlot.Axis[] {
+function valueRange(view: SeriesView): Range {
+  const values = visibleValues(view);
+  return view.log ? logRange(values, MIN_SPAN[view.measure]) : linearRange(values);
+}
+
+function axes(view: SeriesView, height: number): uPlot.Axis[] {
   const colour = themeReader();
   const common = { stroke: colour("muted"), font: `11px ${colour("font")}`, ticks: { show: false } };
   const dates: uPlot.Axis = {
@@ -34,86 +45,115 @@ function axes(view: SeriesView, range: Range, height: number): uPlot.Axis[] {
     space: 70,
     values: (_plot, splits, _axis, _space, step) => splits.map((time) => dateLabel(time, step)),
   };
+  const measured = visibleValues(view).some((value) => value > 0);
   const values: uPlot.Axis = {
     ...common,
     grid: { stroke: colour("line"), width: 1 },
-    size: 58,
-    splits: () => ticks(range, view.log, Math.max(4, Math.floor(height / 45))),
+    size: LEFT,
+    splits: () => (measured ? ticks(valueRange(view), view.log, Math.max(4, Math.floor(height / 45))) : []),
     filter: (_plot, splits) => splits,
     values: (_plot, splits) => splits.map(view.measure === "time" ? timeLabel : errorLabel),
   };
   return [dates, values];
 }
 
-function options(view: SeriesView, width: number, height: number, handlers: () => Handlers): uPlot.Options {
-  const values = visibleValues(view);
-  const range = view.log ? logRange(values, MIN_SPAN[view.measure]) : linearRange(values);
-  const zoom = (plot: uPlot) => {
-    const { left, width: dragged } = plot.select;
-    if (dragged > 5) handlers().onZoom?.([plot.posToVal(left, "x"), plot.posToVal(left + dragged, "x")]);
-  };
-  const point = ({ cursor }: uPlot) => {
-    if (cursor.idx != null) handlers().onPoint?.(cursor.idx);
-  };
-  const openOnClick = (plot: uPlot) =>
-    plot.over.addEventListener("click", () => {
-      const { idx, left = 0, top = 0 } = plot.cursor;
-      const near = view.points[idx ?? -1];
-      const value = near && valueOf(near, view.measure);
-      if (!near || !value) return;
-      const distance = Math.hypot(plot.valToPos(near.at, "x") - left, plot.valToPos(value, "y") - top);
-      if (distance < CLICK_RADIUS) handlers().onOpen?.();
-    });
+function options(view: SeriesView, width: number, height: number): uPlot.Options {
   return {
     width,
     height,
-    padding: [6, 14, 0, 0],
+    padding: [6, RIGHT, 0, 0],
     legend: { show: false },
     tzDate: (time) => uPlot.tzDate(new Date(time * 1000), "Etc/UTC"),
-    cursor: { show: !!handlers().onPoint, y: false, points: { show: false }, drag: { setScale: false } },
-    scales: { x: { range: view.dates }, y: { range, distr: view.log ? 3 : 1 } },
-    axes: axes(view, range, height),
+    cursor: { show: false }, // uPlot's own knows only the mouse
+    scales: { x: { range: view.dates }, y: { range: valueRange(view), distr: view.log ? 3 : 1 } },
+    axes: axes(view, height),
     series: [{}, { paths: () => null, points: { show: false } }],
-    hooks: { draw: [(plot) => paintSeries(plot, view)], setSelect: [zoom], setCursor: [point], ready: [openOnClick] },
+    hooks: { draw: [(plot) => paintSeries(plot, view)] },
   };
 }
 
-export function SeriesChart({ view, height, label, selected, ...handlers }: Props) {
+/** A mouse and a finger do the same: a drag zooms and a tap selects. A click right on a point opens it. */
+function Plot({ view, height, label, selected, on }: Props) {
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>();
-  const latest = useRef(handlers);
-  latest.current = handlers;
   const width = useWidth(holder);
   const shownTheme = useObserved(theme);
+  const start = useRef<number>();
+  const [dragged, setDragged] = useState<Range>();
 
   useLayoutEffect(() => {
     if (!holder.current || width === 0) return;
     const data: uPlot.AlignedData = [view.points.map((point) => point.at), view.points.map((point) => point.time_ms)];
-    const made = new uPlot(
-      options(view, width, height, () => latest.current),
-      data,
-      holder.current,
-    );
+    const made = new uPlot(options(view, width, height), data, holder.current);
     plot.current = made;
     return () => made.destroy();
   }, [view, width, height, shownTheme]);
 
-  const selectedAt = selected === undefined ? undefined : view.points[selected]?.at;
-  useLayoutEffect(() => {
-    const chart = plot.current;
-    // The chart under the mouse has its own cursor, and a drag to keep.
-    if (!chart || selectedAt === undefined || chart.cursor.idx === selected) return;
-    chart.setCursor({ left: chart.valToPos(selectedAt, "x"), top: 0 }, false);
-  }, [selected, selectedAt]);
+  const [from, to] = view.dates;
+  const perPixel = (to - from) / (width - LEFT - RIGHT);
+  const xOf = (at: number) => LEFT + (at - from) / perPixel;
+  const dateAt = (x: number) => from + (x - LEFT) * perPixel;
+  const pointerX = (event: PointerEvent) =>
+    Math.max(LEFT, Math.min(width - RIGHT, event.clientX - (holder.current?.getBoundingClientRect().left ?? 0)));
 
+  function spanTo(x: number): Range | undefined {
+    const began = start.current ?? x;
+    return Math.abs(x - began) < SHORTEST_DRAG ? undefined : [Math.min(began, x), Math.max(began, x)];
+  }
+  function isOn(index: number, event: PointerEvent): boolean {
+    const [point, chart] = [view.points[index], plot.current];
+    const value = point && valueOf(point, view.measure);
+    if (!point || !value || !chart) return false;
+    const y = chart.over.getBoundingClientRect().top + chart.valToPos(value, "y");
+    return Math.hypot(xOf(point.at) - pointerX(event), y - event.clientY) < CLICK_RADIUS;
+  }
+  function down(event: PointerEvent) {
+    if (event.button !== 0) return;
+    holder.current?.setPointerCapture(event.pointerId);
+    start.current = pointerX(event);
+  }
+  function move(event: PointerEvent) {
+    on?.hover(nearest(view, dateAt(pointerX(event))));
+    setDragged(spanTo(pointerX(event)));
+  }
+  function end() {
+    start.current = undefined;
+    setDragged(undefined);
+    on?.hover(undefined);
+  }
+  function up(event: PointerEvent) {
+    if (start.current === undefined) return;
+    const [span, index] = [spanTo(pointerX(event)), nearest(view, dateAt(pointerX(event)))];
+    end();
+    if (span) on?.zoom([dateAt(span[0]), dateAt(span[1])]);
+    else if (index !== undefined)
+      (event.pointerType === "mouse" && isOn(index, event) ? on?.open : on?.select)?.(index);
+  }
+
+  const pointing = on && {
+    onPointerDown: down,
+    onPointerMove: move,
+    onPointerUp: up,
+    onPointerCancel: end,
+    onPointerLeave: end,
+    onDblClick: () => on.zoom(null),
+  };
+  const cursor = view.points[selected ?? -1];
   return (
-    <div
-      ref={holder}
-      class="chart"
-      role="img"
-      aria-label={label}
-      style={{ height }}
-      onDblClick={() => handlers.onZoom?.(null)}
-    />
+    <div class="chart" role="img" aria-label={label} style={{ height }} {...pointing} ref={holder}>
+      {cursor && width > 0 && <i class="cursor" style={{ left: xOf(cursor.at) }} />}
+      {dragged && <i class="dragged" style={{ left: dragged[0], width: dragged[1] - dragged[0] }} />}
+    </div>
+  );
+}
+
+export function SeriesChart(props: Props) {
+  const { view, height, on } = props;
+  const drawn = [view, ...(view.overlays ?? [])].some(({ points }) => within(points, view.dates).length > 0);
+  if (drawn) return <Plot {...props} />;
+  return (
+    <p class="chart blank" style={{ height }} onDblClick={() => on?.zoom(null)}>
+      No run falls between these dates.
+    </p>
   );
 }

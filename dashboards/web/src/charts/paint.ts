@@ -5,6 +5,7 @@ import { themeReader } from "../theme";
 import { joinable, valueOf, versionChanges, within, type Dated, type Measure, type SeriesView } from "./series";
 
 const CROSS = "M-1-1L1 1M1-1L-1 1";
+const RINGED_CROSS = "M-1.3 0a1.3 1.3 0 1 0 2.6 0a1.3 1.3 0 1 0-2.6 0M-.9-.9L.9 .9M.9-.9L-.9 .9"; // of an overlay
 
 type Pair = [Dated, Dated];
 
@@ -137,16 +138,52 @@ class Painter {
     this.stroke(corners, "muted", 1, [6, 4]);
   }
 
+  private isDrawn(point: Dated): boolean {
+    const { measure } = this.view;
+    return valueOf(point, measure) !== null || (measure === "time" && point.status !== "ok");
+  }
+
+  private dot([x, y]: [number, number]): void {
+    this.ctx.fillStyle = this.colour("text");
+    this.ctx.fillRect(x - 2, y - 2, 4, 4);
+  }
+
+  /** A cross for a fault, and a dash for a skip. */
+  private sign(point: Dated, cross: string): void {
+    const { ctx } = this;
+    const faulty = isFault(point.status);
+    ctx.save();
+    ctx.translate(...this.place(point));
+    ctx.scale(4, 4);
+    ctx.setLineDash([]);
+    ctx.lineWidth = 0.4;
+    ctx.strokeStyle = this.colour(faulty ? "bad" : "muted");
+    ctx.stroke(new Path2D(faulty ? cross : "M-1 0H1"));
+    ctx.restore();
+  }
+
   private overlays(): void {
     for (const { points, dash, target } of this.view.overlays ?? []) {
-      const correct = points.filter((p) => p.status === "ok" && Number.isFinite(valueOf(p, this.view.measure)));
-      const corners = correct.map((point) => this.place(point));
-      this.stroke(corners, "text", 1.25, dash);
-      const last = corners.findLast(([x]) => x >= 0 && x <= this.width);
+      const { measure, dates } = this.view;
+      // The line breaks at every night that is not correct.
+      const correct = (point: Dated | undefined) => point?.status === "ok" && Number.isFinite(valueOf(point, measure));
+      const pieces: [number, number][][] = [];
+      points.forEach((point, i) => {
+        const before = points[i - 1];
+        if (!correct(point)) return;
+        if (!before || !correct(before) || !joinable(before, point, measure)) pieces.push([]);
+        pieces.at(-1)?.push(this.place(point));
+      });
+      for (const piece of pieces) {
+        this.stroke(piece, "text", 1.25, dash);
+        for (const end of [piece[0], piece.at(-1)]) if (end) this.dot(end);
+      }
+      const visible = within(points, dates).filter((point) => this.isDrawn(point));
+      for (const point of visible) if (point.status !== "ok") this.sign(point, RINGED_CROSS);
+      const last = visible.at(-1);
       if (!last) continue;
-      this.label(target, last[0], last[1] - 12, "text");
-      this.ctx.fillStyle = this.colour("text");
-      this.ctx.fillRect(last[0] - 2, last[1] - 2, 4, 4);
+      const [x, y] = this.place(last);
+      this.label(target, x, y < 24 ? y + 14 : y - 12, "text");
     }
   }
 
@@ -163,24 +200,17 @@ class Painter {
   private points(): void {
     const { ctx, view } = this;
     const radius = Math.min(3.5, Math.max(1.2, this.width / this.visible.length / 2.5));
-    ctx.setLineDash([]);
-    for (const point of this.visible) {
-      const value = valueOf(point, view.measure);
-      const faulty = isFault(point.status);
-      if (value === null && (view.measure === "error" || point.status === "ok")) continue;
+    for (const point of this.visible.filter((other) => this.isDrawn(other))) {
+      if (point.status !== "ok") {
+        this.sign(point, CROSS);
+        continue;
+      }
       const style = view.styles(point.solver?.id);
       ctx.save();
       ctx.translate(...this.place(point));
-      if (point.status === "ok") {
-        ctx.scale(radius, radius);
-        ctx.fillStyle = this.colour(style.colour);
-        ctx.fill(new Path2D(style.shape));
-      } else {
-        ctx.scale(4, 4);
-        ctx.lineWidth = 0.5;
-        ctx.strokeStyle = this.colour(faulty ? "bad" : "muted");
-        ctx.stroke(new Path2D(faulty ? CROSS : "M-1 0H1"));
-      }
+      ctx.scale(radius, radius);
+      ctx.fillStyle = this.colour(style.colour);
+      ctx.fill(new Path2D(style.shape));
       ctx.restore();
     }
   }

@@ -1,6 +1,7 @@
 // What a chart of one series shows, apart from how it is drawn.
 import type { Point } from "../api/types";
-import { seconds, type Range } from "./axes";
+import { isFault } from "../model/results";
+import { DAY, seconds, type Range } from "./axes";
 import type { SolverStyles } from "./solvers";
 
 export type Measure = "time" | "error";
@@ -38,6 +39,23 @@ export function dated(points: Point[]): Dated[] {
 
 export function within(points: Dated[], [from, to]: Range): Dated[] {
   return points.filter((point) => point.at >= from && point.at <= to);
+}
+
+/** The index of the visible point that is nearest to a date. */
+export function nearest({ points, dates }: Pick<SeriesView, "points" | "dates">, at: number): number | undefined {
+  let best: Dated | undefined;
+  for (const point of within(points, dates))
+    if (!best || Math.abs(point.at - at) <= Math.abs(best.at - at)) best = point;
+  return best && points.indexOf(best);
+}
+
+/** An overlay's result for the night of `point`: of the same build, or else within half a day. A fault goes first. */
+export function counterpart({ points }: Overlay, point: Dated): Dated | undefined {
+  const distance = (other: Dated) => Math.abs(other.at - point.at);
+  const near = points.filter((other) => distance(other) < DAY / 2);
+  const same = (near.length > 0 ? near : points).filter((other) => other.build === point.build);
+  const fault = (other: Dated) => Number(isFault(other.status));
+  return (same.length > 0 ? same : near).sort((a, b) => fault(b) - fault(a) || distance(a) - distance(b))[0];
 }
 
 /** Infinity for an output that held NaN, and null where nothing was measured. */

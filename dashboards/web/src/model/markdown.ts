@@ -1,7 +1,18 @@
 import type { Finding, IncidentDetail, Reading } from "../api/types";
 import { FIRST_COMMANDS, reproducers } from "./commands";
-import { ABSENT, formatError, formatRatio, formatSolver, formatTime, webAddress, words } from "./format";
-import { title } from "./problem";
+import { byGravity, kindOf } from "./findings";
+import {
+  ABSENT,
+  formatDelta,
+  formatError,
+  formatRatio,
+  formatSolver,
+  formatTime,
+  plural,
+  webAddress,
+  words,
+} from "./format";
+import { fullTitle } from "./problem";
 
 const MOST_ROWS = 20;
 
@@ -27,19 +38,39 @@ function reading(side: Reading | null): string {
   return `${status}${formatTime(side.time_ms)}, solver ${formatSolver(side.solver)}, error ${formatError(side.error)}`;
 }
 
+const HEADS = ["Layer", "Count", "Finding", "Before", "Now", "Per step"];
+
 function findingRow(finding: Finding): string[] {
-  const change = finding.ratio === null ? "" : ` ${formatRatio(finding.ratio)}`;
-  return [title(finding), words(finding.kind) + change, reading(finding.before), reading(finding.after)];
+  const { kind, ratio, count, confidence, before, after, cost_ms: cost } = finding;
+  const what = [confidence === "suspected" && confidence, words(kind), ratio !== null && formatRatio(ratio)];
+  return [
+    fullTitle(finding),
+    String(count),
+    what.filter(Boolean).join(" "),
+    reading(before),
+    reading(after),
+    cost > 0 ? formatDelta(cost) : ABSENT,
+  ];
+}
+
+function fixedList(fixed: Finding[]): string {
+  const names = fixed.slice(0, MOST_ROWS).map((finding) => `- ${escaped(fullTitle(finding))}`);
+  return [
+    `Fixed since, ${plural(fixed.length, "layer")}:\n`,
+    ...names,
+    ...(fixed.length > MOST_ROWS ? ["- …"] : []),
+  ].join("\n");
 }
 
 function facts(incident: IncidentDetail): string {
   const { commit_range: range, traits, notes, other_targets: others } = incident.explanation;
   const lines = [
     `Target: ${incident.target}`,
-    `Suite: ${incident.suite}`,
-    `State: ${words(incident.state)}, ${incident.confidence}`,
+    `State: ${kindOf(incident)}, ${incident.withdrawn ? "withdrawn" : `${words(incident.state)}, ${incident.confidence}`}`,
     incident.first_bad && `Last good build: ${incident.last_good ?? "none"}; first bad build: ${incident.first_bad}`,
-    incident.cost_ms > 0 && `Cost: ${formatTime(incident.cost_ms)} per training step`,
+    ...incident.suites.map(
+      ({ suite, cost_ms: cost }) => `Model ${suite}${cost > 0 ? `: ${formatDelta(cost)} per training step` : ""}`,
+    ),
     range && `Commits: ${range.from}..${range.to}`,
     traits.length > 0 && `The affected layers have: ${traits.join("; ")}`,
     ...others.map((other) => `${other.affected ? "Also" : "Not"} seen on ${other.target}`),
@@ -56,12 +87,18 @@ export function incidentMarkdown(incident: IncidentDetail, address: string, tool
   const commands = reproducers(findings, tool)
     .map(({ command }) => command)
     .slice(0, FIRST_COMMANDS);
-  const unlisted = incident.finding_count - Math.min(findings.length, MOST_ROWS);
+  const fixed = findings.filter(({ state }) => state === "fixed");
+  const listed = findings
+    .filter(({ state }) => state !== "fixed")
+    .sort(byGravity)
+    .slice(0, MOST_ROWS);
+  const unlisted = incident.finding_count - listed.length - fixed.length;
   const blocks = [
     `### ${escaped(incident.summary)}`,
     facts(incident),
-    findings.length > 0 && table(["Layer", "Finding", "Before", "After"], findings.slice(0, MOST_ROWS).map(findingRow)),
+    listed.length > 0 && table(HEADS, listed.map(findingRow)),
     unlisted > 0 && `And ${unlisted} more.`,
+    fixed.length > 0 && fixedList(fixed),
     changes.length > 0 && table(["Environment", "Before", "After"], changes),
     commands.length > 0 && `To reproduce:\n\n${codeBlock(commands.join("\n"))}`,
     `<${address}>`,

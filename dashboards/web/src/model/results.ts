@@ -1,4 +1,4 @@
-import type { Measurement, Result, RunSummary, Status } from "../api/types";
+import type { ComparedLayer, Comparison, Measurement, Reading, Result, RunSummary, Status } from "../api/types";
 import { formatCount, formatPercent, plural } from "./format";
 
 export function median(values: readonly number[] | undefined): number | null {
@@ -10,6 +10,27 @@ export function median(values: readonly number[] | undefined): number | null {
 /** A problem that the library or the card cannot take is skipped, which is no fault. */
 export function isFault(status: Status): boolean {
   return status !== "ok" && status !== "unsupported" && status !== "out_of_memory";
+}
+
+/** For an order by change: a layer that is broken, or that worked and is gone, is worse than any ratio. */
+export function changeRank(
+  ratio: number | null | undefined,
+  before: Reading | null | undefined,
+  after: Pick<Reading, "status"> | null,
+) {
+  if (after && isFault(after.status)) return Infinity;
+  return before?.status === "ok" && after?.status !== "ok" ? Number.MAX_VALUE : ratio;
+}
+
+export function faultCount({ statuses }: RunSummary): number {
+  return (Object.entries(statuses) as [Status, number][]).reduce(
+    (sum, [status, count]) => sum + (isFault(status) ? count : 0),
+    0,
+  );
+}
+
+export function notOkCount(run: RunSummary): number {
+  return resultCount(run) - (run.statuses["ok"] ?? 0);
 }
 
 export function resultCount(run: RunSummary): number {
@@ -41,4 +62,15 @@ export function diagnosisFacts({ diagnosis }: Result): string[] {
   if (guard_bytes) facts.push(`${plural(guard_bytes, "byte")} written outside the output`);
   if (scale !== undefined) facts.push(`The output is ${scale.toFixed(2)} of the reference`);
   return facts;
+}
+
+/** Which layers a comparison's totals lack, such as "2 added, 1 not ok in one run or both"; empty if none. */
+export function leftOutOf({ layers }: Comparison): string {
+  const count = (test: (layer: ComparedLayer) => boolean) => layers.filter(test).length;
+  const parts = [
+    [count(({ base }) => !base), "added"],
+    [count(({ head }) => !head), "missing"],
+    [count(({ base, head, ratio }) => !!base && !!head && ratio === null), "not ok in one run or both"],
+  ] as const;
+  return parts.flatMap(([layerCount, why]) => (layerCount > 0 ? `${formatCount(layerCount)} ${why}` : [])).join(", ");
 }

@@ -1,29 +1,30 @@
+import { useState } from "preact/hooks";
 import type { Incident } from "../api/types";
-import { formatAge, formatCost, formatMoment, plural, words } from "../model/format";
+import { kindOf } from "../model/findings";
+import { formatAge, formatCost, formatMoment, plural } from "../model/format";
 import { links } from "../router";
 import { StateBadge, stateTone } from "./badges";
 import { Sentence } from "./Sentence";
-
-export const UNRESOLVED = "open,acknowledged";
-
-export function kindOf({ kind, cause }: Incident): string {
-  return cause === "late" ? "late nightly" : words(kind);
-}
+import { MoreRows } from "./Table";
 
 function Figure({ incident }: { incident: Incident }) {
   const layers = incident.finding_count > 0 && plural(incident.finding_count, "layer");
   const costs = incident.cost_ms > 0;
   return (
     <div class={costs ? "figure" : "figure named"}>
-      {costs ? formatCost(incident.cost_ms) : kindOf(incident)} <small>{costs ? "per step" : layers}</small>
+      {costs ? formatCost(incident.cost_ms) : kindOf(incident)}{" "}
+      <small>{costs ? `per step${incident.suites.length > 1 ? ", at most" : ""}` : layers}</small>
     </div>
   );
 }
 
-export function IncidentCards({ incidents }: { incidents: Incident[] }) {
+const BATCH = 100;
+
+export function IncidentCards({ incidents, first = Infinity }: { incidents: Incident[]; first?: number }) {
+  const [shown, setShown] = useState(first);
   return (
     <ul class="card incidents">
-      {incidents.map((incident) => (
+      {incidents.slice(0, shown).map((incident) => (
         <li key={incident.id} class={`incident ${stateTone(incident)}`}>
           <Figure incident={incident} />
           <div>
@@ -34,7 +35,7 @@ export function IncidentCards({ incidents }: { incidents: Incident[] }) {
               <StateBadge of={incident} />
               <span class="dotted">
                 <b>{incident.target}</b>
-                <span>{incident.suite}</span>
+                <span>{incident.suites.length > 1 ? plural(incident.suites.length, "model") : incident.suite}</span>
                 <span title={formatMoment(incident.date)}>{formatAge(incident.date)}</span>
                 {incident.note && <i>{incident.note}</i>}
               </span>
@@ -42,6 +43,11 @@ export function IncidentCards({ incidents }: { incidents: Incident[] }) {
           </div>
         </li>
       ))}
+      {shown < incidents.length && (
+        <li>
+          <MoreRows byItself={false} left={incidents.length - shown} onReached={() => setShown(shown + BATCH)} />
+        </li>
+      )}
     </ul>
   );
 }

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { storedToken } from "../api/client";
+import { storedToken, tokenLapsed } from "../api/client";
 import { useObserved } from "../observable";
 import { navigate, useAddress, withQuery } from "../router";
 import { signOut, useCaller } from "../session";
@@ -9,6 +9,7 @@ import { theme, toggleTheme } from "../theme";
 const TABS = [
   ["/", "Overview"],
   ["/incidents", "Incidents"],
+  ["/builds", "Builds"],
   ["/heatmap", "Heat map"],
   ["/runs", "Runs"],
   ["/compare", "Compare"],
@@ -55,10 +56,11 @@ function SearchBox() {
 
 function Account() {
   const caller = useCaller();
+  const { pathname, search } = useAddress();
   if (storedToken()) return <button onClick={signOut}>Sign out {caller?.name}</button>;
-  if (!caller?.auth) return null;
+  if (!caller?.auth || pathname === "/sign-in") return null;
   return (
-    <a class="button" href="/sign-in">
+    <a class="button" href={withQuery("/sign-in", { next: pathname + search })}>
       Sign in
     </a>
   );
@@ -66,6 +68,7 @@ function Account() {
 
 export function Shell({ children }: { children: ComponentChildren }) {
   const section = `/${useAddress().pathname.split("/")[1]}`;
+  const lapsed = useObserved(tokenLapsed);
   const otherTheme = useObserved(theme) === "dark" ? "Light theme" : "Dark theme";
   return (
     <>
@@ -92,6 +95,11 @@ export function Shell({ children }: { children: ComponentChildren }) {
         </div>
       </header>
       <main id="content" tabIndex={-1}>
+        {lapsed && (
+          <p class="card" role="status">
+            The server no longer accepts the token that this browser kept, so you are signed out.
+          </p>
+        )}
         {children}
       </main>
     </>

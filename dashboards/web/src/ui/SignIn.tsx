@@ -2,13 +2,13 @@ import { useState } from "preact/hooks";
 import { asError } from "../api/client";
 import { signIn } from "../session";
 
-export function SignIn() {
+export function SignIn({ then }: { then?: () => void }) {
   const [token, setToken] = useState("");
   const [error, setError] = useState<Error>();
 
   function submit(event: Event) {
     event.preventDefault();
-    signIn(token.trim()).catch((thrown: unknown) => setError(asError(thrown)));
+    signIn(token.trim()).then(then, (thrown: unknown) => setError(asError(thrown)));
   }
 
   return (
@@ -19,9 +19,14 @@ export function SignIn() {
       </label>
       <button class="primary">Sign in</button>
       <small class={error ? "error" : "muted"} role={error && "alert"}>
-        {error
-          ? `✕ ${error.message}`
-          : "The server's operator issues tokens. This browser keeps it until you sign out."}
+        {error ? (
+          `✕ ${error.message}`
+        ) : (
+          <>
+            The server's operator makes one with <code>convwatch-server token create NAME --role triage</code>. This
+            browser keeps it until you sign out.
+          </>
+        )}
       </small>
     </form>
   );

@@ -1,10 +1,10 @@
 // Every badge has a sign and a word, so that colour is never the only signal.
 import type { ComponentChildren } from "preact";
-import type { Confidence, RunSummary, State, Status, Verdict } from "../api/types";
+import type { Confidence, RunSummary, State, Status } from "../api/types";
 import { formatCount, words } from "../model/format";
+import { runOutcome, type Outcome, type Tone } from "../model/outcome";
 import { isFault } from "../model/results";
-
-export type Tone = "good" | "warn" | "bad" | "plain";
+import { links } from "../router";
 
 export const SIGNS: Record<Tone, string> = { good: "✓", warn: "!", bad: "✕", plain: "" };
 
@@ -17,10 +17,17 @@ export function Badge({ tone = "plain", children }: { tone?: Tone; children: Com
   );
 }
 
-const VERDICT_TONES: Record<Verdict, Tone> = { pass: "good", suspect: "warn", fail: "bad" };
+export function OutcomeBadge({ of }: { of: Outcome }) {
+  return <Badge tone={of.tone}>{of.text}</Badge>;
+}
 
-export function VerdictBadge({ verdict }: { verdict: Verdict }) {
-  return <Badge tone={VERDICT_TONES[verdict]}>{verdict}</Badge>;
+export function BranchBadge({ branch }: { branch: string }) {
+  if (branch === "main") return null;
+  return (
+    <a href={links.branch(branch)}>
+      <Badge>branch {branch}</Badge>
+    </a>
+  );
 }
 
 export function StatusBadge({ status, count }: { status: Status; count?: number }) {
@@ -43,8 +50,9 @@ export function StatusCounts({ run }: { run: RunSummary }) {
 export function RunBadges({ run }: { run: RunSummary }) {
   return (
     <span class="cluster">
-      <VerdictBadge verdict={run.verdict} />
-      {run.branch !== "main" && <Badge>branch {run.branch}</Badge>}
+      <OutcomeBadge of={runOutcome(run)} />
+      <BranchBadge branch={run.branch} />
+      {run.retest && <Badge>retest</Badge>}
       {run.partial && <Badge>partial</Badge>}
       {run.excluded && <Badge>excluded</Badge>}
     </span>

@@ -2,6 +2,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { usePages } from "../api/resource";
 import type { TargetList } from "../api/types";
+import { describe } from "../model/problem";
 import { setQuery, useParam } from "../router";
 
 export type Option = readonly [value: string, label: string];
@@ -111,5 +112,5 @@ export function TargetFilter() {
 export const DIRECTIONS: Option[] = [["", "All"], ...asOptions(["fwd", "dgrad", "wgrad"])];
 
 export function hasDirection(problem: string, direction: string): boolean {
-  return direction === "" || problem.startsWith(`conv-${direction}-`);
+  return direction === "" || describe({ problem }).direction === direction;
 }

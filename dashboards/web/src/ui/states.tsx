@@ -21,9 +21,11 @@ export function NoRuns() {
       <Command text={`convwatch-agent run smoke --server ${location.origin}`} />
       <p>Or start from a MIOpenDriver log, a find-db or Google Benchmark JSON:</p>
       <Command text={`convwatch-agent import FILE --server ${location.origin}`} />
-      <p class="muted">
-        Unless the server runs with <code>--no-auth</code>, set <code>CONVWATCH_TOKEN</code> to a token that may submit.
+      <p>
+        Unless the server runs with <code>--no-auth</code>, first set <code>CONVWATCH_TOKEN</code> to what this prints.
+        Run it beside the server, with the same <code>--data-dir</code> or <code>--database</code>:
       </p>
+      <Command text="convwatch-server token create nightly --role submit" />
     </Notice>
   );
 }

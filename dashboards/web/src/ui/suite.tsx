@@ -1,11 +1,15 @@
 import { usePages, usePatch } from "../api/resource";
-import type { Overview } from "../api/types";
+import type { NightList } from "../api/types";
 import { withQuery } from "../router";
 import { useMayTriage } from "../session";
 import { InlineError } from "./states";
 
 export function RetireButton({ target, suite }: { target: string; suite: string }) {
-  const overview = usePages<Overview>(useMayTriage() ? withQuery("/overview", { target }) : null, "suites", Infinity);
+  const overview = usePages<NightList>(
+    useMayTriage(target) ? withQuery("/night", { target }) : null,
+    "suites",
+    Infinity,
+  );
   const retired = overview.data?.suites.find((known) => known.target === target && known.suite === suite)?.retired;
   const { patch, busy, error } = usePatch();
   if (retired === undefined) return null;

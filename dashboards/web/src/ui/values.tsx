@@ -8,11 +8,12 @@ import { StatusBadge } from "./badges";
 
 export const Absent = () => <span class="muted">{ABSENT}</span>;
 
-export function LayerLink({ target, of }: { target: string; of: Named & { count?: number } }) {
+/** `at` is the run to select in the layer's history. */
+export function LayerLink({ target, of, at }: { target: string; of: Named & { count?: number }; at?: string }) {
   const { name, direction, details } = describe(of);
   return (
     <div class="layer">
-      <a href={links.history(target, of.problem)} title={of.problem}>
+      <a href={links.history(target, of.problem, at)} title={of.problem}>
         {name} <span class="direction">{direction}</span>
       </a>
       <small>

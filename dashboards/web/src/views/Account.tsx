@@ -1,3 +1,4 @@
+import { navigate, useParam } from "../router";
 import { useCaller } from "../session";
 import { useTitle } from "../ui/layout";
 import { SignIn } from "../ui/SignIn";
@@ -6,11 +7,13 @@ import { Notice } from "../ui/states";
 export function AccountView() {
   useTitle("Sign in");
   const caller = useCaller();
+  const next = useParam("next");
+  const returns = /^\/(?![/\\\s])/.test(next); // a path of this server
   if (!caller?.name) {
     return (
       <Notice title="Sign in">
         <p>A token with the triage role lets you triage incidents, exclude runs and retire suites.</p>
-        <SignIn />
+        <SignIn then={() => returns && navigate(next, "replace")} />
       </Notice>
     );
   }

@@ -1,8 +1,9 @@
 import { usePages } from "../api/resource";
 import type { IncidentList } from "../api/types";
+import { UNRESOLVED } from "../model/findings";
 import { useParam, withQuery } from "../router";
 import { ParamSelect, ParamSwitch, TargetFilter, type Option } from "../ui/controls";
-import { IncidentCards, UNRESOLVED } from "../ui/IncidentList";
+import { IncidentCards } from "../ui/IncidentList";
 import { PageHead } from "../ui/layout";
 import { Loaded, LoadMore } from "../ui/states";
 

@@ -6,21 +6,30 @@ import { TargetFilter } from "../ui/controls";
 import { PageHead } from "../ui/layout";
 import { Loaded, LoadMore } from "../ui/states";
 import { Table, type Column } from "../ui/Table";
-import { LayerLink, SolverName, TimeOrStatus } from "../ui/values";
+import { LayerLink, SolverChange, TimeOrStatus } from "../ui/values";
 
 const COLUMNS: Column<Series>[] = [
   { name: "layer", label: "Layer", cell: (row) => <LayerLink target={row.target} of={row} /> },
   { name: "target", label: "Target", cell: (row) => <span class="breakable">{row.target}</span> },
   { name: "time", label: "Latest time", numeric: true, cell: (row) => <TimeOrStatus reading={row.latest} /> },
-  { name: "solver", label: "Solver", wide: true, cell: (row) => <SolverName solver={row.latest?.solver} /> },
+  {
+    name: "solver",
+    label: "Solver",
+    wide: true,
+    cell: (row) => <SolverChange from={row.former_solver} to={row.latest?.solver} />,
+  },
   { name: "error", label: "Error", numeric: true, wide: true, cell: (row) => formatError(row.latest?.error) },
 ];
 
-const NOTHING = "Nothing matches. Try a layer's name, a part of a problem key, a solver, or a MIOpenDriver command.";
+const NOTHING =
+  "Nothing matches. Try a layer's name or shape, a part of a problem key, a solver, or a MIOpenDriver command.";
 
 export function SearchView() {
   const q = useParam("q");
-  const found = usePages<SearchAnswer>(withQuery("/search", { q, target: useParam("target") }), "series");
+  const found = usePages<SearchAnswer>(
+    withQuery("/search", { q, target: useParam("target"), former: "true", facts: "true" }),
+    "series",
+  );
   return (
     <>
       <PageHead title="Search" actions={<TargetFilter />}>

@@ -1,13 +1,15 @@
 import { hasStatus } from "../../api/client";
-import { useApi, usePages } from "../../api/resource";
+import { useApi, usePages, whole } from "../../api/resource";
 import type { ComparedLayer, Comparison, RunList, RunSummary, TargetList } from "../../api/types";
 import { RatioBar } from "../../charts/RatioBar";
 import { formatCount, formatDay, formatDelta, formatTime, plural } from "../../model/format";
+import { leftOutOf } from "../../model/results";
 import { links, setQuery, useAddress, withQuery } from "../../router";
+import { Badge } from "../../ui/badges";
 import { asOptions, Select, useTargets, type Option } from "../../ui/controls";
 import { EnvironmentChanges, environmentChanges } from "../../ui/EnvironmentChanges";
 import { PageHead, Stat } from "../../ui/layout";
-import { Loaded, LoadMore, NoRuns, Notice } from "../../ui/states";
+import { Loaded, NoRuns, Notice } from "../../ui/states";
 import { Change } from "../../ui/values";
 import { ComparedLayers, solverChanged, statusChanged, type Side } from "./ComparedLayers";
 
@@ -16,19 +18,29 @@ type Selection = Record<string, string | null | undefined>;
 
 const SELECTORS = ["base", "head", "base_target", "head_target", "base_build", "head_build", "target", "suite"];
 
+function SideNote({ run }: { run: RunSummary }) {
+  return (
+    <>
+      <a href={links.run(run.id)}>build {run.build.label}</a> {run.excluded && <Badge tone="warn">excluded</Badge>}{" "}
+      {run.partial && <Badge>partial</Badge>}
+    </>
+  );
+}
+
 function Totals({ comparison }: { comparison: Comparison }) {
-  const { base, head, base_ms, head_ms, layers, next } = comparison;
+  const { base, head, base_ms, head_ms, layers } = comparison;
   const changes = environmentChanges(base.environment, head.environment);
   const count = (test: (layer: ComparedLayer) => boolean) => formatCount(layers.filter(test).length);
-  const among = `of ${next === null ? "" : "the first "}${plural(layers.length, "layer")}`;
+  const among = `of ${plural(layers.length, "layer")}`;
+  const leftOut = leftOutOf(comparison);
   return (
     <>
       <div class="card stack">
         <dl class="stats">
-          <Stat label="Base" note={<a href={links.run(base.id)}>build {base.build.label}</a>}>
+          <Stat label="Base" note={<SideNote run={base} />}>
             {formatTime(base_ms)}
           </Stat>
-          <Stat label="Head" note={<a href={links.run(head.id)}>build {head.build.label}</a>}>
+          <Stat label="Head" note={<SideNote run={head} />}>
             {formatTime(head_ms)}
           </Stat>
           <Stat
@@ -44,6 +56,12 @@ function Totals({ comparison }: { comparison: Comparison }) {
             {count(statusChanged)}
           </Stat>
         </dl>
+        {leftOut && (
+          <p class="caveat">
+            The totals cover the {count(({ ratio }) => ratio !== null)} {among} that are ok in both runs. Left out:{" "}
+            {leftOut}.
+          </p>
+        )}
         <RatioBar ratios={layers.flatMap(({ ratio }) => ratio ?? [])} />
       </div>
       {changes.length > 0 && (
@@ -60,7 +78,7 @@ function runOption(run: RunSummary): Option {
   const branch = run.branch === "main" ? "" : ` · ${run.branch}`;
   return [
     run.id,
-    `${run.build.label} · ${formatDay(run.build.date)} · ${run.suite}${branch}${run.partial ? " (partial)" : ""}`,
+    `${run.build.label} · ${formatDay(run.build.date)} · ${run.suite}${branch}${run.partial ? " (partial)" : ""}${run.excluded ? " (excluded)" : ""}`,
   ];
 }
 
@@ -110,7 +128,7 @@ function Sides({ targets }: { targets: Targets }) {
   const { searchParams } = useAddress();
   const asked: Selection = Object.fromEntries(SELECTORS.map((name) => [name, searchParams.get(name)]));
   if (!asked["head"] && !asked["head_target"]) asked["target"] ??= targets[0]?.name;
-  const comparison = usePages<Comparison>(withQuery("/compare", asked), "layers");
+  const comparison = usePages<Comparison>(withQuery("/compare", { ...asked, facts: "true" }), "layers", Infinity);
   const shown = comparison.data;
   const swap = shown && (
     <a class="button" href={links.compare(shown.head.id, shown.base.id)}>
@@ -125,7 +143,7 @@ function Sides({ targets }: { targets: Targets }) {
         <SidePicker side="head" shown={shown} targets={targets} asked={asked} />
       </div>
       {!hasStatus(comparison.error, 404) ? (
-        <Loaded from={comparison}>
+        <Loaded from={whole(comparison)}>
           {(data) => (
             <>
               <Totals comparison={data} />
@@ -139,7 +157,6 @@ function Sides({ targets }: { targets: Targets }) {
           <p class="muted">{comparison.error?.message}</p>
         </Notice>
       )}
-      <LoadMore from={comparison} />
     </>
   );
 }

@@ -1,7 +1,9 @@
 import { useMemo } from "preact/hooks";
 import type { ComparedLayer, Comparison } from "../../api/types";
+import { matcher } from "../../model/filter";
 import { formatDelta, formatPercent, NOTABLE_CHANGE } from "../../model/format";
-import { matcher } from "../../model/problem";
+import { fullTitle } from "../../model/problem";
+import { changeRank } from "../../model/results";
 import { useParam } from "../../router";
 import { DIRECTIONS, hasDirection, ParamSwitch, ParamText, type Option } from "../../ui/controls";
 import { Table, type Column } from "../../ui/Table";
@@ -14,13 +16,15 @@ const SHOW: Option[] = [
   ["slower", "Slower"],
   ["solver", "New solver"],
   ["status", "New status"],
+  ["out", "Left out"],
 ];
 
 export const solverChanged = ({ change }: ComparedLayer) => change === "solver_changed";
-export const statusChanged = ({ base, head }: ComparedLayer) => base?.status !== head?.status;
+export const statusChanged = ({ base, head }: ComparedLayer) => !!base && !!head && base.status !== head.status;
+const leftOut = ({ ratio }: ComparedLayer) => ratio === null;
 const slower = ({ ratio }: ComparedLayer) => (ratio ?? 1) >= 1 + NOTABLE_CHANGE;
 
-const TESTS = new Map(Object.entries({ slower, solver: solverChanged, status: statusChanged }));
+const TESTS = new Map(Object.entries({ slower, solver: solverChanged, status: statusChanged, out: leftOut }));
 
 function Share({ layer, largest }: { layer: ComparedLayer; largest: number }) {
   if (layer.share === null) return <Absent />;
@@ -52,17 +56,23 @@ function columns({ base, head, layers }: Comparison): Column<ComparedLayer>[] {
       name: "layer",
       label: "Layer",
       sortBy: (row) => row.layer ?? row.problem,
-      cell: (row) => <LayerLink target={(row.head ? head : base).target} of={row} />,
+      cell: (row) => <LayerLink target={(row.head ? head : base).target} of={row} at={(row.head ? head : base).id} />,
     },
     time("base", "Base"),
     time("head", "Head"),
-    { name: "change", label: "Change", numeric: true, sortBy: (r) => r.ratio, cell: (r) => <Change ratio={r.ratio} /> },
+    {
+      name: "change",
+      label: "Change",
+      numeric: true,
+      sortBy: (r) => changeRank(r.ratio, r.base, r.head),
+      cell: (r) => <Change ratio={r.ratio} />,
+    },
     {
       name: "delta",
       label: "Per step",
       numeric: true,
       wide: true,
-      sortBy: (row) => row.delta_ms,
+      sortBy: (row) => changeRank(row.delta_ms, row.base, row.head),
       cell: (row) => formatDelta(row.delta_ms),
     },
     {
@@ -89,7 +99,10 @@ export function ComparedLayers({ comparison }: { comparison: Comparison }) {
     const changed = TESTS.get(show) ?? (() => true);
     const solvers = ({ base, head }: ComparedLayer) => [base, head].flatMap((r) => [r?.solver?.id, r?.solver?.name]);
     return comparison.layers.filter(
-      (row) => changed(row) && hasDirection(row.problem, direction) && matches(row.layer, row.problem, ...solvers(row)),
+      (row) =>
+        changed(row) &&
+        hasDirection(row.problem, direction) &&
+        matches(row.problem, () => [fullTitle(row), ...solvers(row)]),
     );
   }, [comparison, q, direction, show]);
   return (

@@ -1,13 +1,13 @@
 import { useState } from "preact/hooks";
 import { asError, request, send } from "../../api/client";
-import { useApi, useLoaded } from "../../api/resource";
+import { useApi, useLoaded, usePages } from "../../api/resource";
 import type { FindingList, History, SearchAnswer } from "../../api/types";
 import { describe, title } from "../../model/problem";
 import { useAddress, useParam, withQuery } from "../../router";
 import { CopyButton } from "../../ui/copy";
 import { FindingLines } from "../../ui/FindingLines";
 import { PageHead, Section } from "../../ui/layout";
-import { InlineError, Loaded, NotFound } from "../../ui/states";
+import { InlineError, Loaded, LoadMore, NotFound } from "../../ui/states";
 import { HistoryCharts } from "./HistoryCharts";
 
 const MOST_POINTS = 5000;
@@ -39,21 +39,28 @@ function CsvButton({ path, name }: { path: string; name: string }) {
 
 function useOverlays(problem: string) {
   const targets = useAddress().searchParams.getAll("overlay");
-  return useLoaded(JSON.stringify([problem, targets]), (signal) =>
-    Promise.all(
-      targets.map(async (target) => ({
-        target,
-        ...(await request<History>(historyPath(target, problem), { signal })),
-      })),
-    ),
-  );
+  return useLoaded(JSON.stringify([problem, targets]), async (signal) => {
+    const errors: Error[] = [];
+    const load = (target: string) =>
+      request<History>(historyPath(target, problem), { signal })
+        .then((history) => {
+          if (history.points.length === 0) throw new Error("It has no result for this problem on main.");
+          return [{ target, ...history }];
+        })
+        .catch((thrown: unknown) => {
+          errors.push(new Error(`${target} is not overlaid. ${asError(thrown).message}`));
+          return [];
+        });
+    return { histories: (await Promise.all(targets.map(load))).flat(), errors };
+  });
 }
 
 function SeriesHistory({ target, problem }: { target: string; problem: string }) {
-  const history = useApi<History>(withQuery(historyPath(target, problem), { baseline: "true" }));
-  const findings = useApi<FindingList>(withQuery("/findings", { target, problem }));
+  const history = useApi<History>(withQuery(historyPath(target, problem), { baseline: "true", facts: "true" }));
+  const findings = usePages<FindingList>(withQuery("/findings", { target, problem }), "findings");
   const search = useApi<SearchAnswer>(withQuery("/search", { problem }));
   const overlays = useOverlays(problem);
+  const zoom = { since: useParam("from"), until: useParam("to") };
   const series = search.data?.series ?? [];
   const named = { problem, layer: series.find((known) => known.target === target)?.layer };
   const others = series.map((known) => known.target).filter((name) => name !== target);
@@ -70,7 +77,7 @@ function SeriesHistory({ target, problem }: { target: string; problem: string })
         actions={
           <>
             <CopyButton text={() => problem} label="Copy key" />
-            <CsvButton path={withQuery("/history", { target, problem })} name={`${target}-${problem}`} />
+            <CsvButton path={withQuery("/history", { target, problem, ...zoom })} name={`${target}-${problem}`} />
           </>
         }
       >
@@ -81,15 +88,22 @@ function SeriesHistory({ target, problem }: { target: string; problem: string })
           data.points.length === 0 ? (
             <NotFound detail={`${target} has no result for this problem on main.`} />
           ) : (
-            <HistoryCharts history={data} findings={findings.data?.findings} overlays={overlays.data} others={others} />
+            <HistoryCharts
+              history={data}
+              findings={findings.data?.findings}
+              overlays={overlays.data?.histories}
+              others={others}
+            />
           )
         }
       </Loaded>
-      {history.data && <InlineError error={findings.error ?? overlays.error ?? search.error} />}
+      {history.data && <InlineError error={findings.error ?? search.error} />}
+      {overlays.data?.errors.map((error) => <InlineError key={error.message} error={error} />)}
       {history.data?.points.length === MOST_POINTS && <p class="muted">These are the newest {MOST_POINTS} runs.</p>}
       {!!findings.data?.findings.length && (
         <Section title="Findings">
           <FindingLines findings={findings.data.findings} />
+          <LoadMore from={findings} />
         </Section>
       )}
     </>

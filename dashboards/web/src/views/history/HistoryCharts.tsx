@@ -2,13 +2,13 @@ import { useMemo, useState } from "preact/hooks";
 import type { Finding, History } from "../../api/types";
 import { dateRange, DAY, isoDate, seconds, type Range } from "../../charts/axes";
 import { dated, type Dated, type Mark, type SeriesView } from "../../charts/series";
-import { SeriesChart } from "../../charts/SeriesChart";
+import { SeriesChart, type Handlers } from "../../charts/SeriesChart";
 import { stylesOverTime } from "../../charts/solvers";
-import { formatRatio, plural, words } from "../../model/format";
-import { links, navigate, setQuery, useAddress, useParam } from "../../router";
+import { isInformation, isUnresolved } from "../../model/findings";
+import { formatRatio, NOTABLE_CHANGE, plural, words } from "../../model/format";
+import { links, setQuery, useAddress, useParam, usePlace } from "../../router";
 import { ParamSwitch, type Option } from "../../ui/controls";
-import { isInformation } from "../../ui/FindingLines";
-import { Legend, Readout } from "./Legend";
+import { Legend, OverlayReadout, Readout } from "./Legend";
 
 interface Props {
   history: History;
@@ -31,7 +31,7 @@ function marksOf(findings: Finding[]): Mark[] {
     .map((finding) => ({
       at: seconds(finding.first_bad_date),
       label: `${words(finding.kind)} ${finding.ratio === null ? "" : formatRatio(finding.ratio)}`.trim(),
-      colour: isInformation(finding) ? "good" : ["open", "acknowledged"].includes(finding.state) ? "bad" : "muted",
+      colour: isInformation(finding) ? "good" : isUnresolved(finding) ? "bad" : "muted",
     }));
   return marks.sort((a, b) => a.at - b.at);
 }
@@ -54,11 +54,12 @@ function useViews({ history, findings, overlays }: Props): { time: SeriesView; e
     const marks = marksOf(findings ?? []);
     const shared = {
       points,
+      overlays: others,
       styles: stylesOverTime(points.map((p) => p.solver?.id)),
       dates: asked[0] < asked[1] ? asked : whole,
     };
     return {
-      time: { ...shared, measure: "time", log: scale !== "linear", marks, overlays: others, context: true },
+      time: { ...shared, measure: "time", log: scale !== "linear", marks, context: true },
       error: { ...shared, measure: "error", log: true, marks: marks.map((mark) => ({ ...mark, label: "" })) },
     };
   }, [history, findings, overlays, from, to, scale]);
@@ -89,8 +90,9 @@ function RangeSwitch({ points }: { points: Dated[] }) {
   );
 }
 
-function OverlayChoice({ targets }: { targets: string[] }) {
+function OverlayChoice({ others }: { others: string[] }) {
   const chosen = useAddress().searchParams.getAll("overlay");
+  const targets = [...new Set([...others, ...chosen])];
   const toggle = (name: string) => (chosen.includes(name) ? chosen.filter((t) => t !== name) : [...chosen, name]);
   if (targets.length === 0) return null;
   return (
@@ -107,44 +109,77 @@ function OverlayChoice({ targets }: { targets: string[] }) {
   );
 }
 
+const PAGE_POINTS = 10;
+
+function indexAfter(key: string, index: number, points: Dated[]): number | undefined {
+  const changed = (point: Dated, i: number) => i > 0 && differs(points[i - 1] ?? point, point);
+  const found = (at: number) => (at < 0 ? index : at);
+  if (key === "n") return found(points.findIndex((point, i) => i > index && changed(point, i)));
+  if (key === "p") return found(points.findLastIndex((point, i) => i < index && changed(point, i)));
+  const steps: Record<string, number> = {
+    arrowleft: -1,
+    arrowright: 1,
+    pageup: -PAGE_POINTS,
+    pagedown: PAGE_POINTS,
+    home: -Infinity,
+    end: Infinity,
+  };
+  return steps[key] && index + steps[key];
+}
+
+function differs(a: Dated, b: Dated): boolean {
+  const moved = Math.abs((b.time_ms ?? 1) / (a.time_ms ?? 1) - 1) >= NOTABLE_CHANGE;
+  return moved || a.status !== b.status || a.solver?.id !== b.solver?.id;
+}
+
 export function HistoryCharts(props: Props) {
   const { time, error } = useViews(props);
   const { points, dates } = time;
   const first = points.findIndex((point) => point.at >= dates[0]);
   const last = points.findLastIndex((point) => point.at <= dates[1]);
-  const [wanted, setWanted] = useState(Infinity);
-  const selected = Math.min(last, Math.max(first, wanted));
+  const visible = (index: number) => (first < 0 || first > last ? -1 : Math.min(last, Math.max(first, index)));
+  const place = usePlace();
+  const at = place.get("at");
+  const kept = points.findIndex(({ run }) => run === at);
+  const [hovered, setHovered] = useState<number>();
+  const selected = visible(hovered ?? (kept < 0 ? Infinity : kept));
   const point = points[selected];
-  const metrics = [...new Set(points.flatMap((known) => known.error?.metric ?? []))];
+  const everyPoint = [time, ...(time.overlays ?? [])].flatMap((series) => series.points);
+  const metrics = [...new Set(everyPoint.flatMap((known) => known.error?.metric ?? []))];
 
-  function open() {
-    if (point) navigate(links.run(point.run));
-  }
+  const on: Handlers = {
+    hover: setHovered,
+    zoom: zoomTo,
+    select: (index) => place.move({ at: points[index]?.run ?? "" }),
+    open: (index) => points[index] && place.leave({ at: points[index].run }, links.run(points[index].run)),
+  };
   function press(event: KeyboardEvent) {
-    if (event.target !== event.currentTarget || event.altKey) return;
-    if (event.key === "Enter") open();
-    const next = { ArrowLeft: selected - 1, ArrowRight: selected + 1, Home: first, End: last }[event.key];
+    if (event.target !== event.currentTarget || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (event.key === "Enter") on.open(selected);
+    const next = indexAfter(event.key.toLowerCase(), selected, points);
     if (next === undefined) return;
     event.preventDefault();
-    setWanted(next);
+    setHovered(undefined);
+    on.select(visible(next));
   }
 
-  const common = { selected, onPoint: setWanted, onZoom: zoomTo, onOpen: open };
+  const common = { selected, on };
   return (
     <>
       <div class="filters">
         <RangeSwitch points={points} />
         <ParamSwitch label="Scale" param="scale" options={SCALES} />
-        <OverlayChoice targets={props.others} />
+        <OverlayChoice others={props.others} />
       </div>
       <div
         class="card history"
         role="group"
-        aria-label="History; the arrow keys go through the runs"
+        aria-label="History; the arrow keys go through the runs, and N and P to a change"
         tabIndex={0}
         onKeyDown={press}
       >
         {point && <Readout point={point} style={time.styles(point.solver?.id)} />}
+        {point && <OverlayReadout point={point} overlays={time.overlays ?? []} />}
         <h2>
           Time <span class="muted wide">Drag to zoom; click a point to open its run.</span>
         </h2>

@@ -102,9 +102,6 @@ export function ExplanationFacts({ incident }: { incident: IncidentDetail }) {
           </Fact>
         </>
       )}
-      <Fact label="Suite">
-        <a href={links.runs(incident.target, incident.suite)}>{incident.suite}</a>
-      </Fact>
       {notes.length > 0 && (
         <Fact label="Notes">
           <Lines>{notes}</Lines>

@@ -1,5 +1,6 @@
 import type { FindingDetail as Finding, Incident } from "../../api/types";
 import { ABSENT, formatDelta, formatError, words } from "../../model/format";
+import { changeRank } from "../../model/results";
 import { StateBadge } from "../../ui/badges";
 import { Table, type Column } from "../../ui/Table";
 import { Change, LayerLink, SolverChange, TimeOrStatus } from "../../ui/values";
@@ -8,7 +9,13 @@ const COLUMNS: Column<Finding>[] = [
   { name: "layer", label: "Layer", sortBy: (f) => f.layer, cell: (f) => <LayerLink target={f.target} of={f} /> },
   { name: "before", label: "Before", numeric: true, cell: (f) => <TimeOrStatus reading={f.before} /> },
   { name: "after", label: "After", numeric: true, cell: (f) => <TimeOrStatus reading={f.after} /> },
-  { name: "change", label: "Change", numeric: true, sortBy: (f) => f.ratio, cell: (f) => <Change ratio={f.ratio} /> },
+  {
+    name: "change",
+    label: "Change",
+    numeric: true,
+    sortBy: (f) => changeRank(f.ratio, f.before, f.after),
+    cell: (f) => <Change ratio={f.ratio} />,
+  },
   {
     name: "cost",
     label: "Per step",
@@ -28,7 +35,8 @@ const COLUMNS: Column<Finding>[] = [
     label: "Error",
     numeric: true,
     wide: true,
-    cell: ({ before, after }) => `${formatError(before?.error)} → ${formatError(after?.error)}`,
+    cell: ({ before, after }) =>
+      before?.error || after?.error ? `${formatError(before?.error)} → ${formatError(after?.error)}` : ABSENT,
   },
 ];
 

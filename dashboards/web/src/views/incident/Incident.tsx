@@ -1,23 +1,25 @@
-import { useApi, usePages } from "../../api/resource";
+import { read, send } from "../../api/client";
+import { useLoaded, usePages } from "../../api/resource";
 import type { FindingList, IncidentDetail } from "../../api/types";
+import { kindOf } from "../../model/findings";
 import { formatCost, formatMoment } from "../../model/format";
 import { incidentMarkdown } from "../../model/markdown";
 import { links, useParam, withQuery } from "../../router";
 import { Badge, StateBadge } from "../../ui/badges";
 import { CopyButton } from "../../ui/copy";
-import { kindOf } from "../../ui/IncidentList";
 import { PageHead, Section } from "../../ui/layout";
 import { Sentence } from "../../ui/Sentence";
 import { Loaded, LoadMore } from "../../ui/states";
 import { ChangeCharts } from "./ChangeCharts";
 import { ExplanationFacts } from "./Explanation";
 import { FindingsTable } from "./FindingsTable";
+import { ModelCosts } from "./ModelCosts";
 import { Reproducers } from "./Reproducers";
-import { TriagePanel } from "./Triage";
+import { TriagePanel, type Tagged } from "./Triage";
 
 function AffectedLayers({ incident }: { incident: IncidentDetail }) {
   const cut = incident.findings.length < incident.finding_count;
-  const path = cut ? withQuery("/findings", { incident: incident.id, limit: 1000 }) : null;
+  const path = cut ? withQuery("/findings", { incident: incident.id, limit: 1000, facts: "true" }) : null;
   const rest = usePages<FindingList>(path, "findings");
   const first = new Set(incident.findings.map(({ id }) => id));
   const findings = [...incident.findings, ...(rest.data?.findings.filter(({ id }) => !first.has(id)) ?? [])];
@@ -43,7 +45,7 @@ function Head({ incident }: { incident: IncidentDetail }) {
             <span class="dotted">
               <span>Incident {incident.id}</span>
               <span>{kindOf(incident)}</span>
-              <span>{incident.target}</span>
+              <a href={links.builds(incident.target)}>{incident.target}</a>
               <span>{formatMoment(incident.date)}</span>
               {incident.cost_ms > 0 && <b>{formatCost(incident.cost_ms)} per step</b>}
             </span>
@@ -67,7 +69,7 @@ function Head({ incident }: { incident: IncidentDetail }) {
   );
 }
 
-function Incident({ incident }: { incident: IncidentDetail }) {
+function Incident({ incident, etag }: Tagged) {
   return (
     <>
       <Head incident={incident} />
@@ -79,9 +81,10 @@ function Incident({ incident }: { incident: IncidentDetail }) {
           <ExplanationFacts incident={incident} />
         </Section>
         <Section title="Triage">
-          <TriagePanel incident={incident} />
+          <TriagePanel incident={incident} etag={etag} />
         </Section>
       </div>
+      <ModelCosts incident={incident} />
       {incident.findings.length > 0 && (
         <>
           <Section title="Around the change">
@@ -96,5 +99,10 @@ function Incident({ incident }: { incident: IncidentDetail }) {
 }
 
 export function IncidentView({ id }: { id: string }) {
-  return <Loaded from={useApi<IncidentDetail>(`/incidents/${id}`)}>{(data) => <Incident incident={data} />}</Loaded>;
+  const path = `/incidents/${id}?facts=true`;
+  const tagged = useLoaded<Tagged>(path, async (signal) => {
+    const response = await send(path, { signal });
+    return { incident: await read<IncidentDetail>(response), etag: response.headers.get("ETag") };
+  });
+  return <Loaded from={tagged}>{(data) => <Incident {...data} />}</Loaded>;
 }

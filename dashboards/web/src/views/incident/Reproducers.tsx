@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { FindingDetail } from "../../api/types";
 import { FIRST_COMMANDS, reproducers } from "../../model/commands";
-import { title } from "../../model/problem";
+import { fullTitle } from "../../model/problem";
 import { useParam } from "../../router";
 import { ParamSwitch, type Option } from "../../ui/controls";
 import { Command, CopyButton } from "../../ui/copy";
@@ -35,7 +35,7 @@ export function Reproducers({ findings }: { findings: FindingDetail[] }) {
       <div class="card stack">
         {shown.map(({ finding, command }) => (
           <div key={finding.id}>
-            <small class="muted">{title(finding)}</small>
+            <small class="muted">{fullTitle(finding)}</small>
             <Command text={command} />
           </div>
         ))}

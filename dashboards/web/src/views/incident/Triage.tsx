@@ -1,5 +1,6 @@
 import { Fragment } from "preact";
 import { useState } from "preact/hooks";
+import { hasStatus } from "../../api/client";
 import { usePatch } from "../../api/resource";
 import type { IncidentDetail, Triage, TriageEntry } from "../../api/types";
 import { formatMoment, words } from "../../model/format";
@@ -16,24 +17,31 @@ const ACTIONS: { state: NonNullable<Triage["state"]>; label: string; hint: strin
   { state: "open", label: "Reopen", hint: "Undo the triage." },
 ];
 
-function TriageForm({ incident }: { incident: IncidentDetail }) {
+/** An incident, and the version of it that the reader sees. */
+export interface Tagged {
+  incident: IncidentDetail;
+  etag: string | null;
+}
+
+const STALE = new Error(
+  "Nothing was saved: this incident changed while the page was open. It now shows the change; read it, and decide again.",
+);
+
+function TriageForm({ incident, etag }: Tagged) {
   const [note, setNote] = useState("");
-  const [ticket, setTicket] = useState(incident.ticket ?? "");
-  const [savedTicket, setSavedTicket] = useState(ticket);
+  const [editedTicket, setTicket] = useState<string>();
+  const ticket = editedTicket ?? incident.ticket ?? "";
+  const newTicket = ticket.trim() === (incident.ticket ?? "") ? undefined : ticket.trim();
   const { patch, busy, error } = usePatch();
-  const actions =
-    incident.state === "fixed" || incident.withdrawn ? [] : ACTIONS.filter(({ state }) => state !== incident.state);
+  // Every button keeps its place, so that none moves under the pointer between two clicks.
+  const actions = incident.state === "fixed" || incident.withdrawn ? [] : ACTIONS;
 
   async function save(state?: Triage["state"]) {
-    // Only what was edited is sent, so that a colleague's newer ticket stays.
-    const body: Triage = {
-      state,
-      note: note.trim() || undefined,
-      ticket: ticket === savedTicket ? undefined : ticket.trim(),
-    };
-    if (!(await patch(`/incidents/${incident.id}`, body))) return;
+    const body: Triage = { state, note: note.trim() || undefined, ticket: newTicket };
+    const overwrites = state !== undefined || newTicket !== undefined; // a note only adds to the log
+    if (!(await patch(`/incidents/${incident.id}`, body, overwrites ? etag : null))) return;
     setNote("");
-    setSavedTicket(ticket);
+    setTicket(undefined);
   }
 
   return (
@@ -53,7 +61,7 @@ function TriageForm({ incident }: { incident: IncidentDetail }) {
           value={ticket}
           onInput={(event) => setTicket(event.currentTarget.value)}
         />
-        <button disabled={busy || (!note.trim() && ticket === savedTicket)} onClick={() => void save()}>
+        <button disabled={busy || (!note.trim() && newTicket === undefined)} onClick={() => void save()}>
           Save
         </button>
       </div>
@@ -62,8 +70,8 @@ function TriageForm({ incident }: { incident: IncidentDetail }) {
           <Fragment key={state}>
             <button
               class={state === "acknowledged" && incident.state === "open" ? "primary" : ""}
-              disabled={busy}
-              onClick={() => void save(state)}
+              disabled={busy || state === incident.state}
+              onClick={(event) => event.detail < 2 && void save(state)}
             >
               {label}
             </button>
@@ -72,7 +80,7 @@ function TriageForm({ incident }: { incident: IncidentDetail }) {
         ))}
       </div>
       {incident.cause === "late" && <RetireButton target={incident.target} suite={incident.suite} />}
-      <InlineError error={error} />
+      <InlineError error={hasStatus(error, 412) ? STALE : error} />
     </>
   );
 }
@@ -91,15 +99,19 @@ function LogEntry({ entry }: { entry: TriageEntry }) {
   );
 }
 
-export function TriagePanel({ incident }: { incident: IncidentDetail }) {
+export function TriagePanel({ incident, etag }: Tagged) {
   const caller = useCaller();
-  const allowed = useMayTriage();
+  const allowed = useMayTriage(incident.target);
   return (
     <div class="card triage">
-      {allowed && <TriageForm incident={incident} />}
+      {allowed && <TriageForm incident={incident} etag={etag} />}
       {!allowed && caller && (
         <>
-          <p>{caller.name ? `The token of ${caller.name} may not triage.` : "Sign in to triage this incident."}</p>
+          <p>
+            {caller.name
+              ? `The token of ${caller.name} may not triage ${incident.target}.`
+              : "Sign in to triage this incident."}
+          </p>
           <SignIn />
         </>
       )}

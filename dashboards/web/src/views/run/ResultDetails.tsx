@@ -1,5 +1,6 @@
 import type { Measurement, Result } from "../../api/types";
-import { formatError, formatNumber, formatPercent, formatSolver, formatTime, plural } from "../../model/format";
+import { formatError, formatNumber, formatPercent, formatSolver, formatTime, plural, words } from "../../model/format";
+import { parameters } from "../../model/problem";
 import { bestCorrectTime, correctTime, diagnosisFacts, median } from "../../model/results";
 import { Badge, StatusBadge } from "../../ui/badges";
 import { Command } from "../../ui/copy";
@@ -47,6 +48,7 @@ function checkText({ method, share, worst }: NonNullable<Result["check"]>): stri
 export function ResultDetails({ result }: { result: Result }) {
   const { time_ms: samples = [], check, solver } = result;
   const lines = (texts: string[]) => texts.map((text) => <div key={text}>{text}</div>);
+  const shape = parameters(result.problem).map(([name, value]) => `${words(name)} ${value}`);
   const conditions = Object.entries(result.conditions ?? {}).map(([name, value]) => `${name}: ${value}`);
   return (
     <div class="stack details">
@@ -54,6 +56,7 @@ export function ResultDetails({ result }: { result: Result }) {
         <Fact label="Problem">
           <code>{result.problem}</code>
         </Fact>
+        {shape.length > 0 && <Fact label="Shape">{shape.join(", ")}</Fact>}
         {solver && (
           <Fact label="Solver">
             {formatSolver(solver)} <code>{solver.config}</code>

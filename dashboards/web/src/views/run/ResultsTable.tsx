@@ -1,9 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import type { ComparedLayer, Comparison, Result, Run } from "../../api/types";
+import { matcher } from "../../model/filter";
 import { ABSENT, formatError, formatNumber, formatTime, plural, words } from "../../model/format";
-import { matcher, teraflopsPerSecond, title } from "../../model/problem";
-import { correctTime, diagnosisFacts, isFault, median, pickCost } from "../../model/results";
+import { fullTitle, teraflopsPerSecond, title } from "../../model/problem";
+import { changeRank, correctTime, diagnosisFacts, isFault, median, pickCost } from "../../model/results";
 import { setQuery, useParam } from "../../router";
 import { StatusBadge } from "../../ui/badges";
 import { DIRECTIONS, hasDirection, ParamSelect, ParamSwitch, ParamText, type Option } from "../../ui/controls";
@@ -56,7 +57,7 @@ function columns(run: Run): Column<Row>[] {
       name: "layer",
       label: "Layer",
       sortBy: ({ result }) => result.layer ?? result.problem,
-      cell: ({ result }) => <LayerLink target={run.target} of={result} />,
+      cell: ({ result }) => <LayerLink target={run.target} of={result} at={run.id} />,
     },
     {
       name: "time",
@@ -69,7 +70,7 @@ function columns(run: Run): Column<Row>[] {
       name: "change",
       label: "Change",
       numeric: true,
-      sortBy: ({ compared }) => compared?.ratio,
+      sortBy: ({ result, compared }) => changeRank(compared?.ratio, compared?.base, result),
       cell: ({ compared }) => <Change ratio={compared?.ratio} />,
     },
     {
@@ -139,7 +140,14 @@ export function ResultsTable({ run, previous }: { run: Run; previous?: Compariso
       status === "wrong_candidate" ? hasWrongCandidate(r) : !status || r.status === status;
     return run.results
       .filter((r) => hasStatus(r) && hasDirection(r.problem, direction))
-      .filter((r) => matches(r.layer, r.problem, r.solver?.id, r.solver?.name))
+      .filter((r) =>
+        matches(r.problem, () => [
+          fullTitle(r),
+          r.solver?.id,
+          r.solver?.name,
+          compared.get(r.problem)?.base?.solver?.id,
+        ]),
+      )
       .sort((a, b) => Number(isFault(b.status)) - Number(isFault(a.status)))
       .map((result) => ({ result, compared: compared.get(result.problem) }));
   }, [run, previous, q, direction, status]);

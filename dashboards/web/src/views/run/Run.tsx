@@ -2,7 +2,7 @@ import { hasStatus } from "../../api/client";
 import { usePages, usePatch } from "../../api/resource";
 import type { Comparison, Run } from "../../api/types";
 import { formatCount, formatMoment, formatTime, plural, shortCommit } from "../../model/format";
-import { resultCount } from "../../model/results";
+import { leftOutOf, notOkCount, resultCount } from "../../model/results";
 import { links, setQuery, useParam } from "../../router";
 import { useMayTriage } from "../../session";
 import { RunBadges, StatusCounts } from "../../ui/badges";
@@ -14,7 +14,7 @@ import { RunFindings } from "./RunFindings";
 
 function ExcludeButton({ run }: { run: Run }) {
   const { patch, busy, error } = usePatch();
-  if (!useMayTriage()) return null;
+  if (!useMayTriage(run.target)) return null;
   return (
     <>
       <button
@@ -34,7 +34,7 @@ function Head({ run, previous }: { run: Run; previous?: Comparison }) {
     <>
       <RunBadges run={run} />
       <span class="dotted">
-        <a href={links.runs(run.target)}>{run.target}</a>
+        <a href={links.builds(run.target)}>{run.target}</a>
         <a href={links.runs(run.target, run.suite)}>{run.suite}</a>
         <span>{formatMoment(run.build.date)}</span>
         {run.build.commit && <code title={run.build.commit}>{shortCommit(run.build.commit)}</code>}
@@ -43,12 +43,15 @@ function Head({ run, previous }: { run: Run; previous?: Comparison }) {
   );
   const actions = (
     <>
+      <a class="button" href={links.build(run.target, run.build.label, { branch: run.branch, date: run.build.date })}>
+        Whole build
+      </a>
       {previous && (
         <a class="button" href={links.compare(previous.base.id, run.id)}>
           Compare
         </a>
       )}
-      <a class="button" href={links.heatmap(run.target, run.suite)}>
+      <a class="button" href={links.heatmap(run.target, run.suite, { until: run.build.date, at: run.id })}>
         Heat map
       </a>
       <ExcludeButton run={run} />
@@ -58,10 +61,22 @@ function Head({ run, previous }: { run: Run; previous?: Comparison }) {
 }
 
 function Totals({ run, previous }: { run: Run; previous?: Comparison }) {
-  const against = previous && <a href={links.run(previous.base.id)}>against {previous.base.build.label}</a>;
+  const leftOut = previous?.next === null && leftOutOf(previous);
+  const against = previous && (
+    <>
+      <a href={links.run(previous.base.id)}>against {previous.base.build.label}</a>
+      {leftOut && <span class="caveat">; left out: {leftOut}</span>}
+    </>
+  );
+  const notOk = notOkCount(run);
   return (
     <dl class="card stats">
-      <Stat label="Total time" note="per training step">
+      <Stat
+        label="Total time"
+        note={
+          <>per training step{notOk > 0 && <span class="caveat">, without {plural(notOk, "layer")} not ok</span>}</>
+        }
+      >
         {formatTime(run.total_ms)}
       </Stat>
       <Stat label="Change" note={against}>
@@ -103,7 +118,7 @@ function Environment({ run }: { run: Run }) {
 
 export function RunView({ id }: { id: string }) {
   const pages = useParam("all") ? Infinity : 1;
-  const run = usePages<Run>(`/runs/${id}`, "results", pages);
+  const run = usePages<Run>(`/runs/${id}?facts=true`, "results", pages);
   const previous = usePages<Comparison>(`/compare?head=${id}`, "layers", pages);
   return (
     <Loaded from={run}>

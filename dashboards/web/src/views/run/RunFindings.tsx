@@ -1,41 +1,47 @@
 import { useState } from "preact/hooks";
-import { useApi } from "../../api/resource";
-import type { Finding, FindingList, IncidentList, Run } from "../../api/types";
+import { usePages } from "../../api/resource";
+import type { FindingList, IncidentList, RunSummary } from "../../api/types";
+import { byGravity, isUnresolved } from "../../model/findings";
 import { formatCount } from "../../model/format";
 import { withQuery } from "../../router";
-import { FindingLines, isInformation } from "../../ui/FindingLines";
+import { FindingLines } from "../../ui/FindingLines";
 import { IncidentCards } from "../../ui/IncidentList";
 import { Section } from "../../ui/layout";
 import { InlineError } from "../../ui/states";
 
 const SHOWN = 5;
 
-function byWeight(a: Finding, b: Finding): number {
-  return Number(isInformation(a)) - Number(isInformation(b)) || b.cost_ms - a.cost_ms;
+/** All of a run's findings, the gravest first. */
+export function useFindings(run: RunSummary) {
+  const list = usePages<FindingList>(withQuery("/findings", { run: run.id }), "findings", Infinity);
+  return { error: list.error, findings: [...(list.data?.findings ?? [])].sort(byGravity) };
 }
 
-/** The incidents that began with the run's build, and the run's findings: folded where incidents sum them up. */
-export function RunFindings({ run }: { run: Run }) {
+/** The incidents that the run raised or still shows, and its findings: folded where incidents sum them up. */
+export function RunFindings({ run }: { run: RunSummary }) {
   const [unfolded, setUnfolded] = useState(false);
-  const list = useApi<FindingList>(withQuery("/findings", { run: run.id }));
-  const recent = useApi<IncidentList>(withQuery("/incidents", { target: run.target, order: "date" }));
-  const findings = [...(list.data?.findings ?? [])].sort(byWeight);
-  const incidents = (recent.data?.incidents ?? [])
-    .filter(({ suite, first_bad }) => run.branch === "main" && suite === run.suite && first_bad === run.build.label)
-    .sort((a, b) => b.cost_ms - a.cost_ms);
-  const shown = findings.slice(0, incidents.length > 0 ? 0 : SHOWN);
-  const folded = findings.slice(shown.length);
-  if (findings.length === 0 || recent.loading) return <InlineError error={list.error} />;
+  const { findings, error } = useFindings(run);
+  const own = new Set(findings.flatMap((finding) => finding.incident ?? []));
+  const concerned = run.branch === "main" && (own.size > 0 || run.standing > 0);
+  const path = concerned ? withQuery("/incidents", { target: run.target, suite: run.suite, limit: 500 }) : null;
+  const known = usePages<IncidentList>(path, "incidents", Infinity);
+  const incidents = (known.data?.incidents ?? [])
+    .filter((one) => own.has(one.id) || (run.standing > 0 && isUnresolved(one) && one.confidence === "confirmed"))
+    .sort(byGravity);
+  const failure = <InlineError error={error ?? known.error} />;
+  if (known.loading || findings.length + incidents.length === 0) return failure;
   return (
     <Section title="Findings">
-      {incidents.length > 0 ? <IncidentCards incidents={incidents} /> : <FindingLines findings={shown} />}
-      {folded.length > 0 && (
+      {failure}
+      {incidents.length > 0 ? (
+        <IncidentCards incidents={incidents} />
+      ) : (
+        <FindingLines findings={findings} first={SHOWN} />
+      )}
+      {incidents.length > 0 && findings.length > 0 && (
         <details onToggle={(event) => setUnfolded(event.currentTarget.open)}>
-          <summary>
-            {shown.length > 0 ? "More" : "Layer by layer"} ({list.data?.next && "the first "}
-            {formatCount(folded.length)})
-          </summary>
-          {unfolded && <FindingLines findings={folded} />}
+          <summary>Layer by layer ({formatCount(findings.length)})</summary>
+          {unfolded && <FindingLines findings={findings} />}
         </details>
       )}
     </Section>

@@ -1,18 +1,16 @@
 import type { ComponentChildren } from "preact";
-import { useMemo, useState } from "preact/hooks";
-import { usePages } from "../api/resource";
-import type { Heatmap, TargetList } from "../api/types";
-import { BANDS, interest, withRatios } from "../charts/heat";
-import { HeatGrid } from "../charts/HeatGrid";
-import { plural } from "../model/format";
-import { links, setQuery, useParam, withQuery } from "../router";
-import { asOptions, ParamSelect, ParamSwitch, ParamText, Select, useTargets, type Option } from "../ui/controls";
-import { PageHead } from "../ui/layout";
-import { Loaded, LoadMore, NoRuns } from "../ui/states";
-import { RetireButton } from "../ui/suite";
-import { MoreRows } from "../ui/Table";
+import { useMemo } from "preact/hooks";
+import { usePages } from "../../api/resource";
+import type { Heatmap, TargetList } from "../../api/types";
+import { formatMoment, plural } from "../../model/format";
+import { BANDS, interest, withRatios } from "../../model/heat";
+import { links, setQuery, useParam, withQuery } from "../../router";
+import { asOptions, ParamSelect, ParamSwitch, ParamText, Select, useTargets, type Option } from "../../ui/controls";
+import { PageHead } from "../../ui/layout";
+import { Loaded, LoadMore, NoRuns } from "../../ui/states";
+import { RetireButton } from "../../ui/suite";
+import { HeatGrid } from "./HeatGrid";
 
-const ROWS_AT_ONCE = 100;
 // The order by change needs every row, so pages are fetched until they hold about this many cells.
 const [CELLS_PER_PAGE, PAGES] = [30_000, 10];
 
@@ -30,7 +28,7 @@ function Legend({ bySolver }: { bySolver: boolean }) {
   const swatch = (colour: string) => <i class="swatch" style={{ background: `var(--${colour})` }} />;
   return (
     <ul class="legend">
-      <li>{bySolver ? "Each stretch starts with its solver's id." : "Time against the row's first nights:"}</li>
+      <li>{bySolver ? "Each stretch starts with its solver's id." : "Time against that night's baseline:"}</li>
       {!bySolver &&
         BANDS.map((band) => (
           <li key={band.name}>
@@ -53,8 +51,7 @@ function Grid({ target, map, more }: { target: string; map: Heatmap; more: Compo
     const ranked = all.map((row) => ({ row, rank: byChange ? interest(row) : 0 }));
     return ranked.sort((a, b) => b.rank - a.rank).map(({ row }) => row);
   }, [map, byChange]);
-  const [count, setCount] = useState(ROWS_AT_ONCE);
-  const shown = useMemo(() => rows.slice(0, count), [rows, count]);
+  if (map.runs.length === 0) return <p class="card muted">This suite has no complete run on main.</p>;
   if (rows.length === 0) return <p class="card muted">No layer on main matches these filters.</p>;
   return (
     <>
@@ -64,8 +61,7 @@ function Grid({ target, map, more }: { target: string; map: Heatmap; more: Compo
           This covers the suite's first {plural(rows.length, "layer")}. {more}
         </p>
       )}
-      <HeatGrid target={target} runs={map.runs} rows={shown} bySolver={bySolver} />
-      {count < rows.length && <MoreRows left={rows.length - count} onReached={() => setCount(count + ROWS_AT_ONCE)} />}
+      <HeatGrid target={target} runs={map.runs} rows={rows} bySolver={bySolver} />
     </>
   );
 }
@@ -76,7 +72,18 @@ function SuiteHeatmap({ targets }: Pick<TargetList, "targets">) {
   const suite = useParam("suite", suites[0]);
   const last = useParam("last");
   const limit = Math.ceil(CELLS_PER_PAGE / (Number(last) || 30));
-  const query = { target, suite, last, limit, q: useParam("q"), until: useParam("until") };
+  const until = useParam("until");
+  const query = {
+    target,
+    suite,
+    last,
+    limit,
+    until,
+    q: useParam("q"),
+    baseline: "true",
+    missing: "true",
+    facts: "true",
+  };
   const map = usePages<Heatmap>(withQuery("/heatmap", query), "rows", PAGES);
   const names = targets.map(({ name }) => name);
   return (
@@ -97,19 +104,25 @@ function SuiteHeatmap({ targets }: Pick<TargetList, "targets">) {
           label="Target"
           value={target}
           options={asOptions(names)}
-          onChange={(next) => setQuery({ target: next, suite: null })}
+          onChange={(next) => setQuery({ target: next, suite: null, at: null })}
         />
         <Select
           label="Suite"
           value={suite}
           options={asOptions(suites)}
-          onChange={(s) => setQuery({ target, suite: s })}
+          onChange={(s) => setQuery({ target, suite: s, at: null })}
         />
         <ParamSelect label="Nights" param="last" options={NIGHTS} />
         <ParamSwitch label="Colour by" param="colour" options={COLOURS} />
         <ParamSwitch label="Order by" param="order" options={ORDERS} />
-        <ParamText label="Filter" param="q" hint="Layer or problem" />
+        <ParamText label="Filter" param="q" hint="conv1 wgrad, 1×1, 64→256" />
       </div>
+      {until && (
+        <p class="cluster muted">
+          These nights end at {formatMoment(until)}.{" "}
+          <button onClick={() => setQuery({ until: null })}>Show the newest</button>
+        </p>
+      )}
       <Loaded from={map}>{(data) => <Grid target={target} map={data} more={<LoadMore from={map} />} />}</Loaded>
     </>
   );

@@ -1,0 +1,97 @@
+import { usePages } from "../../api/resource";
+import type { BuildList, BuildSummary, IncidentList, RunList } from "../../api/types";
+import { byGravity, isUnresolved } from "../../model/findings";
+import { formatMoment, plural } from "../../model/format";
+import { buildOutcome } from "../../model/outcome";
+import { links, withQuery } from "../../router";
+import { BranchBadge, OutcomeBadge } from "../../ui/badges";
+import { IncidentCards } from "../../ui/IncidentList";
+import { PageHead, Section } from "../../ui/layout";
+import { RunsTable } from "../../ui/RunsTable";
+import { InlineError, Loaded, LoadMore, NotFound } from "../../ui/states";
+import { Table } from "../../ui/Table";
+import { suiteColumns, worstFirst } from "./suiteColumns";
+
+interface Props {
+  target: string;
+  branch: string;
+}
+
+function Incidents({ target, build }: { target: string; build: BuildSummary }) {
+  const list = usePages<IncidentList>(withQuery("/incidents", { target, limit: 500 }), "incidents", Infinity);
+  const all = [...(list.data?.incidents ?? [])].sort(byGravity);
+  const began = all.filter((one) => one.first_bad === build.label);
+  const earlier = all.filter(
+    (one) =>
+      one.first_bad !== null &&
+      one.first_bad !== build.label &&
+      isUnresolved(one) &&
+      Date.parse(one.date) < Date.parse(build.date),
+  );
+  const groups = {
+    "Began with this build": began,
+    "Fixed in this build": all.filter((one) => one.fixed_in === build.label),
+    "Still open from earlier builds": earlier,
+  };
+  return (
+    <>
+      <InlineError error={list.error} />
+      {Object.entries(groups).map(
+        ([title, incidents]) =>
+          incidents.length > 0 && (
+            <Section key={title} title={title}>
+              <IncidentCards incidents={incidents} first={3} />
+            </Section>
+          ),
+      )}
+    </>
+  );
+}
+
+function Runs({ target, branch, label }: Props & { label: string }) {
+  const list = usePages<RunList>(withQuery("/runs", { target, branch, build: label }), "runs");
+  return (
+    <Section title="Runs">
+      <Loaded from={list}>{({ runs }) => <RunsTable runs={runs} />}</Loaded>
+      <LoadMore from={list} />
+    </Section>
+  );
+}
+
+function Build({ target, branch, build }: Props & { build: BuildSummary }) {
+  const above = (
+    <>
+      <OutcomeBadge of={buildOutcome(build, build.suites, branch)} />
+      <BranchBadge branch={branch} />
+      <span class="dotted">
+        <a href={links.builds(target)}>{target}</a>
+        <span>{formatMoment(build.date)}</span>
+        <span>{plural(build.suites.length, "model")}</span>
+      </span>
+    </>
+  );
+  return (
+    <>
+      <PageHead title={`Build ${build.label}`} above={above} />
+      {branch === "main" && <Incidents target={target} build={build} />}
+      <Section title="Models">
+        <Table columns={suiteColumns(branch)} rows={worstFirst(build.suites)} rowKey={(row) => row.suite} />
+      </Section>
+      <Runs target={target} branch={branch} label={build.label} />
+    </>
+  );
+}
+
+/** A label may stay for several nights; `date` picks the build that began last before it. */
+export function BuildView({ target, branch, label, date }: Props & { label: string; date: string }) {
+  const list = usePages<BuildList>(withQuery("/builds", { target, branch, label }), "builds", date ? Infinity : 1);
+  return (
+    <Loaded from={list}>
+      {({ builds }) => {
+        const build = builds.find((one) => !date || Date.parse(one.date) <= Date.parse(date)) ?? builds.at(-1);
+        if (!build) return <NotFound detail={`${target} has no build ${label} on ${branch}.`} />;
+        return <Build target={target} branch={branch} build={build} />;
+      }}
+    </Loaded>
+  );
+}

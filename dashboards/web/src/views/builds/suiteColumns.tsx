@@ -1,0 +1,48 @@
+import type { BuildSuite } from "../../api/types";
+import { formatTime, plural } from "../../model/format";
+import { buildOutcome, ratioOf, rankOf } from "../../model/outcome";
+import { links } from "../../router";
+import { OutcomeBadge } from "../../ui/badges";
+import type { Column } from "../../ui/Table";
+import { Change } from "../../ui/values";
+
+const rank = (suite: BuildSuite) => rankOf(buildOutcome(suite, [suite]));
+
+export function worstFirst<Row extends BuildSuite>(suites: Row[]): Row[] {
+  return [...suites].sort((a, b) => rank(a) - rank(b));
+}
+
+/** A model in one build, with its shards and reruns merged. */
+export const suiteColumns = (branch: string): Column<BuildSuite>[] => [
+  {
+    name: "suite",
+    label: "Model",
+    sortBy: (row) => row.suite,
+    cell: (row) => (
+      <div class="layer">
+        <a href={links.run(row.run)}>{row.suite}</a>
+      </div>
+    ),
+  },
+  {
+    name: "verdict",
+    label: "Verdict",
+    sortBy: rank,
+    cell: (row) => <OutcomeBadge of={buildOutcome(row, [row], branch)} />,
+  },
+  {
+    name: "step",
+    label: "Step time",
+    wide: branch !== "main", // a phone needs the room for the baseline
+    numeric: true,
+    sortBy: (row) => row.step_ms,
+    cell: (row) => (
+      <>
+        {formatTime(row.step_ms)}
+        {row.failed > 0 && <small class="caveat">without {plural(row.failed, "layer")}</small>}
+        {!row.complete && <small class="caveat">incomplete</small>}
+      </>
+    ),
+  },
+  { name: "change", label: "Change", numeric: true, sortBy: ratioOf, cell: (row) => <Change ratio={ratioOf(row)} /> },
+];

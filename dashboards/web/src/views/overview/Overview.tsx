@@ -1,0 +1,137 @@
+import { useEffect } from "preact/hooks";
+import { refresh, useApi, usePages, whole } from "../../api/resource";
+import type { Incident, IncidentList, NightList, RunList, NightSuite } from "../../api/types";
+import { byGravity, isBreakage, UNRESOLVED } from "../../model/findings";
+import { formatAge, plural } from "../../model/format";
+import { useParam, withQuery } from "../../router";
+import { SIGNS } from "../../ui/badges";
+import { TargetFilter, useTargets } from "../../ui/controls";
+import { IncidentCards } from "../../ui/IncidentList";
+import { PageHead, Section, useTitle } from "../../ui/layout";
+import { RunsTable } from "../../ui/RunsTable";
+import { Loaded, NoRuns, NotFound } from "../../ui/states";
+import { headline } from "./headline";
+import { Night } from "./Night";
+
+const REFRESH_MS = 60_000;
+const SHOWN_PER_GROUP = 5;
+
+const URGENT = ["Broken", "Slower, costliest first"] as const;
+const OTHERS = ["Late", "Suspected", "Acknowledged"] as const;
+
+type Group = (typeof URGENT | typeof OTHERS)[number];
+
+function groupOf(incident: Incident): Group {
+  if (incident.state === "acknowledged") return "Acknowledged";
+  if (incident.cause === "late") return "Late";
+  if (incident.confidence === "suspected") return "Suspected";
+  return isBreakage(incident) ? "Broken" : "Slower, costliest first";
+}
+
+interface Props {
+  incidents: Incident[];
+  suites: NightSuite[];
+}
+
+function Headline({ incidents, suites }: Props) {
+  const { tone, text } = headline(incidents, suites);
+  const targets = new Set(suites.map((suite) => suite.target)).size;
+  const busy = useTargets().data?.targets.some(
+    (known) => known.reanalysing && suites.some(({ target }) => target === known.name),
+  );
+  const newest = suites
+    .map((suite) => suite.received)
+    .sort()
+    .at(-1);
+  return (
+    <header class={`headline ${tone}`}>
+      <span class="sign" aria-hidden="true">
+        {SIGNS[tone]}
+      </span>
+      <div>
+        <h1>{text}</h1>
+        <p class="muted">
+          {plural(suites.length, "suite")} on {plural(targets, "target")}.
+          {newest && ` The last run arrived ${formatAge(newest)}.`}
+          {busy && <span class="caveat"> History is being analysed again, so findings may yet change.</span>}
+        </p>
+      </div>
+      <TargetFilter />
+    </header>
+  );
+}
+
+function Summary({ incidents, suites }: Props) {
+  const sorted = [...incidents].sort(byGravity);
+  const group = (title: Group) => {
+    const members = sorted.filter((incident) => groupOf(incident) === title);
+    return (
+      members.length > 0 && (
+        <Section key={title} title={title}>
+          <IncidentCards incidents={members} first={SHOWN_PER_GROUP} />
+        </Section>
+      )
+    );
+  };
+  const active = suites.filter((suite) => !suite.retired);
+  return (
+    <>
+      <Headline incidents={incidents} suites={active} />
+      {URGENT.map(group)}
+      <Night suites={suites} />
+      {OTHERS.map(group)}
+    </>
+  );
+}
+
+/** Nothing counts on main, but there may be runs on branches, or excluded ones. */
+function NoNight({ target }: { target: string }) {
+  return (
+    <Loaded from={useApi<RunList>(withQuery("/runs", { target, limit: 20 }))}>
+      {({ runs }) => {
+        if (runs.length === 0) return target ? <NotFound detail={`No suite has run on ${target}.`} /> : <NoRuns />;
+        return (
+          <>
+            <PageHead title="No night on main yet">Each of these runs is on a branch, or is excluded.</PageHead>
+            <RunsTable runs={runs} />
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+export function OverviewView() {
+  useTitle("Overview");
+  const target = useParam("target");
+  const overview = usePages<NightList>(withQuery("/night", { target, limit: 1000 }), "suites", Infinity);
+  const open = usePages<IncidentList>(
+    withQuery("/incidents", { target, state: UNRESOLVED, limit: 500 }),
+    "incidents",
+    Infinity,
+  );
+  useEffect(() => {
+    const update = () => document.hidden || refresh();
+    const timer = setInterval(update, REFRESH_MS);
+    document.addEventListener("visibilitychange", update);
+    return () => {
+      clearInterval(timer);
+      document.removeEventListener("visibilitychange", update);
+    };
+  }, []);
+  return (
+    <Loaded from={whole(overview)}>
+      {({ suites }) => (
+        <Loaded from={whole(open)}>
+          {({ incidents }) =>
+            suites.length + incidents.length > 0 ? (
+              <Summary incidents={incidents} suites={suites} />
+            ) : (
+              <NoNight target={target} />
+            )
+          }
+        </Loaded>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,19 @@
+import type { Incident, NightSuite } from "../../api/types";
+import { formatCount, plural } from "../../model/format";
+import type { Outcome } from "../../model/outcome";
+
+/** The gravest thing that holds, of the unresolved incidents and the suites that are not retired. */
+export function headline(incidents: Incident[], suites: NightSuite[]): Outcome {
+  const fresh = incidents.filter((incident) => incident.state === "open");
+  const confirmed = fresh.filter((incident) => incident.confidence === "confirmed").length;
+  const late = suites.filter((suite) => suite.late).length;
+  const failing = suites.filter(({ standing, faulty }) => standing > 0 || faulty).length;
+  const warn = (text: string): Outcome => ({ tone: "warn", text });
+  if (confirmed > 0)
+    return { tone: "bad", text: `${plural(confirmed, "incident")} need${confirmed > 1 ? "" : "s"} a look` };
+  if (late > 0) return warn(`${plural(late, "suite")} did not report on time`);
+  if (fresh.length > 0) return warn(`${plural(fresh.length, "suspected incident")}, none confirmed`);
+  if (incidents.length > 0) return warn(`Nothing new; ${formatCount(incidents.length)} acknowledged`);
+  if (failing > 0) return warn(`No open incident, but ${plural(failing, "suite")} with wrong or failed results`);
+  return { tone: "good", text: "All clear" };
+}
