@@ -15,6 +15,8 @@ class ProblemList {
  public:
   explicit ProblemList(const Request& request) : wanted_(request.query.boolean("facts").value_or(false)) {}
 
+  bool wanted() const { return wanted_; }
+
   void add(std::string_view key) {
     if (wanted_ && !key.empty()) keys_.emplace(key);
   }

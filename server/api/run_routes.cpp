@@ -123,10 +123,11 @@ RunRecord run_in_path(const Request& request, db::Connection& db) {
 }
 
 // A document may be an earlier answer of this route, with fields that the server adds.
-bool is_added_by_server(std::string_view field) {
-  constexpr std::array kAdded{"received", "excluded", "verdict",  "retest", "standing", "baseline",
-                              "statuses", "total_ms", "problems", "pick",   "next"};
-  return std::ranges::find(kAdded, field) != kAdded.end();
+bool is_added_by_server(std::string_view field, const RunRecord& run, const ProblemList& problems) {
+  constexpr std::array kAdded{"received", "excluded", "verdict", "standing", "baseline",
+                              "statuses", "total_ms", "pick",    "next"};
+  return std::ranges::find(kAdded, field) != kAdded.end() || (field == "retest" && run.retest) ||
+         (field == "problems" && problems.wanted());
 }
 
 Response get_run(const Request& request, db::Connection& db) {
@@ -143,7 +144,7 @@ Response get_run(const Request& request, db::Connection& db) {
   write_run_fields(json.begin_object().field("format", kRunFormat), run);
   json.field("environment", header.environment);
   for (const auto& [name, value] : header.unknown) {
-    if (!is_added_by_server(name)) json.key(name).raw(value);
+    if (!is_added_by_server(name, run, problems)) json.key(name).raw(value);
   }
   json.key("results").begin_array();
   for (const Result& result : results) {

@@ -56,8 +56,13 @@ Detector::Detector(const Detector& other) : state_(std::make_unique<SeriesState>
 Detector::Detector(Detector&& other) noexcept = default;
 Detector::~Detector() = default;
 
-Detector& Detector::operator=(Detector other) noexcept {
-  state_.swap(other.state_);
+Detector& Detector::operator=(Detector&& other) noexcept = default;
+
+// It keeps its buffers, since a track assigns one at every step.
+Detector& Detector::operator=(const Detector& other) {
+  if (this == &other) return *this;
+  if (!state_) state_ = std::make_unique<SeriesState>();
+  *state_ = *other.state_;
   return *this;
 }
 

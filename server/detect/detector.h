@@ -25,7 +25,8 @@ class Detector {
   Detector();
   Detector(const Detector& other);
   Detector(Detector&& other) noexcept;
-  Detector& operator=(Detector other) noexcept;
+  Detector& operator=(const Detector& other);
+  Detector& operator=(Detector&& other) noexcept;
   ~Detector();
 
   // `runs` holds the series' result in each run of the build, in any order. It is empty where the build

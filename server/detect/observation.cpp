@@ -18,15 +18,15 @@ double median_or_zero(const std::vector<double>& samples) {
   return samples.empty() ? 0 : median(samples);
 }
 
-}  // namespace
-
-double relative_spread(const std::vector<double>& samples) {
+// The standard error of the samples' median, `middle`, as a share of it; 0 for fewer than three samples.
+double relative_spread(const std::vector<double>& samples, double middle) {
   if (samples.size() < 3) return 0;
-  const double middle = median(samples);
   std::vector<double> deviations(samples.size());
   std::ranges::transform(samples, deviations.begin(), [&](double ms) { return std::abs(ms / middle - 1); });
   return kMedianError * kSigmaPerMad * median(deviations) / std::sqrt(static_cast<double>(samples.size()));
 }
+
+}  // namespace
 
 std::uint32_t device_tag(std::string_view device_id) {
   return device_id.empty() ? 0 : std::max(hash_bytes(device_id), 1U);
@@ -37,10 +37,11 @@ bool is_shared(const StringMap& conditions) {
 }
 
 Observation observe(const Result& result, std::uint32_t device) {
+  const double middle = median_or_zero(result.time_ms);
   Observation seen{.status = result.status,
                    .solver = result.solver,
-                   .time_ms = median_or_zero(result.time_ms),
-                   .spread = relative_spread(result.time_ms),
+                   .time_ms = middle,
+                   .spread = relative_spread(result.time_ms, middle),
                    .error = result.error,
                    .device = device,
                    .shared = is_shared(result.conditions),

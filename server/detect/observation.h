@@ -24,7 +24,7 @@ struct Observation {
   Status status = Status::ok;
   Solver solver;
   double time_ms = 0;  // the median; 0 without samples
-  double spread = 0;   // see relative_spread()
+  double spread = 0;   // the standard error of that, as a share of it; 0 for under three samples
   std::optional<NumericalError> error;
   std::uint32_t device = 0;  // see device_tag()
   bool shared = false;       // see is_shared()
@@ -36,9 +36,6 @@ struct Observation {
 
   bool operator==(const Observation&) const = default;
 };
-
-// The standard error of the samples' median, as a share of it; 0 for fewer than three samples.
-double relative_spread(const std::vector<double>& samples);
 
 // Tells cards apart by environment.device_id; 0 where that is absent. Stable between releases.
 std::uint32_t device_tag(std::string_view device_id);

@@ -36,8 +36,9 @@ class Ingestion {
     const std::optional<Id> id = insert_run(db_, session_.target().id, run_, new_.stamp);
     if (!id) return std::nullopt;
     new_.members.run = new_.stamp.id = *id;
-    write_results(db_, new_.stamp, run_, interned_);
-    if (on_main_) new_.sightings = sightings_of(run_, new_.stamp, interned_, step_.layer, step_.series);
+    write_results(db_, new_.stamp, run_, interned_, [&] {
+      if (on_main_) new_.sightings = sightings_of(run_, new_.stamp, interned_, step_.layer, step_.series);
+    });
     run_.results = std::vector<Result>();  // a large run and its analysis need not be in memory together
     interned_ = {};
 

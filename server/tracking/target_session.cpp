@@ -5,10 +5,16 @@
 namespace convwatch::server {
 
 TargetSession::TargetSession(db::Connection& db, MemoryCache& cache, Id target)
-    : db_(db), cache_(cache), transaction_(db), target_(lock_target(db, target)) {}
+    : db_(db),
+      cache_(cache),
+      transaction_(db, db::Transaction::Mode::probing),
+      target_(lock_target(db, target)) {}
 
 TargetSession::TargetSession(db::Connection& db, MemoryCache& cache, const std::string& target)
-    : db_(db), cache_(cache), transaction_(db), target_(lock_or_create_target(db, target)) {}
+    : db_(db),
+      cache_(cache),
+      transaction_(db, db::Transaction::Mode::probing),
+      target_(lock_or_create_target(db, target)) {}
 
 TargetMemory& TargetSession::memory() {
   if (!memory_) memory_ = cache_.take(target_.id, target_.revision);

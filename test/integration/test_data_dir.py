@@ -87,6 +87,17 @@ def test_postgres_ends_with_a_killed_server(private):
     assert private.get(f"runs/{private.stored}")
 
 
+def test_a_postgres_that_does_not_finish_its_shutdown_is_stopped_all_the_same(private):
+    pid = postmaster(private.data_dir)
+    query = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'"
+    ((checkpointer,),) = sql(private.database_url, query)
+    os.kill(checkpointer, signal.SIGSTOP)
+    private.stop()
+    assert not is_running(pid) and not is_running(checkpointer)
+    private.start()
+    assert private.get(f"runs/{private.stored}")
+
+
 def test_a_postgres_that_outlives_a_killed_server_is_taken_over(private):
     pid = postmaster(private.data_dir)
     os.kill(pid, signal.SIGSTOP)

@@ -19,7 +19,7 @@ struct Reading {
   double value = 0;  // what is judged: the logarithm of `ms`, or a suite's index
   std::uint32_t device = 0;
   std::uint8_t runs = 1;
-  std::uint8_t spread = 0;  // of its own samples, in kSpreadUnit; see relative_spread()
+  std::uint8_t spread = 0;  // of its own samples, in kSpreadUnit; see Observation::spread
   bool shared = false;      // no run had the device to itself
   bool new_solver = false;  // the build before had another
   bool corrected = false;   // the build before was wrong

@@ -187,7 +187,9 @@ void Connection::fail() {
 }
 
 Transaction::Transaction(Connection& connection, Mode mode) : connection_(connection) {
-  connection_.execute(mode == Mode::write ? "BEGIN" : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+  constexpr std::array kBegin{"BEGIN", "BEGIN; SET LOCAL plan_cache_mode = force_generic_plan",
+                              "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"};
+  connection_.execute(kBegin.at(static_cast<std::size_t>(mode)));
 }
 
 Transaction::~Transaction() {

@@ -68,6 +68,8 @@ class Transaction {
  public:
   enum class Mode {
     write,     // read committed
+    probing,   // the same for statements that only probe indexes, whose plans need not be made for their
+               // values
     snapshot,  // read only, and every statement sees the same data
   };
 

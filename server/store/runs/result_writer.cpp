@@ -42,8 +42,8 @@ void write_candidates(db::Connection& db, Id run_id, const Run& run, const Inter
 
 }  // namespace
 
-void write_results(db::Connection& db, const RunStamp& stamp, const Run& run,
-                   const InternedResults& interned) {
+void write_results(db::Connection& db, const RunStamp& stamp, const Run& run, const InternedResults& interned,
+                   const std::function<void()>& meanwhile) {
   const Id run_id = stamp.id;
   db::Copy copy(db,
                 "results (build_date, time_ms, error, check_share, check_worst, run, position, series, layer,"
@@ -61,6 +61,7 @@ void write_results(db::Connection& db, const RunStamp& stamp, const Run& run,
              pack_samples(result.time_ms, samples), rest_of(result));
     ++position;
   }
+  meanwhile();
   copy.finish();
   if (!interned.candidate_solvers.empty()) write_candidates(db, run_id, run, interned);
 }
