@@ -30,8 +30,8 @@ void describe("the night", () => {
       "/",
       async (page) => {
         await numbers(page.locator(".night td a"), TARGETS.length * MODELS);
-        await numbers(page.locator(".night td.bad"), 2);
-        await shows(page.locator(".night tbody tr").first(), /model64.*✕1\s*30\.0 ms.*3\.0×/s);
+        await numbers(page.locator(".night td.bad[data-verdict=fail] .standing"), 2);
+        await shows(page.locator(".night tbody tr").first(), /model64.*1\s*30\.0 ms.*3\.0×/s);
         const box = await page.getByRole("region", { name: "The night" }).boundingBox();
         assert(box && box.height <= 800, `${box?.height} px`);
         assert(await page.locator(".panels").evaluate((panels) => panels.scrollWidth <= panels.clientWidth));

@@ -12,7 +12,7 @@ import { MoreRows } from "../../ui/Table";
 import { Change } from "../../ui/values";
 
 // As in styles/night.css.
-const [NAME_WIDTH, CELL_WIDTH] = [150, 116];
+const [NAME_WIDTH, CELL_WIDTH] = [190, 110];
 const FEWEST_ROWS = 12; // of a table that is set in panels side by side
 const CELLS_AT_ONCE = 1500;
 
@@ -40,10 +40,7 @@ function Cell({ of: night }: { of: NightSuite | undefined }) {
   return (
     <td class={tone} data-verdict={night.verdict}>
       <a href={links.run(night.run)} title={about} aria-label={about}>
-        <b>
-          {(night.verdict === "fail" || night.standing === 0) && (SIGNS[tone] || "○")}
-          {night.standing > 0 && <span class="standing">{night.standing}</span>}
-        </b>
+        <b>{night.standing > 0 ? <span class="standing">{night.standing}</span> : SIGNS[tone] || "○"}</b>
         <span>{formatTime(night.step_ms)}</span>
         {text === "late" || text === "retired" ? <span class="muted">{text}</span> : <Change ratio={ratio} />}
       </a>
@@ -51,12 +48,24 @@ function Cell({ of: night }: { of: NightSuite | undefined }) {
   );
 }
 
-function Name({ axis, name, labels }: { axis: Axis; name: string; labels: Map<string, string> }) {
+function Name({
+  axis,
+  name,
+  labels,
+  wraps,
+}: {
+  wraps?: boolean;
+  axis: Axis;
+  name: string;
+  labels: Map<string, string>;
+}) {
   const label = axis === "target" ? labels.get(name) : undefined;
-  if (label === undefined) return <span title={name}>{name}</span>;
+  // A column's head may break after the dots of a name such as mi355x.miopen.heuristic.
+  const text = wraps ? name.split(/(?<=\.)/).flatMap((part, i) => [part, <wbr key={i} />]) : name;
+  if (label === undefined) return <span title={name}>{text}</span>;
   return (
     <a href={links.build(name, label)} title={`${name}: build ${label}`}>
-      {name}
+      {text}
     </a>
   );
 }
@@ -92,7 +101,7 @@ function Grid({ suites, width }: { suites: NightSuite[]; width: number }) {
             <th scope="col">{down === "suite" ? "Model" : "Target"}</th>
             {columns.map((name) => (
               <th key={name} scope="col">
-                <Name axis={across} name={name} labels={labels} />
+                <Name axis={across} name={name} labels={labels} wraps />
               </th>
             ))}
           </tr>
@@ -127,8 +136,8 @@ export function Night({ suites }: { suites: NightSuite[] }) {
   const width = useWidth(holder);
   const key = (
     <small class="muted">
-      Step time, and its change since the build before. ✕ new failure · <span class="standing">2</span> regressions
-      still open · ○ not judged in full
+      Step time, and its change since the build before. Outlined: a new failure · <span class="standing">2</span>{" "}
+      regressions still open · ○ not judged in full
     </small>
   );
   return (
