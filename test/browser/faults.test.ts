@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import type { IncidentList } from "../../dashboards/web/src/api/types";
 import { measured } from "./support/agent";
-import { CONV1, key, nights, result, run, WRONG } from "./support/runs";
+import { CONV1, key, nights, noise, result, run, WRONG } from "./support/runs";
 import { button, CLIPBOARD, copied, numbers, rows, shows, site } from "./support/visit";
 
 const SMALL = "conv-fwd-fp32-nchw-n2-c16-i10x10-k16-f3x3-p1x1-s1x1-d1x1-g1";
@@ -78,6 +78,16 @@ void describe("faults in a history", () => {
       await button(page, "Left out").click();
       await numbers(rows(page), 3);
     }));
+
+  test("a suspicion that a rerun settles is a pass", async () => {
+    await server.submit(nights("spike", 11, (night) => [result(A, night < 10 ? noise(night, 0) : 1.3)]));
+    await visit("/runs/spike-10", async (page) => {
+      await shows(page.locator(".above"), "suspect");
+      await server.submit(["a", "b"].map((id) => run("spike", 10, [result(A, 1)], { id, partial: true })));
+      await page.reload();
+      await shows(page.locator(".above"), "pass");
+    });
+  });
 
   test("a target with only a partial run has a night", () =>
     visit("/?target=shard", (page) => shows(page.locator(".night td.plain"), "2.00 ms")));
