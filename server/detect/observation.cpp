@@ -36,6 +36,10 @@ bool is_shared(const StringMap& conditions) {
   return conditions.contains("other_users") || conditions.contains("other_processes");
 }
 
+bool is_unproven(Status status, const std::optional<NumericalError>& error) {
+  return status == Status::ok ? !error : status != Status::wrong && status != Status::unsupported;
+}
+
 Observation observe(const Result& result, std::uint32_t device) {
   const double middle = median_or_zero(result.time_ms);
   Observation seen{.status = result.status,
@@ -47,6 +51,8 @@ Observation observe(const Result& result, std::uint32_t device) {
                    .shared = is_shared(result.conditions),
                    .has_candidates = !result.candidates.empty()};
   for (const Measurement& candidate : result.candidates) {
+    if (is_unproven(candidate.status, candidate.error))
+      seen.unproven_candidates.push_back({candidate.solver.id, candidate.status});
     const double time_ms = median_or_zero(candidate.time_ms);
     if (candidate.status == Status::wrong) {
       seen.wrong_candidates.push_back({candidate.solver, time_ms, candidate.error});

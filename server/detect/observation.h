@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,14 @@ struct Alternative {
   bool operator==(const Alternative&) const = default;
 };
 
+// One that was tried, and shown neither right nor wrong: it failed, or is `ok` but was not verified.
+struct Unproven {
+  std::string solver;  // its id
+  Status status = Status::ok;
+
+  bool operator==(const Unproven&) const = default;
+};
+
 // What the detector needs of one result of one run.
 struct Observation {
   Status status = Status::ok;
@@ -33,6 +42,7 @@ struct Observation {
   bool has_candidates = false;
   std::optional<Alternative> best_candidate;  // the fastest correct one
   std::vector<Alternative> wrong_candidates;
+  std::vector<Unproven> unproven_candidates;
 
   bool operator==(const Observation&) const = default;
 };
@@ -42,6 +52,9 @@ std::uint32_t device_tag(std::string_view device_id);
 
 // Whether a result's conditions say that other processes used the device while it was timed.
 bool is_shared(const StringMap& conditions);
+
+// Whether a result leaves open if its solver is right. One that declines the problem gives no wrong result.
+bool is_unproven(Status status, const std::optional<NumericalError>& error);
 
 Observation observe(const Result& result, std::uint32_t device);
 
