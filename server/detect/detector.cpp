@@ -94,7 +94,7 @@ std::vector<Finding> Detector::step(BuildId build, std::span<const Observation> 
   }
   state.last_good = build;
   state.good = snapshot_of(*typical);
-  state.wrong.reset();
+  if (!state.holds(FindingKind::wrong_result)) state.wrong.reset();
   return std::move(step.changed);
 }
 
@@ -115,7 +115,7 @@ std::optional<double> Detector::baseline_ms(std::span<const BuildId> accepted) c
   const std::uint32_t device = times.history.readings.back().device;
   const Level level = times.level(kLayerTuning.prior_noise, kLayerTuning);
   for (const TimeFinding& slowdown : times.slowdowns) {
-    if (std::ranges::count(accepted, slowdown.finding.first_bad) == 0)
+    if (slowdown.finding.confirmed_at && std::ranges::count(accepted, slowdown.finding.first_bad) == 0)
       return std::exp(good_level(slowdown, level, device));
   }
   return std::exp(level.on(device).level);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "server/detect/state/codec.h"
+#include "server/detect/step/sums.h"
 #include "server/detect/time/readings.h"
 
 namespace convwatch::server {
@@ -70,8 +71,11 @@ StepDetector& StepDetector::operator=(StepDetector other) noexcept {
 std::vector<Finding> StepDetector::step(BuildId build, std::span<const StepRun> runs,
                                         const Thresholds& thresholds) {
   std::vector<Reading> readings;
-  for (const StepRun& run : usable(runs))
-    readings.push_back(read(*state_, run, build, std::log1p(thresholds.min_change)));
+  const double min_change = std::log1p(thresholds.min_change);
+  for (StepRun& run : usable(runs)) {
+    readings.push_back(read(*state_, run, build, min_change));
+    state_->runs.push_back({mark_of(readings.back()), std::move(run.layers)});
+  }
   if (readings.empty()) return {};
 
   TimeState& times = state_->times;
@@ -86,6 +90,8 @@ std::vector<Finding> StepDetector::step(BuildId build, std::span<const StepRun> 
   Step step{build, thresholds};
   judge_times(times, step, {readings, correct}, level, kStepTuning.prior_noise,
               ChangeLimits(kStepTuning, thresholds));
+  for (Finding& finding : step.changed) quote_sums(*state_, finding, min_change);
+  forget_runs(*state_);
   return std::move(step.changed);
 }
 

@@ -33,6 +33,17 @@ bool holds(const WrongCandidates& open, const WrongSolver& wrong) {
   return std::ranges::count(open.solvers, wrong.result.solver.id) > 0;
 }
 
+// Whether the build tried the solver without showing that it is right now.
+bool leaves_open(Runs runs, const Finding& finding, const std::string& solver) {
+  const auto in_doubt = [&](const Unproven& tried) {
+    return tried.solver == solver && (tried.status != Status::ok || was_verified(finding));
+  };
+  return std::ranges::any_of(runs, [&](const Observation* run) {
+    return std::ranges::any_of(run->unproven_candidates, in_doubt) ||
+           (is_unproven(run->status, run->error) && in_doubt({run->solver.id, run->status}));
+  });
+}
+
 }  // namespace
 
 void judge_wrong_candidates(SeriesState& state, Step& step, Runs runs) {
@@ -53,17 +64,18 @@ void judge_wrong_candidates(SeriesState& state, Step& step, Runs runs) {
   }
 
   for (WrongCandidates& open : state.candidates) {
-    const auto worst =
-        std::ranges::find_if(found, [&](const WrongSolver& wrong) { return holds(open, wrong); });
-    if (worst == found.end()) {
-      step.fix(open.finding);
-    } else if (is_another_fault(open.finding.present(), worst->result)) {
-      step.follow(open.finding, worst->result);
-    }
     std::erase_if(open.solvers, [&](const std::string& id) {
       return std::ranges::none_of(found,
-                                  [&](const WrongSolver& wrong) { return wrong.result.solver.id == id; });
+                                  [&](const WrongSolver& wrong) { return wrong.result.solver.id == id; }) &&
+             !leaves_open(runs, open.finding, id);
     });
+    const auto worst =
+        std::ranges::find_if(found, [&](const WrongSolver& wrong) { return holds(open, wrong); });
+    if (open.solvers.empty()) {
+      step.fix(open.finding);
+    } else if (worst != found.end() && is_another_fault(open.finding.present(), worst->result)) {
+      step.follow(open.finding, worst->result);
+    }
   }
   std::erase_if(state.candidates,
                 [](const WrongCandidates& open) { return open.finding.fixed_at.has_value(); });

@@ -27,6 +27,9 @@ void judge_pick(SeriesState& state, Step& step, Runs runs);
 // For ranking: an error that is not a number is infinite, and none is least.
 double size_of(const std::optional<NumericalError>& error);
 
+// Whether a wrong result came with its error. Only a result that has one too can then fix it.
+bool was_verified(const Finding& finding);
+
 // Whether a faulty result has become another fault: by its status, its solver, or a twofold change of error.
 bool is_another_fault(const Snapshot& before, const Snapshot& after);
 

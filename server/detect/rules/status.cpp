@@ -58,8 +58,7 @@ bool any(const Finding& /*finding*/) {
 
 void judge_failure(SeriesState& state, Step& step, const Observation& worst, bool ran) {
   // A problem that a library or a card could never run is a skip.
-  const bool expected = state.last_good || state.wrong ||
-                        std::ranges::count(state.conditions, FindingKind::failure, &Finding::kind) > 0;
+  const bool expected = state.last_good || state.wrong || state.holds(FindingKind::failure);
   const bool refused = is_refusal(worst.status);
   if (severity(worst.status) > 0 && (!refused || expected)) {
     hold(state, step, FindingKind::failure, snapshot_of(worst),
@@ -79,6 +78,10 @@ double size_of(const std::optional<NumericalError>& error) {
   return std::isnan(error->value) ? std::numeric_limits<double>::infinity() : error->value;
 }
 
+bool was_verified(const Finding& finding) {
+  return finding.after.error || finding.present().error;
+}
+
 bool is_another_fault(const Snapshot& before, const Snapshot& after) {
   if (before.status != after.status || solver_changed(before.solver, after.solver)) return true;
   if (before.solver.id.empty() && !after.solver.id.empty()) return true;
@@ -96,8 +99,10 @@ void judge_status(SeriesState& state, Step& step, Runs runs) {
   close(state, step, FindingKind::missing, any);
   const Observation* wrong = nullptr;
   bool correct = false;
+  bool verified = false;
   for (const Observation* run : runs) {
     correct = correct || run->status == Status::ok;
+    verified = verified || (run->status == Status::ok && run->error);
     if (run->status != Status::wrong) continue;
     // Between equals, time must not choose: it would choose anew each night.
     const auto rank = [](const Observation* of) {
@@ -114,7 +119,8 @@ void judge_status(SeriesState& state, Step& step, Runs runs) {
     hold(state, step, FindingKind::wrong_result, snapshot_of(*wrong), any);
     state.wrong = snapshot_of(*wrong);
   } else if (correct || worst.status == Status::unsupported) {
-    close(state, step, FindingKind::wrong_result, any);
+    close(state, step, FindingKind::wrong_result,
+          [&](const Finding& open) { return !correct || verified || !was_verified(open); });
   }
   judge_failure(state, step, worst, correct || wrong != nullptr);
 }

@@ -1,6 +1,7 @@
 // Hands a build's runs to the time rule.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "server/detect/rules/rules.h"
 #include "server/detect/time/readings.h"
@@ -47,6 +48,20 @@ void keep_slowest_solver(std::vector<const Observation*>& runs, const Level& lev
   runs = std::move(kept);
 }
 
+// Nor are half of a build's runs disturbed severalfold. Drops those that lie `gap` below the slower half, and
+// counts them.
+std::size_t keep_slower_half(std::vector<const Observation*>& runs, const Level& level, double gap,
+                             const ChangeLimits& limits) {
+  std::vector<Distance> distances;
+  distances.reserve(runs.size());
+  for (const Observation* run : runs) distances.push_back(level.distance(reading_of(*run, 0)));
+  std::ranges::stable_sort(distances, {}, &Distance::value);
+  const Distance slow = distances[distances.size() / 2];
+  return std::erase_if(runs, [&](const Observation* run) {
+    return slow.value - level.distance(reading_of(*run, 0)).value > std::max(gap, limits.proof(slow.error));
+  });
+}
+
 // The run behind the reading that lies nearest to the build's consensus.
 const Observation& standing_run(Runs runs, Readings readings, const Level* level) {
   const Reading* chosen = &readings[(readings.size() - 1) / 2];
@@ -87,10 +102,21 @@ const Observation& judge_time(SeriesState& state, Step& step, Runs runs) {
       std::max({std::min(kLayerTuning.prior_noise, limits.min_change / 2), state.spread, 1e-6});
   const Level level = state.times.level(prior, kLayerTuning);
 
+  // A build that was divided stays so more easily. The runs that a slowdown spared then say nothing of its
+  // end.
+  const std::size_t spared = std::exchange(state.dissent, 0);
+  const double gap = std::log(kLayerTuning.several_fold) / (spared > 0 ? 2 : 1);
+  const auto is_fast = [&](const Observation* run) {
+    return level.distance(reading_of(*run, 0)).value < -gap;
+  };
+  if (runs.size() <= spared && !state.times.slowdowns.empty() && std::ranges::all_of(runs, is_fast))
+    return *runs.front();
+
   std::vector<const Observation*> kept;
   if (runs.size() > 1) {
     kept.assign(runs.begin(), runs.end());
     keep_slowest_solver(kept, level, limits);
+    state.dissent = static_cast<std::uint32_t>(keep_slower_half(kept, level, gap, limits));
     runs = kept;
   }
   std::vector<Reading> readings = readings_of(runs, step.build);
@@ -101,9 +127,10 @@ const Observation& judge_time(SeriesState& state, Step& step, Runs runs) {
   const Observation& run = standing_run(runs, readings, &level);
   for (Reading& reading : readings) {
     reading.new_solver = solver_changed(state.times.latest.solver, run.solver);
-    reading.corrected = state.wrong.has_value();
+    reading.corrected = state.wrong && !state.holds(FindingKind::wrong_result);
   }
-  judge_times(state.times, step, {readings, snapshot_of(run), slowest}, level, prior, limits);
+  judge_times(state.times, step, {readings, snapshot_of(run), slowest, state.dissent == runs.size()}, level,
+              prior, limits);
   state.spread = kSpreadMemory * state.spread + (1 - kSpreadMemory) * run.spread;
   return run;
 }

@@ -13,7 +13,7 @@
 namespace convwatch::server {
 namespace {
 
-constexpr std::uint32_t kStateVersion = 2;
+constexpr std::uint32_t kStateVersion = 3;
 
 template <class T, class Plain>
 concept Is = std::same_as<std::remove_const_t<T>, Plain>;
@@ -36,10 +36,10 @@ void fields(auto& io, Is<History> auto& v) {
   io(v.readings, v.carried, v.tied, v.gap);
 }
 void fields(auto& io, Is<Mark> auto& v) {
-  io(v.device, v.value);
+  io(v.device, v.value, v.build);
 }
 void fields(auto& io, Is<TimeFinding> auto& v) {
-  io(v.finding, v.before, v.present, v.told, v.good, v.rise, v.good_builds);
+  io(v.finding, v.before, v.after, v.present, v.told, v.good, v.rise, v.good_builds);
 }
 void fields(auto& io, Is<TimeState> auto& v) {
   io(v.history, v.suspect, v.slowdowns, v.latest, v.former);
@@ -53,8 +53,14 @@ void fields(auto& io, Is<CardIndex::Layer> auto& v) {
 void fields(auto& io, Is<CardIndex> auto& v) {
   io(v.device, v.track, v.index, v.layers);
 }
+void fields(auto& io, Is<StepRun::Layer> auto& v) {
+  io(v.series, v.count, v.time_ms);
+}
+void fields(auto& io, Is<KeptRun> auto& v) {
+  io(v.reading, v.layers);
+}
 void fields(auto& io, Is<StepState> auto& v) {
-  io(v.cards, v.tracks, v.times);
+  io(v.cards, v.tracks, v.times, v.runs);
 }
 void fields(auto& io, Is<RatchetState::Open> auto& v) {
   io(v.finding, v.good_level);
@@ -63,7 +69,7 @@ void fields(auto& io, Is<RatchetState> auto& v) {
   io(v.level, v.points, v.better_builds, v.last_build, v.open);
 }
 void fields(auto& io, Is<SeriesState> auto& v) {
-  io(v.last_good, v.good, v.wrong, v.conditions, v.candidates, v.times, v.spread, v.pick);
+  io(v.last_good, v.good, v.wrong, v.conditions, v.candidates, v.times, v.spread, v.dissent, v.pick);
   for (auto& ratchet : v.errors) io(ratchet);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -42,9 +43,12 @@ struct SeriesState {
   std::vector<Finding> conditions;  // open: wrong_result, failure and missing
   std::vector<WrongCandidates> candidates;
   TimeState times;
-  double spread = 0;  // a running mean of Observation::spread
+  double spread = 0;          // a running mean of Observation::spread
+  std::uint32_t dissent = 0;  // runs of the last build that were severalfold faster than those that counted
   std::array<RatchetState, names_of(Metric{}).size()> errors;
   RatchetState pick;
+
+  bool holds(FindingKind kind) const { return std::ranges::count(conditions, kind, &Finding::kind) > 0; }
 
   // A suspected finding that begins at this build, against the last correct result.
   Finding begin(FindingKind kind, BuildId build, const Snapshot& after) const {

@@ -45,7 +45,11 @@ double common_move(std::span<const Move> moves, double min_change) {
   std::vector<double> deviations;
   deviations.reserve(moves.size());
   for (const Move& move : moves) deviations.push_back(std::abs(move.value - middle));
-  const double reach = std::clamp(kAlikeDeviations * middle_of(deviations), kAlike * min_change, min_change);
+  // A third of the layers are no outliers, even where all others agree.
+  std::ranges::sort(deviations);
+  const double spread = std::max(kAlikeDeviations * deviations[deviations.size() / 2],
+                                 2 * deviations[2 * deviations.size() / 3]);
+  const double reach = std::clamp(spread, kAlike * min_change, (1 + kAlike) * min_change);
   double sum = 0;
   double weights = 0;
   for (const Move& move : moves) {
@@ -72,8 +76,9 @@ std::optional<double> index_of(const StepRun& run, const CardIndex& card, double
 
   // Layers that moved far speak for themselves, even most of them, as long as a third are left.
   std::span<Move> voters = moves;
-  const auto low = std::ranges::lower_bound(moves, -min_change, {}, &Move::value);
-  const auto high = std::ranges::upper_bound(moves, min_change, {}, &Move::value);
+  const double far = (1 + kAlike) * min_change;
+  const auto low = std::ranges::lower_bound(moves, -far, {}, &Move::value);
+  const auto high = std::ranges::upper_bound(moves, far, {}, &Move::value);
   if (3 * (high - low) >= std::ssize(moves)) voters = {low, high};
 
   weights.clear();

@@ -10,6 +10,11 @@ double square(double value) {
   return value * value;
 }
 
+bool is_strange(Readings readings, const Level& level) {
+  return std::ranges::none_of(readings,
+                              [&](const Reading& reading) { return level.on(reading.device).familiar; });
+}
+
 // The readings of a history, cut in two before `first`.
 struct Split {
   Split(const History& whole, std::size_t cut, double noise, const Tuning& tuning)
@@ -17,7 +22,9 @@ struct Split {
     const Readings all = history.readings;
     for (std::size_t start = first, end = first; start < all.size(); start = end) {
       while (end < all.size() && all[end].build == all[start].build) ++end;
-      builds.add(before.distance(all.subspan(start, end - start), tuning));
+      const Readings build = all.subspan(start, end - start);
+      builds.add(before.distance(build, tuning));
+      strange.add(is_strange(build, before));
     }
   }
 
@@ -41,6 +48,7 @@ struct Split {
   std::size_t first;
   Level before;
   Few<Distance> builds;  // those after the cut, from the level before it
+  Few<bool> strange;     // of each: none of its cards is familiar
 };
 
 // Costs are negative log likelihoods. They have a cap, so that one spike cannot decide.
@@ -111,11 +119,6 @@ class Search {
   double card_;
 };
 
-bool is_strange(Readings readings, const Level& level) {
-  return std::ranges::none_of(readings,
-                              [&](const Reading& reading) { return level.on(reading.device).familiar; });
-}
-
 // The standard error of the mean distance of some readings from a level.
 double error_of(Readings readings, const Level& level) {
   double precision = 0;
@@ -137,11 +140,17 @@ double error_of(Readings readings, const Level& level) {
   return std::sqrt(1 / precision + common);
 }
 
-// How far out the builds after the cut lie, the nearest eighth aside. An unfamiliar card says little.
+// How far out the builds after the cut lie, the nearest eighth aside. An unfamiliar card says little, and
+// nothing where three cards or more have run: one of them may just be fast.
 double reach_of(const Split& split, double size) {
+  Few<std::uint32_t> cards;
+  for (const Reading& reading : split.after()) {
+    if (std::ranges::count(cards, reading.device) == 0) cards.add(reading.device);
+  }
   Few<double> distances;
-  for (const Distance& build : split.builds) {
-    if (build.error < 2 * split.before.noise) distances.add(std::copysign(1.0, size) * build.value);
+  for (std::size_t n = 0; n < split.builds.size(); ++n) {
+    if (split.builds[n].error < 2 * split.before.noise && !(split.strange[n] && cards.size() >= 3))
+      distances.add(std::copysign(1.0, size) * split.builds[n].value);
   }
   return distances.empty() ? std::abs(size) : distances.ranked(distances.size() / 8);
 }
@@ -219,8 +228,48 @@ Evidence weigh(const Split& split, const Change& change, const Scatter& scatter,
       size > student_limit(split, scatter, runs, limits)) {
     return Evidence::proven;
   }
-  const bool news = usual <= tuning.mode_share || new_solver;
+  const bool news = usual <= tuning.mode_share || new_solver || size > std::log(tuning.several_fold);
   return news && size > limits.suspicion(error) ? Evidence::suspected : Evidence::weak;
+}
+
+// The most builds in a row, before the cut, that lay further above the level than `reach`.
+double longest_stay(const Split& split, double reach) {
+  const std::vector<Reading>& readings = split.history.readings;
+  double longest = 0;
+  double stay = 0;
+  for (std::size_t i = split.before.shift ? 0 : split.history.carried; i < split.first; ++i) {
+    if (i > 0 && readings[i].build == readings[i - 1].build) continue;
+    const double shift = i < split.history.carried ? *split.before.shift : 0;
+    stay = split.before.distance(readings[i]).value + shift > reach ? stay + 1 : 0;
+    longest = std::max(longest, stay);
+  }
+  return longest;
+}
+
+// Visits to a second mode swell the noise, which would hide the stay that does not end. So the newest stay is
+// weighed by the noise within a mode, once it has far outlasted the earlier ones.
+std::optional<Change> lasting_stay(const History& history, double noise, double prior_noise,
+                                   const ChangeLimits& limits) {
+  const Tuning& tuning = limits.tuning;
+  const double calm = calm_scatter_of(history, history.readings.size(), tuning).noise(prior_noise, tuning);
+  if (noise < 2 * calm) return std::nullopt;
+  std::size_t first = history.newest();
+  for (std::size_t cut = first; cut > history.carried; cut = history.build_start(cut - 1)) {
+    const Split split(history, cut, calm, tuning);
+    const Distance& newest = split.builds[split.builds.size() - 1];
+    const double above = split.builds[0].value - newest.value;
+    const double tolerance = std::max(limits.proof(newest.error), newest.value / 3);
+    if (above < -tolerance) break;
+    if (above < tolerance) first = cut;
+  }
+  const Split split(history, first, calm, tuning);
+  Change change{.size = split.size(Onset::step, tuning), .before = split.before, .first = first};
+  const double lacking = std::max(tuning.stay_builds, 2 * (longest_stay(split, change.size / 2) + 1)) -
+                         static_cast<double>(split.builds.size());
+  if (lacking > 1 || change.size < limits.proof(split.builds[0].error)) return std::nullopt;
+  const Evidence evidence = weigh(split, change, calm_scatter_of(history, first, tuning), limits);
+  change.evidence = evidence == Evidence::proven && lacking <= 0 ? evidence : Evidence::suspected;
+  return change;
 }
 
 // Fills in the positions but `first`.
@@ -292,6 +341,10 @@ Change locate_change(const History& history, double prior_noise, const ChangeLim
   change.before = split.before;
   change.size = split.size(change.onset, tuning);
   change.evidence = weigh(split, change, scatter, limits);
+  if (const std::optional<Change> stay = lasting_stay(history, noise, prior_noise, limits)) {
+    const bool later = stay->first > change.first && change.onset == Onset::step;
+    if (stay->evidence > change.evidence || (stay->evidence == change.evidence && later)) change = *stay;
+  }
   // What looks like a step across forgotten builds came about too slowly to be seen in them.
   if (history.gap && change.first <= History::kAnchor) {
     change.onset = Onset::creep;

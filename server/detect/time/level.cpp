@@ -51,6 +51,30 @@ Few<double> shifts(Readings carried, Readings present, double apart) {
   return found;
 }
 
+// Between successive readings on one card. A severalfold jump is an event and no noise. So is a change of
+// solver, unless the series hardly has a night without one.
+Few<double> differences_of(const History& history, std::size_t from, std::size_t to, const Tuning& tuning) {
+  const std::vector<Reading>& readings = history.readings;
+  const double several_fold = std::log(tuning.several_fold);
+  Few<double> all;
+  Few<double> plain;
+  for (std::size_t i = from; i < to; ++i) {
+    const std::size_t oldest = i < history.carried ? from : std::max(from, history.carried);
+    bool new_solver = false;
+    for (std::size_t j = i; j-- > oldest;) {
+      new_solver = new_solver || (readings[j + 1].new_solver && readings[j + 1].build != readings[j].build);
+      if (readings[j].device != readings[i].device) continue;
+      if (const double difference = std::abs(readings[i].value - readings[j].value);
+          difference < several_fold) {
+        all.add(difference);
+        if (!new_solver) plain.add(difference);
+      }
+      break;
+    }
+  }
+  return plain.size() >= 3 ? plain : all;
+}
+
 }  // namespace
 
 double Scatter::noise(double prior, const Tuning& tuning) const {
@@ -60,22 +84,26 @@ double Scatter::noise(double prior, const Tuning& tuning) const {
 
 Scatter scatter_of(const History& history, std::size_t from, std::size_t to, double prior,
                    const Tuning& tuning) {
-  const std::vector<Reading>& readings = history.readings;
-  Few<double> differences;
-  for (std::size_t i = from; i < to; ++i) {
-    const std::size_t oldest = i < history.carried ? from : std::max(from, history.carried);
-    for (std::size_t j = i; j-- > oldest;) {
-      if (readings[j].device != readings[i].device) continue;
-      differences.add(std::abs(readings[i].value - readings[j].value));
-      break;
-    }
-  }
+  Few<double> differences = differences_of(history, from, to, tuning);
   // A lone spike makes two large differences.
   const std::size_t count = differences.size();
   const double usual = count >= 3 ? differences.ranked(std::min(count - 3, count * 3 / 4)) : prior;
   Scatter scatter{.count = static_cast<double>(count)};
   for (const double difference : differences) {
     scatter.squares += square(std::min(difference, tuning.outlier_sigmas * usual)) / 2;
+  }
+  return scatter;
+}
+
+Scatter calm_scatter_of(const History& history, std::size_t to, const Tuning& tuning) {
+  Few<double> differences = differences_of(history, 0, to, tuning);
+  Scatter scatter;
+  if (differences.empty()) return scatter;
+  const double jump = 2 * tuning.outlier_sigmas * differences.ranked(differences.size() / 3) + kRounding;
+  for (const double difference : differences) {
+    if (difference > jump) continue;
+    scatter.squares += square(difference) / 2;
+    ++scatter.count;
   }
   return scatter;
 }
@@ -127,9 +155,14 @@ Distance Level::distance(Readings build, const Tuning& tuning) const {
   return consensus(distances, tuning);
 }
 
-std::size_t Level::typical(const History& history, std::size_t end, std::uint32_t device,
-                           double tolerance) const {
-  const double level = on(device).level;
+std::size_t Level::typical(const History& history, std::size_t end, std::uint32_t device, double tolerance,
+                           double drift) const {
+  double level = on(device).level;
+  Few<double> last;
+  for (std::size_t i = end; i-- > history.carried && last.size() < 3;) {
+    if (history.readings[i].device == device) last.add(history.readings[i].value);
+  }
+  if (last.size() == 3 && std::abs(last.median() - level) < drift) level = last.median();
   const auto rank = [&](std::size_t i, double handicap) {
     const Reading& reading = history.readings[i];
     return std::tuple(reading.device != device,

@@ -25,6 +25,9 @@ struct Scatter {
 Scatter scatter_of(const History& history, std::size_t from, std::size_t to, double prior,
                    const Tuning& tuning);
 
+// Of those before `to`, without the jumps between modes.
+Scatter calm_scatter_of(const History& history, std::size_t to, const Tuning& tuning);
+
 // What the next run should measure on one card.
 struct Expectation {
   double level;
@@ -66,7 +69,9 @@ struct Level {
 
   // The index of a reading of the present level, before `end`, that can stand for it on this card: the
   // card's newest that is within `tolerance`, or else its nearest. Another card's only if it has none.
-  std::size_t typical(const History& history, std::size_t end, std::uint32_t device, double tolerance) const;
+  // It stands for the card's last three readings instead if they have drifted by less than `drift`.
+  std::size_t typical(const History& history, std::size_t end, std::uint32_t device, double tolerance,
+                      double drift = 0) const;
 };
 
 // From the readings before `end`, of which at least one is of the present level.

@@ -42,7 +42,11 @@ class Life {
       }
     }
     if (!state_.suspect && !moved_) note_outvoted();
-    if (!state_.slowdowns.empty() && !suspects_a_rise()) follow(state_.slowdowns.back());
+    if (state_.slowdowns.empty() || suspects_a_rise()) return;
+    // With nothing on top of it any more, a suspicion that was set aside shows again.
+    TimeFinding& newest = state_.slowdowns.back();
+    if (!newest.finding.confirmed_at && newest.good_builds == 0) step_.confirm(newest.finding);
+    follow(newest);
   }
 
  private:
@@ -59,7 +63,9 @@ class Life {
     if (std::abs(distance) <= limits_.min_change) return false;
     const Readings all = history_.readings;
     const Readings stretch = all.last(std::min(all.size() - history_.carried, History::kAnchor));
+    const double calm = calm_scatter_of(history_, all.size(), tuning_).noise(prior_noise_, tuning_);
     return std::abs(distance) > tuning_.search_sigmas * level.noise ||
+           (level.noise > 2 * calm && distance > tuning_.search_sigmas * calm) ||
            std::ranges::all_of(stretch, [&](const Reading& reading) {
              return std::copysign(1.0, distance) * level.distance(reading).value > limits_.min_change;
            });
@@ -90,6 +96,18 @@ class Life {
     state_.suspect.reset();
   }
 
+  // The old solver is back, and too little is left to report: against the time that the finding quotes, since
+  // a card's level from before the slowdown may be a guess.
+  bool is_reverted(const TimeFinding& slowdown, double excess) const {
+    const Finding& finding = slowdown.finding;
+    return solver_changed(finding.before.solver, finding.after.solver) &&
+           build_.run.solver.id == finding.before.solver.id &&
+           excess < std::min(2 * limits_.min_change, slowdown.rise / 2) &&
+           std::ranges::any_of(build_.readings, [&](const Reading& reading) {
+             return reading.value - slowdown.before.value < limits_.min_change;
+           });
+  }
+
   bool close_recovered() {
     const bool clear_drop = -distance_.value > limits_.sigmas * distance_.error;
     for (TimeFinding& slowdown : state_.slowdowns) {
@@ -101,19 +119,24 @@ class Life {
       const Distance excess{distance_.value + consensus(rises, tuning_).value, distance_.error};
       const double tolerance =
           std::clamp(rise_of(slowdown, level_) / 2, limits_.min_change / 2, limits_.suspicion(excess.error));
-      slowdown.good_builds = excess.value < tolerance ? slowdown.good_builds + 1 : 0;
-      if (slowdown.good_builds >= (clear_drop ? 1 : tuning_.lasting_builds)) close(slowdown);
+      const bool reverted = is_reverted(slowdown, excess.value);
+      slowdown.good_builds = excess.value < tolerance || reverted ? slowdown.good_builds + 1 : 0;
+      const bool at_once = clear_drop || !slowdown.finding.confirmed_at;
+      if (slowdown.good_builds >= (at_once ? 1 : tuning_.lasting_builds)) close(slowdown);
     }
     return std::erase_if(state_.slowdowns,
                          [](const TimeFinding& entry) { return entry.finding.fixed_at.has_value(); }) > 0;
   }
 
-  // After a recovery. A level that did not last stays in the history as it was: it may be a second mode.
+  // After a recovery. A level that did not last stays in the history as it was: it may be a second mode,
+  // unless it came with another solver or lay severalfold apart.
   void settle(const Change& change) {
     clear_suspect();
     if (change.size > -limits_.min_change / 2) return;
     const double shift = change.before.shift.value_or(-change.size);
-    const bool excursion = history_.carried > 0 && !history_.tied &&
+    const bool event =
+        history_.readings[history_.carried].new_solver || -change.size > std::log(tuning_.several_fold);
+    const bool excursion = history_.carried > 0 && !history_.tied && !event &&
                            !is_lasting(history_.carried, change.first) &&
                            std::abs(shift + change.size) < limits_.suspicion(level_.noise) / 2;
     move(change, excursion);
@@ -131,16 +154,10 @@ class Life {
     moved_ = true;
   }
 
-  // A suite's step time also moves with its list and with single layers, which the value leaves out.
-  double quote(const TimeFinding& entry, const Reading& reading) const {
-    const double judged = *entry.finding.before.time_ms * std::exp(reading.value - entry.before.value);
-    return std::abs(std::log(reading.ms / judged)) < std::max(limits_.min_change / 3, 1e-6) ? reading.ms
-                                                                                            : judged;
-  }
-
   TimeFinding describe(const Level& level, std::size_t end, const Reading& shown, double size) const {
     const double tolerance = std::min(tuning_.outlier_sigmas * level.noise, std::abs(size) / 6);
-    const Reading* typical = &history_.readings[level.typical(history_, end, shown.device, tolerance)];
+    const Reading* typical =
+        &history_.readings[level.typical(history_, end, shown.device, tolerance, limits_.min_change)];
     // A card's few good readings may all be too high to show the change.
     if (size > 0 && shown.value - typical->value < limits_.min_change) {
       typical = &*std::ranges::min_element(
@@ -156,11 +173,12 @@ class Life {
                                   .raised_at = step_.build,
                                   .before = state_.latest,
                                   .after = build_.run},
-                      .before = {good.device, good.value},
-                      .present = {shown.device, shown.value}};
+                      .before = mark_of(good),
+                      .after = mark_of(shown),
+                      .present = mark_of(shown)};
     entry.told = is_ours(size);
     entry.finding.before.time_ms = good.ms;
-    entry.finding.after.time_ms = quote(entry, shown);
+    entry.finding.after.time_ms = shown.ms;
     entry.finding.ratio = *entry.finding.after.time_ms / good.ms;
     return entry;
   }
@@ -199,9 +217,62 @@ class Life {
            state_.suspect->finding.first_bad == history_.readings[blamed(change)].build;
   }
 
-  void judge(const Change& change) {
-    const std::size_t end = history_.readings.size();
-    const bool lapsed = static_cast<double>(history_.builds_in(change.first, end)) >= tuning_.patience;
+  // Builds on cards that ran for the first time could not settle a suspicion, so they count for a third.
+  bool has_lapsed(const Change& change) const {
+    const Readings all = history_.readings;
+    double thirds = 0;
+    for (std::size_t end = all.size(); end > change.first;) {
+      const std::size_t start = history_.build_start(end - 1);
+      const bool seen = std::ranges::any_of(all.subspan(start, end - start), [&](const Reading& reading) {
+        return std::ranges::count(all.first(start), reading.device, &Reading::device) > 0;
+      });
+      thirds += seen ? 3 : 1;
+      end = start;
+    }
+    return thirds >= 3 * tuning_.patience;
+  }
+
+  // A further step neither bears out nor refutes a suspicion that stood clear of the noise. That stays open
+  // below it, and `change` becomes the step from there.
+  void set_suspect_aside(Change& change) {
+    if (tuning_.kind != FindingKind::slowdown || !suspects_a_rise() || change.onset != Onset::step ||
+        change.evidence < Evidence::suspected || state_.slowdowns.size() + 2 > kMostOpen ||
+        change.first != history_.newest())
+      return;
+    History earlier = history_;
+    earlier.readings.resize(change.first);
+    if (earlier.newest() <= earlier.carried) return;
+    const Change first = locate_change(earlier, prior_noise_, limits_, state_.suspect->finding.first_bad);
+    const Reading& shown = earlier.readings[first.shown];
+    const double clear = limits_.proof(first.before.distance(shown).error);
+    if (first.onset != Onset::step || !continues_suspect(first) || shown.shared || first.size < clear ||
+        distance_.value - first.size < std::max(clear, limits_.proof(distance_.error)))
+      return;
+    stack(*std::exchange(state_.suspect, {}), first);
+    const Evidence evidence = change.evidence;
+    change = locate_change(history_, prior_noise_, limits_);
+    if (change.first == history_.newest() && change.size > limits_.min_change &&
+        change.evidence >= Evidence::suspected)
+      change.evidence = std::max(change.evidence, evidence);
+  }
+
+  // What the search cannot know of the newest build.
+  Evidence review(const Change& change) const {
+    if (change.first != history_.newest()) return change.evidence;
+    if (change.size > 0)
+      return build_.contested ? std::min(change.evidence, Evidence::suspected) : change.evidence;
+    // Layers are fixed on the night that most of a shift is gone, so the suite must tell then what is left.
+    const bool relieved =
+        tuning_.kind == FindingKind::broad_slowdown && !state_.slowdowns.empty() &&
+        -change.size > std::max(state_.slowdowns.back().rise / 2, limits_.proof(distance_.error));
+    return relieved ? Evidence::proven : change.evidence;
+  }
+
+  void judge(Change change) {
+    set_suspect_aside(change);
+    change.evidence = review(change);
+    const bool lapsed = has_lapsed(change);
+
     const bool proven = change.evidence == Evidence::proven;
     if (state_.suspect && (!continues_suspect(change) || (lapsed && !proven))) clear_suspect();
     if (proven) {
@@ -228,7 +299,10 @@ class Life {
     entry.finding.confirmed_at = step_.build;
     tell(entry);
     if (change.size < 0) return move(change);
+    stack(std::move(entry), change);
+  }
 
+  void stack(TimeFinding entry, const Change& change) {
     const Level good = estimate_level(history_, change.sure_end, change.before.noise, tuning_);
     for (const Level::Card& card : good.cards) {
       if (entry.good.size() == History::kCards) entry.good.erase(entry.good.begin());
@@ -240,16 +314,18 @@ class Life {
     move(change);
     // The slowdown below ends where this one begins, so that their costs add up to no more than the loss.
     if (!state_.slowdowns.empty() && state_.slowdowns.back().present.value > entry.before.value) {
-      set_present(
-          state_.slowdowns.back(), entry.finding.before,
-          {.ms = *entry.finding.before.time_ms, .value = entry.before.value, .device = entry.before.device});
+      set_present(state_.slowdowns.back(), entry.finding.before,
+                  {.build = entry.before.build,
+                   .ms = *entry.finding.before.time_ms,
+                   .value = entry.before.value,
+                   .device = entry.before.device});
     }
     state_.slowdowns.push_back(std::move(entry));
   }
 
   void set_present(TimeFinding& entry, Snapshot snapshot, const Reading& reading) {
-    snapshot.time_ms = quote(entry, reading);
-    entry.present = {reading.device, reading.value};
+    snapshot.time_ms = reading.ms;
+    entry.present = mark_of(reading);
     entry.finding.now = std::move(snapshot);
     entry.finding.now_since = step_.build;
     tell(entry);

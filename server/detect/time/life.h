@@ -14,15 +14,19 @@ namespace convwatch::server {
 struct Mark {
   std::uint32_t device = 0;
   double value = 0;
+  BuildId build = 0;  // of a reading
+
+  bool operator==(const Mark&) const = default;
 };
 
 struct TimeFinding {
   Finding finding;
   Mark before;       // the reading in `finding.before`
+  Mark after;        // that in `finding.after`
   Mark present;      // and that in its present()
   bool told = true;  // false while it is not this rule's to report
 
-  // Of a confirmed slowdown.
+  // Of one in `slowdowns`.
   std::vector<Mark> good;         // the level before it
   double rise = 0;                // of the present level over that, as last known
   std::uint32_t good_builds = 0;  // in a row
@@ -31,7 +35,9 @@ struct TimeFinding {
 struct TimeState {
   History history;
   std::optional<TimeFinding> suspect;
-  std::vector<TimeFinding> slowdowns;  // oldest first; each begins where the one before it ends
+  // Oldest first; each begins where the one before it ends. One that a further step hid before it could be
+  // measured again is still suspected.
+  std::vector<TimeFinding> slowdowns;
 
   // Solver and error of the newest build, and of the last one with another solver. Times are the readings'.
   Snapshot latest;
@@ -43,6 +49,10 @@ struct TimeState {
   Level level(double prior_noise, const Tuning& tuning) const;
 };
 
+inline Mark mark_of(const Reading& reading) {
+  return {reading.device, reading.value, reading.build};
+}
+
 // Where a card lay before the slowdown.
 double good_level(const TimeFinding& slowdown, const Level& level, std::uint32_t device);
 
@@ -50,6 +60,7 @@ struct BuildTimes {
   Readings readings;               // one for each card, at most History::kCards
   Snapshot run;                    // the run that stands for the build
   std::optional<Reading> slowest;  // a run that the others may have outvoted
+  bool contested = false;          // as many runs were severalfold faster, and are left out
 };
 
 // Adds a series' first build.

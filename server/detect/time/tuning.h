@@ -38,6 +38,8 @@ struct Tuning {
   double chance = 0.005;      // that the series' usual range gives all the runs of a confirmed change
   double mode_share = 0.1;    // a level at which the series spends more of its time is no news
 
+  double stay_builds = 4;  // the fewest that make a second mode the level; more if it has stayed before
+
   // A finding's life.
   double lasting_builds = 3;  // they tell a level from an excursion, or from another user of the device
   double patience = 5;        // builds after which a suspicion lapses

@@ -101,6 +101,55 @@ TEST(Fleet, ASpikeOnACardsOnlyRunIsNoLevelToRecoverTo) {
   EXPECT_EQ(series.open().size(), 1);
 }
 
+// A night on the next of eight cards.
+void rotate(TestSeries& series, int nights, double ms) {
+  constexpr std::array kSpeeds{1.0, 1.02, 0.985, 1.01, 0.975, 1.025, 0.995, 1.005};
+  for (int night = 0; night < nights; ++night) {
+    const std::size_t card = series.builds % kSpeeds.size();
+    series.night(on_card(std::to_string(card), series.noisy(ms * kSpeeds.at(card), 0.003)));
+  }
+}
+
+TEST(Fleet, AStepAmongYoungCardsIsConfirmedOnceTwoHaveRunAgain) {
+  for (const int good : {3, 4, 5}) {
+    for (unsigned seed = 1; seed <= 10; ++seed) {
+      SCOPED_TRACE(testing::Message() << good << " good nights, seed " << seed);
+      TestSeries series(seed);
+      rotate(series, good, 1);
+      rotate(series, 10 - good, 1.12);
+      ASSERT_EQ(series.confirmed(), 1);
+      EXPECT_EQ(series.open().at(0).first_bad, good + 1);
+    }
+  }
+}
+
+TEST(Fleet, AStepBehindASuspicionOnAnotherCardStartsFromIt) {
+  TestSeries series;
+  rotate(series, 16, 1);
+  rotate(series, 1, 1.12);
+  rotate(series, 4, 1.9);
+  const std::vector<Finding> open = series.open();
+  ASSERT_EQ(open.size(), 2);
+  EXPECT_EQ(open[0].first_bad, 17);
+  EXPECT_EQ(describe(open[1]), "slowdown confirmed");
+  EXPECT_NEAR(*open[1].before.time_ms, 1.12, 0.02);
+}
+
+TEST(Fleet, TheOldSolverOnASlowerCardIsARecovery) {
+  const auto run = [](const char* card, double ms, const char* solver) {
+    Observation seen = on_card(card, ms);
+    seen.solver.id = solver;
+    return seen;
+  };
+  for (const double left : {1.0, 1.1}) {
+    TestSeries series;
+    for (int night = 0; night < 5; ++night) series.night(run("a", 1, "110"));
+    for (const char* card : {"b", "c", "b"}) series.night(run(card, 31, "102"));
+    series.night(run("c", 1.04 * left, "110"));
+    EXPECT_EQ(series.open().size(), left > 1 ? 1 : 0);
+  }
+}
+
 TEST(Fleet, ACardThatIsNewEveryNightStillShowsASlowdown) {
   TestSeries series;
   const auto nights = [&](int count, double ms) {

@@ -89,6 +89,25 @@ TEST(WrongResult, EndsWithoutACorrectRunOnlyWhereAFailureTakesOver) {
   EXPECT_THAT(crashing.night(with_status(Status::crashed)), ElementsAre("failure confirmed"));
 }
 
+TEST(WrongResult, IsNotFixedByAResultThatWasNeverVerified) {
+  TestSeries series;
+  series.night(wrong("110", 0.5));
+  EXPECT_THAT(series.night(with_status(Status::ok, 1)), IsEmpty());
+  EXPECT_THAT(series.night(1), ElementsAre("wrong_result fixed"));
+  series.night(with_status(Status::wrong, 1));
+  EXPECT_THAT(series.night(with_status(Status::ok, 1)), ElementsAre("wrong_result fixed"));
+}
+
+TEST(Pick, AWrongCandidateIsNotFixedByFailingOrGoingUnverified) {
+  Observation run = with_rival(1, 2, Status::wrong);
+  run.wrong_candidates.at(0).error = {Metric::rel_l2, 0.5};
+  TestSeries series;
+  series.night(run);
+  for (const Status status : {Status::crashed, Status::timeout, Status::error, Status::ok})
+    EXPECT_THAT(series.night(with_rival(1, 2, status)), IsEmpty());
+  EXPECT_THAT(series.night(with_rival(1, 2, Status::unsupported)), ElementsAre("wrong_candidate fixed"));
+}
+
 TEST(Failure, ACrashBehindARefusalIsAFindingOfItsOwn) {
   TestSeries series;
   series.night(1);

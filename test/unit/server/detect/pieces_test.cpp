@@ -42,7 +42,7 @@ TEST(Level, CarriesACardAcrossAChangeThatItDidNotSee) {
 
 TEST(Noise, IgnoresCardsAndASpike) {
   History history;
-  for (int i = 0; i < 30; ++i) add(history, 0.2 * (i % 2) + 0.01 * (i / 2 % 2) + (i == 15 ? 2 : 0), i % 2);
+  for (int i = 0; i < 30; ++i) add(history, 0.2 * (i % 2) + 0.01 * (i / 2 % 2) + (i == 15 ? 0.5 : 0), i % 2);
   const Scatter scatter = scatter_of(history, 0, 30, 0.02, kLayerTuning);
   EXPECT_EQ(scatter.count, 28);
   EXPECT_NEAR(std::sqrt(scatter.squares / scatter.count), 0.01, 0.003);

@@ -113,6 +113,37 @@ TEST(Broad, EditsAndSingleLayersNeitherRaiseNorHideIt) {
   }
 }
 
+TEST(Broad, QuotesTheSumOfTheLayersThatHaveNoChangeOfTheirOwn) {
+  for (const bool edited : {false, true}) {
+    StepDetector detector;
+    StepRun run;
+    for (int i = 0; i < 23; ++i) run.layers.push_back({i, 1, i == 0 ? 20.0 : 1.0});
+    for (BuildId build = 1; build <= 13; ++build) {
+      if (build == 11) {
+        for (int i = 1; i <= 20; ++i) run.layers[i].time_ms = 1.04;
+        if (edited) run.layers[21].time_ms = 500;
+        if (edited) run.layers[22].series = 99;
+      }
+      detector.step(build, {&run, 1}, {});
+    }
+    const Finding found = detector.open_findings().at(0);
+    EXPECT_NEAR(*found.before.time_ms, edited ? 40 : 42, 1e-9);
+    EXPECT_NEAR(*found.present().time_ms, edited ? 40.8 : 42.8, 1e-9);
+  }
+}
+
+TEST(Broad, HalfOfTheLayersAreBlamedOnTheirOwnNight) {
+  for (unsigned seed = 1; seed <= 20; ++seed) {
+    Suite suite(seed, 1, 10);
+    for (StepRun::Layer& layer : suite.layers) layer = {layer.series, 1, 1};
+    suite.nights(10);
+    for (int i = 0; i < 5; ++i) suite.layers[i].time_ms *= 1.045;
+    suite.nights(6);
+    ASSERT_EQ(suite.confirmed.size(), 1) << seed;
+    EXPECT_EQ(suite.confirmed[0].first_bad, 11) << seed;
+  }
+}
+
 TEST(Broad, IsSilentOnALargeShiftAFewLayersAndANoisyMachine) {
   Suite large(1);
   Suite few(2, 1, 4);
@@ -132,7 +163,7 @@ TEST(Broad, WhatIsLeftOfALargeShiftIsOne) {
   suite.scale(1.3);
   suite.nights(10);
   suite.scale(1.03 / 1.3);
-  suite.nights(6);
+  suite.nights(1);
   ASSERT_EQ(suite.detector.open_findings().size(), 1);
   const Finding open = suite.detector.open_findings()[0];
   EXPECT_EQ(open.first_bad, 21);

@@ -60,8 +60,10 @@ TEST(Step, ARerunSettlesTheSameNight) {
 TEST(Step, ALargeChangeIsNotBlamedOnAnEarlierSuspect) {
   TestSeries series = steady();
   series.night(1.1);
-  EXPECT_THAT(series.night(8), ElementsAre("slowdown cleared", "slowdown confirmed"));
+  EXPECT_THAT(series.night(8), ElementsAre("slowdown confirmed"));
   EXPECT_EQ(series.last().first_bad, 22);
+  EXPECT_THAT(series.nights(20, 8), IsEmpty());
+  EXPECT_THAT(series.night(1), ElementsAre("slowdown cleared", "slowdown fixed"));
 }
 
 TEST(Step, NorIsAChangeOfSolver) {
@@ -139,10 +141,13 @@ TEST(Blame, AStepBehindASuspicionHasItsOwnNightAndMeasuredTimes) {
   EXPECT_THAT(series.night(1.12), ElementsAre("slowdown suspected"));
   EXPECT_EQ(series.last().first_bad, 21);
   EXPECT_EQ(series.last().before.time_ms, good);
-  EXPECT_THAT(series.night(1.9), ElementsAre("slowdown cleared", "slowdown confirmed"));
+  EXPECT_THAT(series.night(1.9), ElementsAre("slowdown confirmed"));
   EXPECT_EQ(series.last().first_bad, 22);
-  EXPECT_EQ(series.last().before.time_ms, good);
+  EXPECT_EQ(series.last().before.time_ms, 1.12);
   EXPECT_EQ(series.last().after.time_ms, 1.9);
+  EXPECT_EQ(series.open().size(), 2);
+  EXPECT_THAT(series.night(1.12), ElementsAre("slowdown fixed", "slowdown confirmed"));
+  EXPECT_EQ(series.last().first_bad, 21);
 }
 
 TEST(Blame, AStepBehindAConfirmedOneStartsFromIt) {
@@ -240,6 +245,51 @@ TEST(Silence, FasterRunsDoNotOutvoteASlowSolver) {
   EXPECT_THAT(series.build(mixed), ElementsAre("slowdown confirmed"));
   for (int night = 0; night < 10; ++night) EXPECT_THAT(series.build(mixed), IsEmpty());
   EXPECT_THAT(series.build({timed(1), timed(1.001)}), ElementsAre("slowdown fixed"));
+}
+
+TEST(Silence, NeitherAnotherSolverNorASeveralfoldChangeIsASecondMode) {
+  for (const Observation& bad : {timed(50, "2"), timed(1.2, "2"), timed(3)}) {
+    TestSeries series = steady(10);
+    for (int time = 0; time < 12; ++time) {
+      ASSERT_THAT(series.night(bad), ElementsAre("slowdown confirmed")) << bad.time_ms << " " << time;
+      ASSERT_THAT(series.nights(1, 1), ElementsAre("slowdown fixed")) << bad.time_ms << " " << time;
+    }
+  }
+}
+
+TEST(Silence, ASecondModeThatLastsIsBlamedOnItsLastStay) {
+  TestSeries series = steady(10);
+  for (const double ms : {1.4, 1.0, 1.4, 1.0, 1.4, 1.0}) series.nights(1, ms);
+  for (const int nights : {4, 40}) {
+    series.nights(nights, 1.4);
+    ASSERT_EQ(series.confirmed(), 1);
+    EXPECT_EQ(series.open().at(0).first_bad, 17);
+  }
+}
+
+TEST(Silence, HalfOfTheRunsAreNotOutvotedSeveralfold) {
+  for (const char* card : {"a", "b"}) {
+    TestSeries series;
+    for (int night = 0; night < 10; ++night) series.build({on_card("a", 1), on_card(card, 1)});
+    const Observation good = on_card("a", 1);
+    const Observation bad = on_card(card, 3);
+    EXPECT_THAT(TestSeries(series).build({good, bad, bad}), ElementsAre("slowdown confirmed"));
+    EXPECT_THAT(TestSeries(series).build({good, bad, on_card(card, 1)}), ElementsAre("slowdown cleared"));
+    EXPECT_THAT(series.build({good, bad}), ElementsAre("slowdown suspected"));
+    EXPECT_THAT(series.build({good, bad}), ElementsAre("slowdown confirmed"));
+    EXPECT_EQ(series.last().first_bad, 11);
+    for (int night = 0; night < 10; ++night) {
+      EXPECT_THAT(TestSeries(series).night(good), IsEmpty());  // the slow suite is yet to come
+      EXPECT_THAT(series.build({good, bad}), IsEmpty());
+    }
+    EXPECT_THAT(series.build({good, on_card(card, 1)}), ElementsAre("slowdown fixed"));
+  }
+}
+
+TEST(Blame, LeavesOutASmallShiftThatCameBefore) {
+  TestSeries series = steady(10);
+  for (const double ms : {1.03, 1.03, 1.03, 1.15, 1.15}) series.night(ms);
+  EXPECT_EQ(series.open().at(0).before.time_ms, 1.03);
 }
 
 TEST(Creep, OnePercentANightIsOneFinding) {
