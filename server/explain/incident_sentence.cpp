@@ -313,7 +313,9 @@ class IncidentSentence {
         price = std::max(price, *layer.time_once_correct / *layer.finding.after.time_ms);
       }
     }
-    std::string fixed = "; fixed in build " + phrase::name(facts_.fixed_in);
+    std::string fixed = (facts_.fixed_in == facts_.first_bad.build.label ? "; gone in a later run of build "
+                                                                         : "; fixed in build ") +
+                        phrase::name(facts_.fixed_in);
     if (price <= 1) return fixed;
     return fmt::format("{}, which is {}{} slower because it is correct", fixed, number("", "up to "),
                        phrase::factor(price));

@@ -48,6 +48,13 @@ std::vector<std::string> warnings_for(const Run& run, const RunCircumstances& of
                           : ""));
   }
   if (auto warning = baseline_warning(run, of)) warnings.push_back(std::move(*warning));
+  if (of.excused_faults > 0 && !of.deferred) {
+    warnings.push_back(
+        fmt::format("The run has {} that a later build has fixed or a person has dismissed, so the verdict "
+                    "leaves {} out.",
+                    phrase::counted(static_cast<std::size_t>(of.excused_faults), "wrong or crashed result"),
+                    of.excused_faults == 1 ? "it" : "them"));
+  }
   if (of.deferred)
     warnings.emplace_back("The run lies far back in the history, and will be analysed in the background.");
   if (of.findings_left_out > 0) {

@@ -12,6 +12,7 @@ namespace convwatch::server {
 struct RunCircumstances {
   std::int32_t results = 0;
   RunBaseline baseline;
+  std::int32_t excused_faults = 0;  // wrong or crashed results of a run that passes, with nothing standing
   bool from_the_future = false;
   bool retest = false;
   bool deferred = false;

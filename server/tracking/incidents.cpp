@@ -42,7 +42,7 @@ TriageOutcome apply_triage(db::Connection& db, MemoryCache& cache, const Inciden
   } else if (triage.state) {
     rule_on_findings(db, now.id, *triage.state);
     session.ledger().incidents.insert(now.id);
-    settle(session, Announce::endings);
+    settle(session, Announce::corrections);
   }
   session.commit();
   return TriageOutcome::applied;

@@ -138,6 +138,7 @@ class Ingestion {
   }
 
   void conclude() {
+    save_baseline(db_, record_.id, answer_.baseline);
     const AssessedRun assessed = std::move(assess(db_, {record_}, series_).front());
     answer_.verdict = assessed.verdict;
     answer_.standing = static_cast<std::int32_t>(assessed.standing.size());
@@ -149,6 +150,10 @@ class Ingestion {
     circumstances_.results = record_.result_count;
     circumstances_.baseline = answer_.baseline;
     circumstances_.from_the_future = credible_date(run_.build.date, record_.received) != run_.build.date;
+    if (answer_.verdict == Verdict::pass && assessed.standing.empty()) {
+      for (const Status status : {Status::wrong, Status::crashed})
+        circumstances_.excused_faults += record_.status_counts.at(static_cast<std::size_t>(status));
+    }
     circumstances_.retest = record_.retest;
     circumstances_.findings_left_out = answer_.findings_left_out;
     answer_.warnings = warnings_for(run_, circumstances_);

@@ -50,7 +50,7 @@ void work_off(TargetSession& session, const std::vector<PendingSeries>& pending,
       remove_pending(session.db(), batch);
       if (--most_batches == 0) break;
     }
-    settle(session, upgrade ? Announce::nothing : Announce::endings);
+    settle(session, upgrade ? Announce::nothing : Announce::corrections);
     if (most_batches == 0) return;
   }
 }

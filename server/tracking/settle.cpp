@@ -14,15 +14,19 @@ bool is_ruled(FindingState state) {
   return state != FindingState::open && state != FindingState::fixed;
 }
 
-// Nobody is woken for a suspicion. The outbox drops `fixed` for an incident that it never opened.
-std::optional<IncidentEvent> event_of(const SettledIncident& incident, Announce announce, bool drained) {
-  if (announce == Announce::all && incident.now.is_alarm() && !incident.before.is_alarm())
-    return IncidentEvent::opened;
-  const bool ended = incident.now.state == FindingState::fixed &&
-                     incident.before.state != FindingState::fixed &&
-                     incident.now.confidence == Confidence::confirmed;
+// Nobody is woken for a suspicion, or for what they have ruled on.
+std::optional<Notification> message_for(const SettledIncident& incident, Announce announce, bool drained) {
+  const IncidentStatus& before = incident.before;
+  const IncidentStatus& now = incident.now;
+  if (announce == Announce::nothing || now.confidence != Confidence::confirmed) return std::nullopt;
+  if (announce == Announce::all && now.is_alarm() && !before.is_alarm())
+    return Notification{.occasion = is_ruled(before.state) ? Occasion::always : Occasion::change};
+  const bool stands = now.state == FindingState::open || now.state == FindingState::acknowledged;
+  if (stands && before.state == FindingState::fixed) return Notification{.occasion = Occasion::correction};
   // An incident whose findings live on in another is not fixed.
-  if (announce != Announce::nothing && ended && !(incident.withdrawn && drained)) return IncidentEvent::fixed;
+  if (now.state == FindingState::fixed && before.state != FindingState::fixed &&
+      !(incident.withdrawn && drained))
+    return Notification{.event = IncidentEvent::fixed};
   return std::nullopt;
 }
 
@@ -43,17 +47,17 @@ void settle(TargetSession& session, Announce announce) {
     const bool reopened = is_ruled(incident.before.state) && incident.now.state == FindingState::open;
     if (lapsed.contains(incident.id) || (reopened && announce == Announce::all))
       log_triage(db, incident.id, {.state = FindingState::open}, "convwatch");
-    const auto event = event_of(incident, announce, drained.contains(incident.id));
+    std::optional<Notification> message = message_for(incident, announce, drained.contains(incident.id));
     // One that is withdrawn keeps its last summary, so each has to have one.
-    if (!event && !incident.summary.empty()) continue;
+    if (!message && !incident.summary.empty()) continue;
     const std::optional<std::string> summary = write_summary(db, incident.id);
     save_summary(db, incident.id, summary);
-    if (!event) continue;
-    enqueue_notification(db, {.event = *event,
-                              .incident = incident.id,
-                              .target = session.target().name,
-                              .summary = summary.value_or(incident.summary),
-                              .again = event == IncidentEvent::opened && reopened});
+    if (!message) continue;
+    message->incident = incident.id;
+    message->target = session.target().name;
+    message->summary =
+        summary.value_or("Withdrawn, as the runs and thresholds no longer show it: " + incident.summary);
+    enqueue_notification(db, *message);
   }
 }
 

@@ -11,7 +11,7 @@ namespace convwatch::server {
 // Which changes the webhooks hear of.
 enum class Announce {
   all,
-  endings,  // of incidents that they know; for changes that bring no new evidence
+  corrections,  // of what they were told; for changes that bring no new evidence
   nothing,
 };
 

@@ -56,7 +56,7 @@ def test_a_retest_of_an_older_label_changes_nothing_at_the_head(nights):
 def test_a_retest_is_evidence_about_its_build(nights):
     nights.steady(6, [result(A, 1)])
     answer = nights.send(7, [result(A, 1, status="wrong", error=0.5)], label="night-2")
-    assert answer["verdict"] == "pass"
+    assert (answer["verdict"], "1 wrong or crashed result that" in answer["warnings"][1]) == ("pass", True)
     incident = nights.incident()
     assert (incident["first_bad"], incident["fixed_in"]) == ("night-2", "night-3")
 
@@ -144,6 +144,19 @@ def test_a_branch_that_makes_a_fault_of_main_worse_fails(nights):
     nights.send(0, [result(A, 1, status="wrong", error=0.002)])
     assert nights.send(1, [result(A, 1, status="wrong", error=0.002)], branch="same")["verdict"] == "pass"
     assert nights.send(1, [result(A, 1, "156", status="wrong", error=None)], branch="worse")["verdict"] == "fail"
+
+
+def test_a_branch_has_the_standing_of_its_base_less_what_it_fixes(nights):
+    nights.steady(3, [result(A, 1)])
+    nights.send(3, [result(A, 9)])
+
+    def standing(branch, ms, **base):
+        build = {"label": branch, "date": date_of(4), **base}
+        answer = nights.send(4, [result(A, ms)], branch=branch, build=build)
+        assert answer["standing"] == nights.run(answer)["standing"]
+        return answer["standing"]
+
+    assert [standing("same", 9), standing("fix", 1), standing("old", 1, base="night-1")] == [1, 0, 0]
 
 
 def test_an_old_regression_stands_and_the_answer_names_its_baseline(nights):

@@ -104,3 +104,20 @@ def test_a_busy_target_blocks_no_other(database):
             for job in waiting:
                 job.result()
         assert len(busy.listed("runs")) == 7
+
+
+def test_the_last_message_never_says_fixed_over_an_incident_that_has_returned(database):
+    with Server(database=database) as server:
+        nights = Nights(server, "gpu")
+        nights.steady(2, [result(A, 1)])
+        bad = nights.send(2, [result(A, 4)])
+        override = server.request("POST", "/api/v1/thresholds", {"min_change": 9}).json
+        nights.wait_for_reanalysis()
+        server.request("DELETE", f"/api/v1/thresholds/{override['id']}")
+        nights.wait_for_reanalysis()
+        nights.rule("acknowledged")
+        nights.exclude(bad)
+        nights.exclude(bad, False)
+        messages = sql(database, "SELECT event, summary LIKE 'Withdrawn%' FROM notifications ORDER BY id")
+        opened, withdrawn = ("incident.opened", False), ("incident.fixed", True)
+        assert messages == [opened, withdrawn, opened, withdrawn, opened]

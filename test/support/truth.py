@@ -85,7 +85,7 @@ class Truth:
             if run.night not in born:
                 born.append(run.night)
             newest = born[-1] == run.night
-            if run.night not in latest or (newest and run.date - latest[run.night][0] >= timedelta(hours=16)):
+            if run.night not in latest or (newest and run.date - latest[run.night][0] >= timedelta(hours=20)):
                 latest[run.night] = (run.date, run.night)
             self.build_of[run] = latest[run.night]
         self.episodes = []

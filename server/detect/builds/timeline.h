@@ -16,7 +16,7 @@ namespace convwatch::server {
 
 // The runs of a build lie less than this after its first. It is longer than a night's work, and shorter than
 // the time from one nightly to the next.
-inline constexpr std::chrono::hours kNight{16};
+inline constexpr std::chrono::hours kNight{20};
 
 inline constexpr Timestamp kBeforeAnyBuild = std::chrono::sys_days{std::chrono::year{-4000} / 1 / 1};
 

@@ -38,6 +38,17 @@ constexpr std::string_view kOpenOnBranch = R"(
     SELECT * FROM branch_findings WHERE build = w.key AND state = 'open'
       AND kind NOT IN ('speedup', 'solver_change', 'corrected') OFFSET 0) f)";
 
+// A branch lacks what it has fixed, and what began on main after its base.
+constexpr std::string_view kNotMendedByBranch = R"(
+  WHERE NOT EXISTS (
+    SELECT FROM runs r WHERE r.id = h.run AND r.build IS NULL AND (
+      EXISTS (SELECT FROM branch_findings WHERE build = r.branch_build AND series = f.series AND kind = f.kind
+                                            AND state = 'fixed')
+      OR (SELECT date FROM builds WHERE id = f.first_bad) > (
+        SELECT date FROM builds WHERE target = r.target AND branch = 'main' AND label = r.baseline_label
+        ORDER BY date DESC LIMIT 1))
+    OFFSET 0))";
+
 // The dates that some runs span, for each value of a key.
 class Windows {
  public:
@@ -119,7 +130,8 @@ std::vector<RunSeries> read_standing(db::Connection& db, std::span<const RunReco
       .add_if("AND series = ANY(?)", among)
       .add(R"(OFFSET 0) f
         CROSS JOIN LATERAL (SELECT greatest(t.first, date) AS first, t.last FROM builds WHERE id = f.first_bad OFFSET 0) w)")
-      .add(kHolders);
+      .add(kHolders)
+      .add(kNotMendedByBranch);
   std::vector<RunSeries> found;
   add_series(sql.run(db), found);
   if (const Windows builds = builds_of(runs, false); !builds.empty()) {

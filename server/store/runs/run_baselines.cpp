@@ -21,6 +21,11 @@ RunBaseline find_baseline(db::Connection& db, Id run) {
   return baseline;
 }
 
+void save_baseline(db::Connection& db, Id run, const RunBaseline& baseline) {
+  db.query("UPDATE runs SET baseline_label = $2, baseline_compared = $3 WHERE id = $1", run, baseline.build,
+           baseline.compared);
+}
+
 void forget_baselines(db::Connection& db, std::span<const Id> runs) {
   db.query("UPDATE runs SET baseline_compared = NULL WHERE id = ANY($1) AND baseline_compared IS NOT NULL",
            runs);
@@ -32,9 +37,7 @@ std::int64_t fill_in_baselines(db::Connection& db, Id target, std::int64_t most_
        db.query("SELECT id, result_count FROM runs WHERE target = $1 AND baseline_compared IS NULL LIMIT 100",
                 target)) {
     if (results >= most_results) break;
-    const RunBaseline baseline = find_baseline(db, row.get<Id>(0));
-    db.query("UPDATE runs SET baseline_label = $2, baseline_compared = $3 WHERE id = $1", row.get<Id>(0),
-             baseline.build, baseline.compared);
+    save_baseline(db, row.get<Id>(0), find_baseline(db, row.get<Id>(0)));
     results += 1 + row.get<std::int64_t>(1);
   }
   return results;

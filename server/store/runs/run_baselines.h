@@ -12,6 +12,8 @@ namespace convwatch::server {
 // Works it out from the stored results.
 RunBaseline find_baseline(db::Connection& db, Id run);
 
+void save_baseline(db::Connection& db, Id run, const RunBaseline& baseline);
+
 // For runs whose history has changed.
 void forget_baselines(db::Connection& db, std::span<const Id> runs);
 

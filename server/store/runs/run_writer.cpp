@@ -69,7 +69,6 @@ std::optional<Id> insert_run(db::Connection& db, Id target, const Run& run, cons
 
 void save_answer(db::Connection& db, Id run, const Answer& answer) {
   db.query(R"(
-      WITH judged AS (UPDATE runs SET baseline_label = $6, baseline_compared = $7 WHERE id = $1)
       UPDATE run_details SET verdict = $2, findings = $3, findings_left_out = $4, standing = $5,
                              baseline_label = $6, baseline_compared = $7, warnings = $8
       WHERE run = $1)",

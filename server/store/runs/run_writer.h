@@ -24,7 +24,6 @@ struct Answer {
   std::vector<std::string> warnings;
 };
 
-// Also the run's baseline.
 void save_answer(db::Connection& db, Id run, const Answer& answer);
 Answer read_answer(db::Connection& db, Id run);
 
