@@ -38,7 +38,7 @@ def write_json(path, value):
 
 
 def write_dump(server, path):
-    command = [postgres_program("pg_dump"), "--no-owner", "--rows-per-insert=1000", server.database_url]
+    command = [postgres_program("pg_dump"), "--no-owner", "--inserts", server.database_url]
     dump = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     path.write_text(re.sub(r"^(--.*|\\.*|)\n", "", dump, flags=re.M))
 
