@@ -30,6 +30,20 @@ bool is_total(std::string_view row) {
   return input::lower_case(row.substr(0, row.find_first_of(" \t,;|\":*"))) == "total";
 }
 
+// Nothing but separators, the rule under a header, or a comment after them.
+bool is_blank(std::string_view row) {
+  row = trim(row, "-=|:,;\" \t");
+  return row.empty() || (row.starts_with('#') && row.find_first_of(",;|\t") == std::string_view::npos);
+}
+
+// In a size, "224,224" may be two numbers. "16,000" cannot.
+std::string plain_value(Column column, const std::string& cell, char separator) {
+  const bool is_number = column == Column::count || column == Column::batch || column == Column::c ||
+                         column == Column::k || column == Column::groups;
+  const bool is_long_input = column == Column::input && input::contains(cell, ",0");
+  return is_number || is_long_input ? input::without_thousands(cell, separator) : cell;
+}
+
 std::string column_list() {
   return fmt::format("{}", fmt::join(names_of(Column{}), ", "));
 }
@@ -40,7 +54,7 @@ class LayerFileReader {
 
   void read(const input::Line& line) {
     const std::string_view bare = trim(input::without_comment(line.text), " \t,;");
-    if (trim(bare, "-=|:,;\" \t").empty()) return;  // an empty row, or the rule under a header
+    if (is_blank(line.text)) return;
     if (read_setting(bare)) return;
     if (is_key(bare) && bare.find_first_of(" \t,;|") == std::string_view::npos) {
       LayerRow row;
@@ -53,15 +67,32 @@ class LayerFileReader {
     } else if (header_ && header_->is_recurrent()) {
       leave_out_recurrent(line);
     } else if (header_) {
-      add(read_row(line), line.number);
+      add_row(line);
     } else if (!line.typed) {
       diagnostics_.warn(line.number, "skipped a line that comes before the table's header", line.text);
     }
   }
 
+  // A spreadsheet's first heading may be #, and its first cell may begin with one.
+  void read_comment(const input::Line& line) {
+    if (!line.text.starts_with('#')) return;
+    std::optional<TableHeader> header = find_header(line.text);
+    if (header && header->separator != ' ' && header->headings.front() == "#" && begins_layers(line.text))
+      return read_header(std::move(*header), line);
+    if (!header_ || header_->separator == ' ' || !input::fits(line.text, "#9")) return;
+    const std::optional<Column> first = find_column(header_->headings.front());
+    if ((!first || first == Column::name) &&
+        split_row(line, header_->separator).size() == header_->headings.size()) {
+      diagnostics_.warn(
+          line.number, "took a row for a comment; if it is a layer, put its first cell in quotes", line.text);
+    }
+  }
+
   // A spreadsheet's cell may hold line breaks, so its row goes on until the quote is closed.
   std::string whole_row(std::string row, input::LineReader& lines) const {
-    if (!header_ || header_->separator == ' ' || split_cells(row, header_->separator)) return row;
+    if (!header_ || header_->separator == ' ' ||
+        split_cells(row, header_->separator, header_->headings.size()))
+      return row;
     for (int i = 0; i < kMaxLinesInCell; ++i) {
       const std::optional<input::Line> more = lines.next();
       if (!more) break;
@@ -134,13 +165,44 @@ class LayerFileReader {
     has_recurrent_ = true;
   }
 
+  // Empty if a quote is not closed.
+  Cells split_row(const input::Line& line, char separator) const {
+    const std::size_t margin = separator == '\t' ? line.indent_tabs : 0;
+    const std::size_t columns = header_->headings.size() - std::min(margin, header_->headings.size());
+    Cells cells = split_cells(line.text, separator, columns).value_or(Cells());
+    if (!cells.empty()) cells.insert(cells.begin(), margin, "");
+    return cells;
+  }
+
+  // A title such as "Stage 2", alone in its row.
+  bool is_section(const input::Line& line) const {
+    if (header_->separator == ' ') return false;
+    Cells cells = split_row(line, header_->separator);
+    std::erase(cells, "");
+    if (cells.size() != 1 || input::fits(cells[0], "9") || cells[0].starts_with("conv-")) return false;
+    // Several figures are a row with another separator.
+    std::ranges::replace_if(
+        cells[0], [](char c) { return c == ',' || c == ';' || c == '|'; }, ' ');
+    const auto is_figure = [](const std::string& word) { return input::fits(word, "9"); };
+    return std::ranges::count_if(split_cells(cells[0], ' ').value_or(Cells()), is_figure) <= 1;
+  }
+
+  // With settings for all else, a name alone is a layer.
+  void add_row(const input::Line& line) {
+    try {
+      add(read_row(line), line.number);
+    } catch (const InputError&) {
+      if (!is_section(line)) throw;
+      diagnostics_.warn(line.number, "skipped a row that holds only a title", line.text);
+    }
+  }
+
   Cells cells_of(const input::Line& line) const {
     const Cells& headings = header_->headings;
     const bool aligned_by_hand = header_->separator == '\t' && !input::contains(line.text, "\t");
     const char separator = aligned_by_hand ? ' ' : header_->separator;
-    Cells cells = split_cells(line.text, separator).value_or(Cells());
+    Cells cells = split_row(line, separator);
     if (cells.empty()) throw InputError("a quote is not closed");
-    if (separator == '\t') cells.insert(cells.begin(), line.indent_tabs, "");
     while (cells.size() > headings.size() && cells.back().empty()) cells.pop_back();
     // Where spaces separate, a cell that is left out would shift the others into the wrong columns.
     if (cells.size() > headings.size() || (separator == ' ' && cells.size() < headings.size())) {
@@ -155,7 +217,8 @@ class LayerFileReader {
     const Cells cells = cells_of(line);
     LayerRow row;
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (const std::optional<Column> column = find_column(header_->headings[i])) row.set(*column, cells[i]);
+      if (const std::optional<Column> column = find_column(header_->headings[i]))
+        row.set(*column, plain_value(*column, cells[i], header_->separator));
     }
     return row;
   }
@@ -187,8 +250,12 @@ class LayerFileReader {
 LayerFile read_layer_file(std::string_view text, input::Diagnostics& diagnostics) {
   LayerFileReader reader(diagnostics);
   input::LineReader lines(text);
-  while (std::optional<input::Line> line = lines.next()) {
+  while (std::optional<input::Line> line = lines.next_or_comment()) {
     try {
+      if (line->is_comment) {
+        reader.read_comment(*line);
+        continue;
+      }
       const std::string row = reader.whole_row(std::string(line->text), lines);
       line->text = row;
       reader.read(*line);

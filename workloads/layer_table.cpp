@@ -75,6 +75,7 @@ std::optional<TableHeader> find_header(std::string_view line) {
 }
 
 bool resembles_a_column(std::string_view heading) {
+  if (heading == "#") return false;
   const std::string name = input::lower_case(heading);
   constexpr std::array kStems{"batch", "chan",   "depth", "dil",   "dir",   "filt",   "format",
                               "group", "height", "kern",  "pad",   "prec",  "repeat", "shape",

@@ -53,6 +53,17 @@ Layout layout_of(std::string_view tag, int rank, const Place& place) {
   return make_layout(rank, onednn::is_channels_last_tag(tag));
 }
 
+// fpmath lets a convolution of f32 tensors compute in a narrower type.
+DataType computing_type(DataType type, std::string_view fpmath, const Place& place) {
+  const std::string_view mode = fpmath.substr(0, fpmath.find_first_of(":, "));
+  if (type != DataType::fp32) return type;
+  if (mode == "tf32") return DataType::tf32;
+  if (mode != "bf16" && mode != "f16" && mode != "any") return type;
+  type = mode == "f16" ? DataType::fp16 : DataType::bf16;
+  place.warn(fmt::format("took f32 tensors under fpmath {} as {}", mode, name_of(type)));
+  return type;
+}
+
 struct Tensor {
   std::string_view type = "f32";  // MKL-DNN names none
   std::string_view tag;
@@ -99,7 +110,7 @@ void read_record(const Place& place, Uses& uses) {
   const Tensor source = find_tensor(fields, "src");
   const Tensor result = find_tensor(fields, "dst");
   p.dtype = onednn::parse_types((p.direction == Direction::dgrad ? result : source).type);
-  if (p.dtype == DataType::fp32 && contains(place.line.text, "fpmath:tf32")) p.dtype = DataType::tf32;
+  p.dtype = computing_type(p.dtype, input::after(place.line.text, "fpmath:").value_or(""), place);
   p.layout = layout_of(source.tag, p.spatial_rank(), place);
   warn_if_uneven(descriptor, *word, place);
   if (input::contains_any(place.line.text, {"post-ops:", "post_ops:"}))
@@ -113,8 +124,8 @@ struct Options {
   std::string directions = "FWD_B";
   std::string types = "f32";
   std::string tags = "any";
-  std::string batches = "0";  // 0 is the descriptor's own
-  bool tf32 = false;
+  std::string batches = "0";     // 0 is the descriptor's own
+  std::string modes = "strict";  // of fpmath
 };
 
 Direction parse_direction(std::string_view word) {
@@ -197,7 +208,7 @@ class OnednnReader {
     if (name == "dt" || name == "cfg") options_.types = list(Options().types);
     if (name == "stag") options_.tags = list(Options().tags);
     if (name == "mb") options_.batches = list(Options().batches);
-    if (name == "attr-fpmath") options_.tf32 = option.starts_with("tf32");
+    if (name == "attr-fpmath") options_.modes = list(Options().modes);
     if (name == "attr-post-ops" && !option.empty()) place.warn("took a convolution without its post-ops");
     if (name == "match" && option != ".*" && !option.empty())
       place.warn("ignored --match; --layer chooses layers by name");
@@ -238,7 +249,8 @@ class OnednnReader {
     for (const std::string_view names : split(options_.types, ",")) {
       try {
         const DataType type = onednn::parse_types(names);
-        types.insert(type == DataType::fp32 && options_.tf32 ? DataType::tf32 : type);
+        for (const std::string_view mode : split(options_.modes, ","))
+          types.insert(computing_type(type, mode, place));
       } catch (const onednn::Unsupported& error) {
         place.warn(std::string("skipped a convolution: ") + error.what());
       }

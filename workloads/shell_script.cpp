@@ -1,6 +1,7 @@
 #include "workloads/shell_script.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
@@ -16,6 +17,7 @@ using input::trim;
 
 constexpr auto npos = std::string_view::npos;
 constexpr std::size_t kMaxBytes = std::size_t{16} << 20;  // of what one line expands to
+constexpr std::size_t kMaxCallDepth = 32;
 
 std::string_view leading_name(std::string_view text) {
   return text.substr(
@@ -62,7 +64,8 @@ std::string substitute(std::string_view text, const Lookup& lookup) {
     out += text.substr(0, at);
     text.remove_prefix(at);
     const bool braced = text.starts_with("${") && text.find('}') != npos;
-    const std::string_view name = leading_name(text.substr(braced ? 2 : 1));
+    const std::string_view rest = text.substr(braced ? 2 : 1);
+    const std::string_view name = rest.find_first_of("@*") == 0 ? rest.substr(0, 1) : leading_name(rest);
     const std::string_view whole = text.substr(0, braced ? text.find('}') + 1 : name.size() + 1);
     std::string_view modifier = braced ? whole.substr(name.size() + 2, whole.size() - name.size() - 3) : "";
     const bool has_default = consume(modifier, ":-") || consume(modifier, ":=") || consume(modifier, "-");
@@ -87,22 +90,188 @@ bool append_range(std::string_view word, std::vector<std::string>& values) {
   return true;
 }
 
+bool is_assignment(std::string_view word) {
+  const std::string_view name = leading_name(word);
+  return !name.empty() &&
+         (word.substr(name.size()).starts_with('=') || word.substr(name.size()).starts_with("+="));
+}
+
+// Takes "NAME()" or "function NAME" off `statement`. Empty if it defines no function.
+std::string_view take_function_name(std::string_view& statement) {
+  std::string_view rest = statement;
+  const bool has_keyword = consume(rest, "function ");
+  const std::string_view name = rest.substr(0, rest.find_first_of(" \t({=$"));
+  rest = trim(rest.substr(name.size()));
+  if (!consume(rest, "()") && !has_keyword) return "";
+  if (name.empty() || (!trim(rest).empty() && !trim(rest).starts_with('{'))) return "";
+  statement = trim(rest);
+  return name;
+}
+
+// A statement as "[if] [NAME=VALUE...] PROGRAM [ARGUMENT...] [| ...]".
+struct Invocation {
+  std::vector<std::string_view> assignments;
+  std::string_view program;
+  std::vector<std::string> arguments;
+};
+
+Invocation invocation_of(std::string_view statement) {
+  Invocation invocation;
+  for (const std::string_view word : words_of(statement)) {
+    if (!invocation.program.empty()) {
+      if (word.find_first_of("|&<>") == 0 || input::fits(word, "9>")) break;
+      invocation.arguments.emplace_back(trim(word, "\"'"));
+    } else if (is_assignment(word)) {
+      invocation.assignments.push_back(word);
+    } else if (word != "if" && word != "!" && word != "time" && !word.ends_with(')')) {
+      invocation.program = word;
+    }
+  }
+  return invocation;
+}
+
 }  // namespace
 
 std::vector<std::string> ShellScript::commands(const input::Line& line) {
-  std::vector<std::string> commands;
-  for (std::string_view statement : statements_of(input::without_comment(line.text))) {
-    for (const std::string_view keyword : {"do ", "then ", "else "}) consume(statement, keyword);
-    if (follow(trim(statement), line.number)) continue;
-    for (std::string& one : unrolled(with_variables(statement, line.number)))
-      commands.push_back(std::move(one));
+  std::string_view text = input::without_comment(line.text);
+  if (!comment_end_.empty()) {
+    if (text == comment_end_) comment_end_.clear();
+  } else if (consume(text, ": <<") || consume(text, ":<<")) {
+    comment_end_ = trim(text, "-\\'\" ");
+  } else {
+    for (const std::string_view statement : statements_of(text)) {
+      if (!define(statement, line.number)) run(statement, line.number);
+    }
   }
-  return commands;
+  return std::exchange(commands_, {});
+}
+
+std::vector<std::pair<std::size_t, std::string>> ShellScript::uncalled_commands() {
+  std::vector<std::pair<std::size_t, std::string>> all;
+  for (const auto& [name, function] : functions_) {
+    if (function.is_called) continue;
+    call(name, function.line);
+    for (std::string& command : std::exchange(commands_, {}))
+      all.emplace_back(function.line, std::move(command));
+  }
+  return all;
+}
+
+// Gives true for a statement that is part of a function's definition.
+bool ShellScript::define(std::string_view statement, std::size_t line) {
+  if (brace_depth_ == 0) {
+    const std::string_view name = take_function_name(statement);
+    if (!name.empty()) defining_ = name;
+    if (!name.empty() && statement.empty()) return true;  // its brace is on the next line
+    if (defining_.empty() || !consume(statement, "{")) {
+      defining_.clear();
+      return false;
+    }
+    functions_[defining_] = {.line = line};
+    brace_depth_ = 1;
+  }
+  for (const std::string_view word : words_of(statement))
+    brace_depth_ += word == "{" ? 1 : word == "}" ? -1 : 0;
+  if (brace_depth_ <= 0) {
+    brace_depth_ = 0;
+    defining_.clear();
+  } else if (!trim(statement).empty()) {
+    std::string& kept = functions_[defining_].statements.emplace_back(trim(statement));
+    // Quotes do not hold these together.
+    for (const std::string_view all : {R"("$@")", R"("${@}")"}) {
+      if (const std::size_t at = kept.find(all); at != npos) kept.replace(at, all.size(), "$@");
+    }
+  }
+  return true;
+}
+
+void ShellScript::run(std::string_view statement, std::size_t line) {
+  for (const std::string_view keyword : {"do ", "then ", "else "}) consume(statement, keyword);
+  if (follow(trim(statement), line)) return;
+  std::string text = with_variables(statement, line);
+  if (!functions_.empty()) return call_for_each_turn(text, 0, line);
+  for (std::string& one : unrolled(std::move(text))) commands_.push_back(std::move(one));
+}
+
+// A function sees the same turn of a loop as its arguments do.
+void ShellScript::call_for_each_turn(const std::string& statement, std::size_t first_loop, std::size_t line) {
+  for (std::size_t i = first_loop; i < loops_.size(); ++i) {
+    bool is_used = false;
+    substitute(statement, [&](std::string_view name) -> const std::string* {
+      is_used = is_used || name == loops_[i].name;
+      return nullptr;
+    });
+    if (!is_used || loops_[i].values.empty()) continue;
+    const std::vector<std::string> values = loops_[i].values;
+    for (const std::string& value : values) {
+      loops_[i].values = {value};
+      call_for_each_turn(statement, i + 1, line);
+    }
+    loops_[i].values = values;
+    return;
+  }
+  for (const std::string& one : unrolled(statement)) call(one, line);
+}
+
+// A statement that names no function is a command.
+void ShellScript::call(std::string_view statement, std::size_t line) {
+  bytes_called_ += statement.size() + 1;
+  if (bytes_called_ > kMaxBytes || calls_.size() > kMaxCallDepth)
+    throw LimitError("the script's functions call each other without end, or make too many commands");
+  Invocation invocation = invocation_of(statement);
+  const auto function = functions_.find(invocation.program);
+  if (function == functions_.end()) {
+    commands_.emplace_back(statement);
+    return;
+  }
+  function->second.is_called = true;
+  calls_.push_back({std::move(invocation.arguments)});
+  set_parameters();
+  for (const std::string_view assignment : invocation.assignments)
+    assign("local " + std::string(assignment), line);
+  const std::vector<Loop> loops = loops_;
+  for (const std::string& one : function->second.statements) {
+    bytes_called_ += one.size();
+    run(one, line);
+  }
+  loops_ = loops;
+  for (auto& [name, variable] : calls_.back().hidden) {
+    variables_.erase(name);
+    if (variable) variables_[name] = std::move(*variable);
+  }
+  calls_.pop_back();
+}
+
+// The variable gets its present value back when the function returns.
+void ShellScript::hide(const std::string& name) {
+  const auto found = variables_.find(name);
+  calls_.back().hidden.try_emplace(name,
+                                   found == variables_.end() ? std::nullopt : std::optional(found->second));
+}
+
+void ShellScript::set_parameters() {
+  constexpr std::size_t kParameters = 20;
+  const auto set = [&](const std::string& name, std::string value) {
+    hide(name);
+    variables_[name] = {std::move(value)};
+  };
+  const std::vector<std::string>& arguments = calls_.back().arguments;
+  for (std::size_t i = 0; i < kParameters; ++i)
+    set(std::to_string(i + 1), i < arguments.size() ? arguments[i] : "");
+  for (const char* all : {"@", "*"}) set(all, fmt::format("{}", fmt::join(arguments, " ")));
 }
 
 // Gives false for a statement that may run a program.
 bool ShellScript::follow(std::string_view statement, std::size_t line) {
   const std::string_view word = statement.substr(0, statement.find(' '));
+  if (word == "shift" && !calls_.empty()) {
+    std::vector<std::string>& arguments = calls_.back().arguments;
+    const std::int64_t count = input::to_integer(trim(statement.substr(word.size()))).value_or(1);
+    arguments.erase(arguments.begin(),
+                    arguments.begin() + std::clamp<std::int64_t>(count, 0, std::ssize(arguments)));
+    set_parameters();
+    return true;
+  }
   if (word == "if" || word == "case") ++branch_depth_;
   if (word == "fi" || word == "esac") branch_depth_ = std::max(branch_depth_ - 1, 0);
   if (word == "done" && !loops_.empty()) loops_.pop_back();
@@ -114,21 +283,18 @@ bool ShellScript::follow(std::string_view statement, std::size_t line) {
 }
 
 bool ShellScript::assign(std::string_view statement, std::size_t line) {
+  const bool is_local = !calls_.empty() && statement.starts_with("local ");
   for (const std::string_view keyword : {"export ", "local ", "readonly ", "declare -a ", "declare "})
     consume(statement, keyword);
   std::vector<std::string_view> words = words_of(statement);
   if (branch_depth_ > 0 && words.size() > 1 && words[0].ends_with(')') && !input::contains(words[0], "(")) {
     words.erase(words.begin());  // a pattern of `case`
   }
-  const auto is_assignment = [](std::string_view word) {
-    const std::string_view name = leading_name(word);
-    return !name.empty() &&
-           (word.substr(name.size()).starts_with('=') || word.substr(name.size()).starts_with("+="));
-  };
   if (words.empty() || !std::ranges::all_of(words, is_assignment)) return false;
   bool runs_program = false;
   for (std::string_view word : words) {
     const std::string name(leading_name(word));
+    if (is_local) hide(name);
     word.remove_prefix(name.size());
     const bool appends = consume(word, "+");
     consume(word, "=");

@@ -128,14 +128,19 @@ Suite suite_of_key(std::string_view key, const SuiteOptions& options) {
   return suite;
 }
 
+// "DRIVER=bin/MIOpenDriver", or "$DRIVER $CONV -c 8 -H 9".
+bool hides_command(std::string_view line) {
+  if (input::contains(line, "$")) return input::contains_any(line, {"MIOpenDriver", " -H "});
+  return input::contains(line, "MIOpenDriver") && input::contains(line, "=") && !input::contains(line, " = ");
+}
+
 // The first line that only one kind of file holds tells the kind.
 LayerFile read_any(std::string_view text, std::string_view path, input::Diagnostics& diagnostics) {
   bool is_script = text.starts_with("#!");  // whose commands may show only once its variables are filled in
   input::LineReader lines(text);
   for (bool is_first = true; const std::optional<input::Line> line = lines.next(); is_first = false) {
     if (!text.starts_with("#!") && begins_layers(line->text)) return read_layer_file(text, diagnostics);
-    is_script = is_script || (input::contains(line->text, "MIOpenDriver") && !line->typed &&
-                              input::contains(line->text, "=") && !input::contains(line->text, " = "));
+    is_script = is_script || (!line->typed && hides_command(line->text));
     if (input::is_onednn_record(line->text) || input::is_benchdnn_line(line->text)) {
       return {.layers = read_onednn(text, path, diagnostics)};
     }

@@ -24,27 +24,6 @@ std::optional<Timestamp> read_as(const std::string& text, const std::string& for
          chrono::seconds(parts.tm_sec);
 }
 
-std::optional<Timestamp> as_date(std::string_view text) {
-  if (text.ends_with(" UTC") || text.ends_with(" GMT")) text.remove_suffix(4);
-  const std::string date(text);
-  for (const char* zone : {"", "Z"}) {
-    try {
-      return parse_timestamp(date + zone, "date");
-    } catch (const InputError&) {  // of another form
-    }
-  }
-  // Google Benchmark's first versions, and those for Windows, where the order depends on the locale.
-  std::set<Timestamp> readings;
-  for (const std::string day :
-       {"%Y/%m/%d", "%Y/%m/%d-", "%y/%m/%d", "%m/%d/%y", "%d/%m/%y", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y"}) {
-    for (const char* time : {"", " %T", " %r"}) {
-      if (const auto reading = read_as(date, day + time)) readings.insert(*reading);
-    }
-  }
-  if (const auto reading = read_as(date, "%a %b %d %T %Y")) readings.insert(*reading);
-  return readings.size() == 1 ? std::optional(*readings.begin()) : std::nullopt;
-}
-
 // The digits that stand for the 9s of the first pattern that `text` begins with. A space in a pattern is any
 // separator.
 std::string take_digits(std::string_view& text, std::initializer_list<std::string_view> patterns) {
@@ -77,8 +56,29 @@ std::optional<Timestamp> leading_date(std::string_view text) {
 
 }  // namespace
 
+std::optional<Timestamp> parse_date(std::string_view text) {
+  if (text.ends_with(" UTC") || text.ends_with(" GMT")) text.remove_suffix(4);
+  const std::string date(text);
+  for (const char* zone : {"", "Z"}) {
+    try {
+      return parse_timestamp(date + zone, "date");
+    } catch (const InputError&) {  // of another form
+    }
+  }
+  // Google Benchmark's first versions, and those for Windows, where the order depends on the locale.
+  std::set<Timestamp> readings;
+  for (const std::string day : {"%Y-%m-%d", "%Y/%m/%d", "%Y/%m/%d-", "%y/%m/%d", "%m/%d/%y", "%d/%m/%y",
+                                "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y"}) {
+    for (const char* time : {"", " %T", " %r", " %R", " %I:%M %p"}) {
+      if (const auto reading = read_as(date, day + time)) readings.insert(*reading);
+    }
+  }
+  if (const auto reading = read_as(date, "%a %b %d %T %Y")) readings.insert(*reading);
+  return readings.size() == 1 ? std::optional(*readings.begin()) : std::nullopt;
+}
+
 void set_date(Imported& imported, std::string_view text) {
-  imported.build_date = as_date(text);
+  imported.build_date = parse_date(text);
   imported.unread_date = imported.build_date ? "" : as_name(text);
 }
 

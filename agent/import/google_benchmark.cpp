@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <span>
@@ -34,6 +35,7 @@ struct Benchmark {
 struct Identity {
   std::string_view name;
   std::string_view aggregate;  // empty for a repetition
+  bool is_guess = false;       // the suffix may be the benchmark's own, as in reduce_mean
 };
 
 // Before version 1.5 an aggregate was known only by the end of its name.
@@ -47,7 +49,8 @@ Identity identify(const Json& entry) {
   name = text_of(entry, "name");
   for (const std::string_view suffix : {"_mean", "_median", "_stddev", "_cv", "_BigO", "_RMS"}) {
     if (name.ends_with(suffix) && text_of(entry, "run_type") != "iteration") {
-      return {name.substr(0, name.size() - suffix.size()), suffix.substr(1)};
+      return {name.substr(0, name.size() - suffix.size()), suffix.substr(1),
+              !entry.contains("run_type") && entry.contains("real_time")};
     }
   }
   return {name};
@@ -89,8 +92,63 @@ bool begins_another(const Benchmark& last, const Json& entry, std::string_view a
 
 class Benchmarks {
  public:
-  void add(const Json& entry, std::size_t line) {
-    const auto [name, aggregate] = identify(entry);
+  explicit Benchmarks(input::Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
+
+  void read(const Json& entry, std::size_t line) {
+    const Identity identity = identify(entry);
+    if (!guesses_.empty() && (!identity.is_guess || identify(guesses_.front().first).name != identity.name))
+      settle_guesses();
+    if (identity.is_guess) {
+      guesses_.emplace_back(entry, line);
+      return;
+    }
+    if (!entry.contains("run_type")) ++unmarked_entries_[std::string(identity.name)];
+    add_or_warn(entry, identity, line);
+  }
+
+  std::vector<Result> results() {
+    settle_guesses();
+    tell_namesakes_apart();
+    std::vector<Result> results;
+    results.reserve(all_.size());
+    for (Benchmark& one : all_) {
+      if (!one.repetitions && !one.median_ms && !one.mean_ms) continue;
+      if (!one.repetitions) one.repetitions = {.time_ms = {one.median_ms ? *one.median_ms : *one.mean_ms}};
+      if (const std::string spread = wide_spread(one.repetitions->time_ms); !spread.empty()) {
+        diagnostics_.warn(one.line, "the repetitions of a benchmark differ severalfold",
+                          spread + " for " + one.name);
+      }
+      results.push_back({std::move(*one.repetitions), std::string(kPrefix) + one.name});
+    }
+    return results;
+  }
+
+ private:
+  // Aggregates follow two or more repetitions. Where they stand alone, the deviation is among them.
+  void settle_guesses() {
+    if (guesses_.empty()) return;
+    const std::size_t repetitions = unmarked_entries_[std::string(identify(guesses_.front().first).name)];
+    const auto is_deviation = [](const auto& guess) { return identify(guess.first).aggregate == "stddev"; };
+    const bool are_aggregates = repetitions > 1 || (repetitions == 0 && guesses_.size() > 1 &&
+                                                    std::ranges::any_of(guesses_, is_deviation));
+    for (const auto& [entry, line] : guesses_) {
+      const Identity identity = identify(entry);
+      const bool is_aggregate = are_aggregates || identity.aggregate == "BigO" || identity.aggregate == "RMS";
+      if (!is_aggregate) ++unmarked_entries_[std::string(text_of(entry, "name"))];
+      add_or_warn(entry, is_aggregate ? identity : Identity{text_of(entry, "name")}, line);
+    }
+    guesses_.clear();
+  }
+
+  void add_or_warn(const Json& entry, Identity identity, std::size_t line) {
+    try {
+      add(entry, identity.name, identity.aggregate, line);
+    } catch (const InputError& error) {
+      diagnostics_.warn(line, std::string("skipped an entry, as ") + error.what(), text_of(entry, "name"));
+    }
+  }
+
+  void add(const Json& entry, std::string_view name, std::string_view aggregate, std::size_t line) {
     if (name.empty()) throw InputError("it has no name");
     if (kPrefix.size() + name.size() > run_limits::kNameBytes) throw InputError("its name is too long");
     if (!aggregate.empty() && aggregate != "median" && aggregate != "mean") return;
@@ -110,23 +168,6 @@ class Benchmarks {
     }
   }
 
-  std::vector<Result> results(input::Diagnostics& diagnostics) {
-    tell_namesakes_apart(diagnostics);
-    std::vector<Result> results;
-    results.reserve(all_.size());
-    for (Benchmark& one : all_) {
-      if (!one.repetitions && !one.median_ms && !one.mean_ms) continue;
-      if (!one.repetitions) one.repetitions = {.time_ms = {one.median_ms ? *one.median_ms : *one.mean_ms}};
-      if (const std::string spread = wide_spread(one.repetitions->time_ms); !spread.empty()) {
-        diagnostics.warn(one.line, "the repetitions of a benchmark differ severalfold",
-                         spread + " for " + one.name);
-      }
-      results.push_back({std::move(*one.repetitions), std::string(kPrefix) + one.name});
-    }
-    return results;
-  }
-
- private:
   Benchmark& owner_of(const Json& entry, std::string_view name, std::string_view aggregate,
                       std::size_t line) {
     const std::string clean = as_name(name);
@@ -151,7 +192,7 @@ class Benchmarks {
     });
   }
 
-  void tell_namesakes_apart(input::Diagnostics& diagnostics) {
+  void tell_namesakes_apart() {
     std::unordered_set<std::string> made;
     for (const auto& [name, namesakes] : by_name_) {
       if (namesakes.size() == 1) continue;
@@ -164,11 +205,14 @@ class Benchmarks {
           unique = fmt::format("{}/copy:{}", clean_text(name, run_limits::kNameBytes - 32), ++copy);
         }
         all_[i].name = unique;
-        diagnostics.warn(all_[i].line, "benchmarks share a name, so this one is renamed", unique);
+        diagnostics_.warn(all_[i].line, "benchmarks share a name, so this one is renamed", unique);
       }
     }
   }
 
+  input::Diagnostics& diagnostics_;
+  std::vector<std::pair<Json, std::size_t>> guesses_;              // of one name, with their lines
+  std::unordered_map<std::string, std::size_t> unmarked_entries_;  // how many of a name have no run_type
   std::vector<Benchmark> all_;
   std::unordered_map<std::string, std::size_t> last_;  // by family, instance and name
   std::map<std::string, std::vector<std::size_t>> by_name_;
@@ -194,16 +238,10 @@ void read_context(const Json& context, Imported& imported) {
 
 Imported read_google_benchmark(std::string_view text, std::string_view path,
                                input::Diagnostics& diagnostics) {
-  Benchmarks benchmarks;
-  const BenchmarkDocument document =
-      read_benchmark_document(text, diagnostics, [&](const Json& entry, std::size_t line) {
-        try {
-          benchmarks.add(entry, line);
-        } catch (const InputError& error) {
-          diagnostics.warn(line, std::string("skipped an entry, as ") + error.what(), text_of(entry, "name"));
-        }
-      });
-  Imported imported{.results = benchmarks.results(diagnostics), .partial = document.is_cut_short};
+  Benchmarks benchmarks(diagnostics);
+  const BenchmarkDocument document = read_benchmark_document(
+      text, diagnostics, [&](const Json& entry, std::size_t line) { benchmarks.read(entry, line); });
+  Imported imported{.results = benchmarks.results(), .partial = document.is_cut_short};
   read_context(document.context, imported);
   std::string program(text_of(document.context, "executable"));
   std::ranges::replace(program, '\\', '/');

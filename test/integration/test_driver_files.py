@@ -1,6 +1,7 @@
 """MIOpenDriver's logs and test_perf.py's CSVs as engineers have them. Their numbers are invented."""
 
 import json
+import textwrap
 
 import pytest
 
@@ -74,11 +75,60 @@ def test_a_crash_after_the_time_is_a_crash():
         ("slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2026-01-01 DUE TO TIME LIMIT ***", "timeout"),
         ("MIOpen Error: handlehip.cpp:1: unspecified launch failure", "error"),
         ("RunForwardGPU() FAILED, rc = 0x7", "error"),
+        ("Command terminated by signal 11", "crashed"),
+        ("timeout: the monitored command dumped core", "crashed"),
+        ("==123==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x60", "crashed"),
+        ("##[error]The job running on runner n1 has exceeded the maximum execution time of 360 minutes.", "timeout"),
+        ("##[error]The operation was canceled.", "error"),
+        ("slurmstepd: error: *** JOB 12 ON n1 CANCELLED AT 2026-03-02T02:00:00 DUE TO NODE FAILURE ***", "error"),
+        ("srun: error: n1: task 0: Exited with exit code 1", "error"),
+        ("hipErrorLaunchFailure: unspecified launch failure", "error"),
         ("Process completed with exit code 0.", "ok"),
     ],
 )
 def test_every_ending_before_the_verdict_counts(ending, status):
     assert statuses([command(), *timing(1), ending, *run(32, 2)]) == [status, "ok"]
+
+
+def test_a_verdict_that_never_came_is_never_a_silent_ok():
+    *timed, last = run(64, 1)
+    message = "Speicherzugriffsfehler (Speicherabzug geschrieben)"
+    (result,) = load([*timed, message])[1]["results"]
+    assert result["status"] == "error" and result["detail"].endswith(message)
+    assert statuses([*timed, message, last]) == ["ok"]
+    for lines in (timed, [*timed, "", "Regards"], [command(), *timing(1), "Regards"]):
+        results, _, warnings = load(lines)
+        assert results == [(64, "ok", "84", [1])] and "timed but not verified" in warnings
+    assert load([command(flags="-F 1 -V 0"), *timing(1)])[2] == ""
+    assert "the verdict is cut short" in load([*timed, last.partition(" (")[0]])[2]
+
+
+def test_prose_is_no_crash():
+    block = ["```text", *run(64, 1), "```"]
+    for lines in (
+        [*block, "Memory access fault with 1x1:"],
+        [*run(64, 1), "This one is fine: no segmentation fault."],
+        [*block[:-2], "```", "We saw no segfault."],
+    ):
+        results, _, warnings = load(lines)
+        assert results == [(64, "ok", "84", [1])] and "for prose" in warnings
+    assert statuses([*block, "and then", "```", CRASH, "```"]) == ["crashed"]
+    assert statuses([*block[:-2], "```", CRASH]) == ["crashed"]
+    assert statuses([*block, *run(32, 1), CRASH]) == ["ok", "crashed"]
+
+
+@pytest.mark.parametrize("quote", ["", "> ", ">> ", "> > "])
+def test_a_log_that_mail_wrapped_at_any_width(quote):
+    lines = run(64, 0.4, 84, machine("2026-01-05"))
+    lines[0] = command(flags="-u 2 -v 2 -m conv -I NHWC -O NHWC -f NHWC -S -1 -F 1")
+    lines[-1] = lines[-1].replace("0.0003 < 0.0082", "0.071 < 0.082")
+    expected = load(lines)[1]
+    assert expected["results"][0]["status"] == "wrong"
+    for width in range(46, 82):
+        wrapped = [quote + part for line in lines for part in textwrap.wrap(line, width, break_on_hyphens=False)]
+        _, document, warnings = load(wrapped)
+        assert (document["results"], warnings) == (expected["results"], ""), wrapped
+        assert document["environment"]["rocm_version"] == "7.0.1"
 
 
 def test_a_crash_is_blamed_on_the_step_that_was_due():
@@ -202,6 +252,33 @@ def test_two_cards_are_never_averaged():
     assert results[0][3] == [1.5] and "MI300X" in warnings and "MI355X" in warnings
 
 
+@pytest.mark.parametrize(
+    "log, one, other",
+    [
+        (lambda x: [f"$ {x}/bin/{command()}", *run(64, 1)], "/opt/rocm-6.2.0", "/opt/rocm-6.4.1"),
+        (lambda x: [f"$ LD_LIBRARY_PATH={x} {command()}", *run(64, 1)], "/old/lib", "/new/lib"),
+        (lambda x: [f"$ export LD_LIBRARY_PATH={x}", f"$ {command()}", *run(64, 1)], "/old/lib", "/new/lib"),
+        (lambda x: [f"$ module load {x}", "$ ./run.sh", *run(64, 1)], "rocm/6.2", "rocm/6.4"),
+        (lambda x: [f"$ docker run {x} {command()}", *run(64, 1)], "rocm:6.2", "rocm:6.4"),
+        (lambda x: [f"$ cat {x}", *run(64, 1)], "old.log", "new.log"),
+        (lambda x: run(64, 1, 84, f"MIOpen(HIP): Info [f] Raw device name: {x}:xnack-"), "gfx90a", "gfx942"),
+        (lambda x: run(64, 1, 84, f"MIOpen(HIP): Info [f] HIP version 6, MIOpen version {x}"), "3.2.0", "3.3.0"),
+        (lambda x: run(64, 1, 84, machine(x)), "2026-01-05", "2026-03-05"),
+        (lambda x: [f"{x}:{line}" for line in run(64, 1)], "mi250.log", "mi300.log"),
+    ],
+)
+def test_repeats_of_different_origins_name_both(log, one, other):
+    warnings = load([*log(one), *log(other)])[2]
+    assert "yet become one result" in warnings and one in warnings and other in warnings
+    assert "one result" not in load([*log(one), *log(one)])[2]
+    assert "one result" not in load([*log(one), *(line.replace("-c 64", "-c 32") for line in log(other))])[2]
+
+
+def test_ranks_and_a_traced_loop_are_plain_repeats():
+    assert load([f"[rank{rank}]: {line}" for rank in (0, 1) for line in run(64, 1)])[2] == ""
+    assert load([line for i in (1, 2) for line in (f"+ ./{command()}", f"+ tee {i}.log", *run(64, 1))])[2] == ""
+
+
 def test_repeats_that_differ_severalfold_get_a_warning():
     assert "differ severalfold" in load([*run(64, 0.41), *run(64, 1.3)])[2]
     assert "differ severalfold" in load([*run(64, 0.41), *run(64, 30, 85)])[2]
@@ -241,6 +318,11 @@ TWO_LAYERS = [(64, "ok", "84", [0.412]), (128, "ok", "88", [0.051])]
 def test_a_csv_of_test_perf(lines):
     results, _, warnings = load(lines)
     assert (results, warnings) == (TWO_LAYERS, "")
+
+
+def test_a_key_that_contradicts_its_command_is_a_warning():
+    results, _, warnings = load([line.replace("NCHW", "NHWC-NHWC-NHWC") for line in TEST_PERF])
+    assert results == TWO_LAYERS and "fdb_key is conv-fwd-fp16-nhwc-n8-c64" in warnings
 
 
 def test_what_test_perf_writes_when_things_go_wrong():

@@ -87,6 +87,29 @@ def test_the_model_is_left_as_it_was(tmp_path):
     assert "mine-fp32-nchw-n2: 3 problems" in agent("list", tmp_path / "mine.layers").stdout
 
 
+@pytest.mark.parametrize("form, layout", [(torch.channels_last, "nhwc"), (torch.contiguous_format, "nchw")])
+def test_one_channel_or_one_pixel_keeps_the_layout(form, layout):
+    model = nn.Sequential(nn.Conv2d(1, 8, 3), nn.AdaptiveAvgPool2d(1), nn.Conv2d(8, 4, 1)).to(memory_format=form)
+    layers, _ = listed(layer_file(model, torch.zeros(2, 1, 8, 8).to(memory_format=form)))
+    assert [key.split("-")[1] for _, _, key in layers] == [layout] * 2
+
+
+@pytest.mark.filterwarnings("ignore:Lazy modules")
+def test_lazy_and_inference_models_give_the_plain_ones_file():
+    def build():
+        convolutions = nn.Conv2d(3, 8, 3, padding="same"), nn.ConvTranspose2d(8, 8, 2)
+        return nn.Sequential(*convolutions, nn.BatchNorm2d(8)), torch.rand(2, 3, 8, 8)
+
+    expected = layer_file(*build())
+    with torch.inference_mode():
+        model, x = build()
+        assert layer_file(model, x) == expected
+    assert layer_file(model, x) == expected
+    lazy = nn.Sequential(nn.LazyConv2d(8, 3, padding="same"), nn.LazyConvTranspose2d(8, 2), nn.LazyBatchNorm2d())
+    assert layer_file(lazy, build()[1]) == expected
+    assert not lazy[2].running_mean.any()
+
+
 def test_recurrent_layers_are_written_and_left_out_aloud():
     def call(self, x):
         x = self.front(x).transpose(1, 2)

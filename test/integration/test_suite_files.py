@@ -113,6 +113,93 @@ done
     assert "depends on a condition" in load(f'N=1\nif [ "$1" ]; then N=8; fi\n{A} -n $N')[1]
 
 
+def test_a_quoted_command_may_be_wrapped_between_any_two_words():
+    words = f"MIOpenDriver {A} -m conv".split()
+    for at in range(1, len(words)):
+        assert load(f"> {' '.join(words[:at])}\n> {' '.join(words[at:])}\n> {B}") == ({KEY_A: 1, KEY_B: 1}, ""), at
+
+
+@pytest.mark.parametrize(
+    "header, row",
+    [
+        ("| calls | command |\n|--|--|", "| {1} | `MIOpenDriver {0}` |"),
+        ("| Command | # Calls |\n|--|--:|", "| {0} | {1:,} |"),
+        ("command,count", "MIOpenDriver {0},{1}"),
+        (",count,command", '7,"{1:,}",{0}'),
+        ("command\tuses", "{0}\t{1}"),
+        ("command   count", "{0}   {1}"),
+        ("The slow command", "{1} MIOpenDriver {0}"),
+    ],
+)
+def test_a_tables_header_names_its_counts(header, row):
+    assert load(f"{header}\n{row.format(A, 1036)}\n{row.format(B, 4)}\n") == ({KEY_A: 1036, KEY_B: 4}, "")
+
+
+def test_a_tables_other_figures_are_no_counts():
+    for header in ("time_us command", "time (us)  command"):
+        counts, said = load(f"{header}\n412 {A}\n51 {B}\n")
+        assert counts == {KEY_A: 1, KEY_B: 1} and "ignored the column 'time" in said
+    assert "ignored the number before" in load(f"| 36 | {A} |")[1]
+    assert "column 'count': 'many' is not a whole number" in refusal(f"command,count\n{A},many")
+
+
+def test_only_what_a_script_runs_is_measured():
+    for idle in (f'echo "running MIOpenDriver {B}"', f'CMD="{B}"; echo $CMD', f"old() {{\n  {B}\n}}"):
+        counts, said = load(f"{idle}\nMIOpenDriver {A}\n")
+        assert counts == {KEY_A: 1} and ":1: left out a command" in said
+    assert load(f": <<'OLD'\n{B}\nOLD\n{A}\n") == ({KEY_A: 1}, "")
+    assert load(f'echo "MIOpenDriver {B}" | sh\n{A}\n')[0] == {KEY_A: 1, KEY_B: 1}
+    assert load(f'echo "MIOpenDriver {A}"\n') == ({KEY_A: 1}, "")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "N=4\nrun() {\n  CMD -n $N\n}\nN=8\nrun\nN=16 run | tee log",
+        'function run { CMD "$@"; }\nrun -n 8\nif run -n 16; then :; fi',
+        "run()\n{\n  local N=$2\n  shift 2\n  CMD -n $N $*\n}\nN=16\nrun a 8 -t 1\nCMD -n $N",
+        'one() { CMD -n $1 -i $n; }\nall() { for n in 8 16; do one "$n"; done; }\nall',
+    ],
+)
+def test_a_function_runs_where_it_is_called(script):
+    assert load(script.replace("CMD", f"MIOpenDriver {A}"))[0] == {KEY_A: 1, KEY_A.replace("n8", "n16"): 1}
+
+
+def test_a_function_that_calls_itself_is_refused():
+    assert "without end" in refusal(f"run() {{ {A}; run; }}\nrun")
+
+
+def test_an_operation_in_a_variable():
+    line = "./bin/MIOpenDriver " + A.replace("convfp16", "$CONV")
+    assert load(f"CONV=convfp16\n{line}") == ({KEY_A: 1}, "")
+    assert "its operation is in '$CONV'" in refusal(f"BIN=bin\n{line}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "c,k,input,filter,name,stride\n1024,8,9,3,conv #1,2",
+        "c,k,input,filter,name,stride\n1024,8,9,3,conv # 1,2",
+        "c,k,input,filter,stride # sizes, in order\n1024,8,9,3,2 # wide, and strided",
+        "#,c,k,input,filter,stride\n1,1024,8,9,3,2",
+        "| # | c | k | input | filter | stride |\n|-|-|\n| #1 | 1,024 | 8 | 9 | 3 | 2 |",
+        'name,c,k,input,filter,stride\nStage 2,,,,,\na,"1,024",8,9,3,2',
+        "name\tc\tk\tinput\tfilter\tstride\nStage 2\t\t\t\t\t\na\t1,024\t8\t9\t3\t2",
+    ],
+)
+def test_a_spreadsheets_hashes_titles_and_thousands(text):
+    assert load(text, "--direction", "fwd")[0] == {"conv-fwd-fp32-nchw-n32-c1024-i9x9-k8-f3x3-p0x0-s2x2-d1x1-g1": 1}
+
+
+def test_what_a_spreadsheet_leaves_unclear_is_named():
+    header = "name,c,k,input,filter\na,8,8,9,3\n"
+    assert ":3: took a row for a comment" in load(header + "#2 conv,8,8,9,1")[1]
+    assert ":3: skipped a row that holds only a title" in load(header + "Stage 2,,,,")[1]
+    assert "no value for c" in refusal(header + "b;8;8;9;3")
+    assert "'224,224' is not a size" in refusal(header + 'b,8,8,"224,224",3')
+    assert "'64,000' is not a whole number" in refusal("c;k;input;filter\n64,000;8;9;3")
+
+
 def table(*row, header="c,input,k,filter,stride,padding"):
     counts, said = load(f"{header}\n{','.join(row)}\n", "--direction", "fwd")
     (key,) = counts
@@ -189,6 +276,13 @@ def test_a_record_gives_direction_type_and_layout():
     counts, said = load(record(tensors=TENSORS.replace("acdb", "aBcd16b")) + record()[:-30] + "\n" + record(kind="rnn"))
     assert counts == {KEY.replace("nhwc", "nchw"): 1}
     assert "'aBcd16b'" in said and ":2: skipped a convolution" in said and ":3: left out a recurrent layer" in said
+
+
+def test_fpmath_gives_the_type_that_is_computed_in():
+    counts, said = load(record() + record().replace(",,alg", ",attr-fpmath:bf16,alg"))
+    assert counts == {KEY: 1, KEY.replace("fp32", "bf16"): 1} and "under fpmath bf16" in said
+    counts, _ = load(f"--stag=axb --attr-fpmath=strict,f16,tf32 {SHAPE}")
+    assert set(counts) == {KEY.replace("fp32", name) for name in ("fp32", "fp16", "tf32")}
 
 
 @pytest.mark.parametrize(

@@ -56,11 +56,23 @@ void refuse_binary(std::string_view text) {
 // The length of the date, and the time after it, that `text` begins with.
 std::size_t date_length(std::string_view text) {
   if (fits(text, "2099.99.99")) return std::min(text.size(), text.find_first_not_of("0123456789-_:TZ", 10));
+  if (fits(text, "99-99-2099") || fits(text, "99.99.2099")) return 10;
   if (!text.starts_with("20") ||
       (!fits(text, "9999-99-99") && !fits(text, "9999_99_99") && !fits(text, "99999999"))) {
     return 0;
   }
   return std::min(text.size(), text.find_first_not_of("0123456789-_:TZ"));
+}
+
+// Browsers and file managers name a second copy "a (1)", "a - Copy" or "a copy".
+std::string_view without_copy_mark(std::string_view stem) {
+  const std::string_view mark = stem.substr(std::min(stem.size(), stem.rfind('(')));
+  if (mark.ends_with(')') && mark.size() <= 4 && to_integer(trim(mark, "()")))
+    stem = trim(stem.substr(0, stem.size() - mark.size()));
+  for (const std::string_view words : {" - Copy", " copy"}) {
+    if (stem.ends_with(words)) stem.remove_suffix(words.size());
+  }
+  return stem;
 }
 
 }  // namespace
@@ -108,6 +120,7 @@ std::string suite_name_of(std::string_view path, std::string_view otherwise) {
   if (file.ends_with(".gz") || file.ends_with(".bz2")) file = file.substr(0, file.rfind('.'));
   const std::size_t dot = file.rfind('.');
   if (dot != std::string_view::npos && !fits(file.substr(dot), ".9")) file = file.substr(0, dot);
+  file = without_copy_mark(file);
 
   std::string name;
   while (!file.empty()) {

@@ -1,9 +1,9 @@
 #include "workloads/input/lines.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "workloads/input/scan.h"
+#include "workloads/input/wrapping.h"
 
 namespace convwatch::input {
 namespace {
@@ -83,6 +83,13 @@ std::string_view without_timestamp(std::string_view line) {
   return text;
 }
 
+// Takes "> ", ">> " or "> > " off `line`.
+bool consume_quotation(std::string_view& line) {
+  if (!line.starts_with('>')) return false;
+  skip_any(line, "> \t");
+  return true;
+}
+
 // Takes "$ ", "+ ", "user@host:~$ ", "(env) [user@host dir]# " or "PS C:\> " off `line`. A bare "# " is a
 // comment, not root's prompt.
 bool consume_prompt(std::string_view& line) {
@@ -104,7 +111,7 @@ bool consume_prompt(std::string_view& line) {
 }
 
 bool is_comment(std::string_view text) {
-  if (text.starts_with("##[error]Process")) return false;  // GitHub Actions on a step that failed
+  if (text.starts_with("##[error]")) return false;  // GitHub Actions on a step that failed
   // A Markdown fence is one, unless the code is on the same line.
   return text.starts_with('#') || text.starts_with("//") ||
          (text.starts_with("```") && !contains(text, " -"));
@@ -115,11 +122,13 @@ bool is_continued(std::string_view text) {
   return text.ends_with('\\') || text.ends_with(" `") || text.ends_with(" ^");
 }
 
-// "-n" or "--in_d".
-bool is_flag(std::string_view word) {
-  if (word.size() == 2) return word[0] == '-' && std::isalpha(static_cast<unsigned char>(word[1])) != 0;
-  return word.size() > 3 && word.starts_with("--") && word[2] != '-' &&
-         word.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", 2) == npos;
+std::size_t count_fences(std::string_view text) {
+  std::size_t count = text == "~~~" ? 1 : 0;
+  for (; const auto rest = after(text, "```"); ++count) {
+    text = *rest;
+    skip_any(text, "`");
+  }
+  return count;
 }
 
 }  // namespace
@@ -150,30 +159,22 @@ std::string_view LineReader::next_physical() {
   return without_timestamp(without_timestamp(text));
 }
 
-// Mail programs and chat windows break a long command between two words, with no mark.
 bool LineReader::is_wrapped(std::string_view text) const {
   if (!line_.empty()) return false;
-  std::string_view next = rest_;
-  skip_any(next, " \t");
-  const bool has_flag = next.starts_with('-') && is_flag(next.substr(0, next.find_first_of(" \r\n")));
-  const std::string_view number = next.substr(0, next.find_first_not_of(kDigits));
-  const bool has_value = !number.empty() &&
-                         next.substr(number.size(), 1).find_first_not_of(" \r\n") == npos &&
-                         is_flag(text.substr(text.rfind(' ') + 1));
-  return (has_flag || has_value) && contains(text, "conv") && contains(text, " -") && !contains(text, " #");
+  std::string_view next = trim(rest_.substr(0, rest_.find(line_end_)), " \t\r");
+  consume_quotation(next);
+  return is_rest_of(text, next);
 }
 
 std::string_view LineReader::join_continued(std::string_view first) {
   joined_ = first;
   while (is_continued(joined_) || is_wrapped(joined_)) {
-    if (is_continued(joined_)) {
-      joined_.pop_back();
-    } else {
-      joined_ += ' ';
-    }
+    const bool is_marked = is_continued(joined_);
+    if (is_marked) joined_.pop_back();
     if (rest_.empty() && line_.empty()) break;
     std::string_view part = next_physical();
-    if (consume(part, "> ") || consume(part, ">> ")) joined_ += ' ';
+    if (!is_marked) part = trim(part);
+    if (consume_quotation(part) || !is_marked) joined_ += ' ';
     if (trim(part).empty()) break;
     joined_ += part.substr(0, part.find_last_not_of(" \t") + 1);
   }
@@ -181,12 +182,23 @@ std::string_view LineReader::join_continued(std::string_view first) {
 }
 
 std::optional<Line> LineReader::next() {
+  std::optional<Line> line = next_or_comment();
+  while (line && line->is_comment) line = next_or_comment();
+  return line;
+}
+
+std::optional<Line> LineReader::next_or_comment() {
   while (!rest_.empty() || !line_.empty()) {
     const std::string_view physical = next_physical();
     Line line{number_, trim(physical), physical.find_first_not_of('\t'), physical.find_first_not_of(" \t")};
-    line.typed = consume_prompt(line.text);
-    if (is_comment(line.text)) continue;
-    if (is_continued(line.text) || is_wrapped(line.text)) line.text = join_continued(line.text);
+    line.quoted = consume_quotation(line.text);
+    line.typed = consume_prompt(line.text) || line.quoted;
+    line.is_comment = is_comment(line.text);
+    if (!line.is_comment && (is_continued(line.text) || is_wrapped(line.text)))
+      line.text = join_continued(line.text);
+    const std::size_t fences = count_fences(line.text);
+    line.fenced = in_fence_ || fences > 0;
+    if (fences % 2 != 0) in_fence_ = !in_fence_;
     if (!line.text.empty()) return line;
   }
   return std::nullopt;

@@ -15,18 +15,24 @@ struct Line {
   std::string_view text;        // trimmed and never empty; valid until the reader's next call
   std::size_t indent_tabs = 0;  // the tabs trimmed off its start: a table's empty first cells
   std::size_t indent = 0;       // the spaces and tabs trimmed off its start
-  bool typed = false;           // it followed a shell prompt
+  bool typed = false;           // it followed a shell prompt, or a ">" that may be one
+  bool quoted = false;          // it followed the ">" of a mail's or Markdown's quotation
+  bool fenced = false;          // it is in a Markdown code block
+  bool is_comment = false;
 };
 
 // The lines of a text as its author meant them. Removes what editors, terminals and CI systems add (line ends
-// of any kind, byte-order marks, colour codes, timestamps, shell prompts), joins continued and wrapped lines,
-// and skips blank lines and comments.
+// of any kind, byte-order marks, colour codes, timestamps, quotation marks, shell prompts), joins continued
+// and wrapped lines, and skips blank lines and comments.
 class LineReader {
  public:
   // `text` must outlive the reader.
   explicit LineReader(std::string_view text);
 
   std::optional<Line> next();
+
+  // For a table, whose first cell may begin with #.
+  std::optional<Line> next_or_comment();
 
  private:
   std::string_view next_physical();
@@ -37,6 +43,7 @@ class LineReader {
   std::string_view line_;  // what is left of the current line, after a carriage return inside it
   char line_end_ = '\n';
   std::size_t number_ = 0;
+  bool in_fence_ = false;
   std::string plain_;
   std::string joined_;
 };

@@ -38,8 +38,10 @@ def yes_or_no(value: bool) -> str:
 
 
 def is_channels_last(tensor: torch.Tensor) -> bool:
-    form = {4: torch.channels_last, 5: torch.channels_last_3d}.get(tensor.dim())
-    return form is not None and tensor.is_contiguous(memory_format=form) and not tensor.is_contiguous()
+    """By the order of the strides, since a tensor of one channel or one pixel is contiguous in both layouts."""
+    channel, *pixel = tensor.stride()[1:]
+    steps = [channel, *reversed(pixel)]
+    return tensor.dim() > 3 and 0 < channel < pixel[0] and steps == sorted(steps)
 
 
 class Table:
@@ -73,8 +75,12 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
         self.running: list[str] = []
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        result = func(*args, **(kwargs or {}))
         operator = func.__name__.split(".")[0]
+        # Tensors that were made in inference mode come here before conv2d and its kin become one operator.
+        if re.fullmatch(r"conv(_transpose)?[123]d|_convolution_mode", operator) and func.namespace == "aten":
+            with self:
+                return func.decompose(*args, **(kwargs or {}))
+        result = func(*args, **(kwargs or {}))
         if operator in ("convolution", "_convolution"):
             self.add_convolution(*args[:9])
         elif re.search(r"conv(olution|[123]d|_t)|quantized_(lstm|gru|rnn)", operator):
@@ -154,6 +160,36 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
                 yield
 
 
+@contextlib.contextmanager
+def spare_buffers(model: torch.nn.Module) -> Iterator[None]:
+    """Gives the model copies of its buffers, as a step in training mode moves batch norm's statistics."""
+    slots = [
+        (module, name, buffer)
+        for module in model.modules()
+        for name, buffer in module.named_buffers(recurse=False)
+        if not torch.nn.parameter.is_lazy(buffer)
+    ]
+    copies = {id(buffer): buffer.clone() for _, _, buffer in slots}
+    try:
+        for module, name, buffer in slots:
+            module._buffers[name] = copies[id(buffer)]
+        yield
+    finally:
+        for module, name, buffer in slots:
+            module._buffers[name] = buffer
+
+
+def initialize_lazy(model: torch.nn.Module, arguments: tuple[Any, ...], keywords: Mapping[str, Any]) -> None:
+    """Lazy modules cannot take their sizes under a dispatch mode, so they get a pass of their own."""
+    lazy = [module for module in model.modules() if getattr(module, "has_uninitialized_params", bool)()]
+    if lazy:
+        with spare_buffers(model):
+            model(*arguments, **keywords)
+    for module in lazy:
+        if hasattr(module, "reset_running_stats") and not getattr(module, "has_uninitialized_params", bool)():
+            module.reset_running_stats()
+
+
 def layer_file(model: torch.nn.Module, inputs: Any, keywords: Mapping[str, Any] | None = None) -> str:
     """The layer file for one call of `model`. `inputs` is its argument, or a tuple of its arguments.
 
@@ -162,21 +198,13 @@ def layer_file(model: torch.nn.Module, inputs: Any, keywords: Mapping[str, Any] 
     arguments = inputs if type(inputs) is tuple else (inputs,)
     recorder = Recorder()
     recorder.running.append(type(model).__name__)
-    buffers = [(buffer, buffer.clone()) for buffer in model.buffers() if not torch.nn.parameter.is_lazy(buffer)]
-    with contextlib.ExitStack() as stack:
+    with torch.inference_mode(False), torch.no_grad(), contextlib.ExitStack() as stack:
+        initialize_lazy(model, arguments, keywords or {})
+        stack.enter_context(spare_buffers(model))
         for name, module in model.named_modules():
             stack.enter_context(recorder.watching(re.sub(r"[^\w./-]", "_", name or type(model).__name__), module))
-        # In inference mode the dispatcher hands over conv2d and its kin before they become one operator.
-        stack.enter_context(torch.inference_mode(False))
-        stack.enter_context(torch.no_grad())
-        try:
-            with recorder:
-                model(*arguments, **(keywords or {}))
-        finally:
-            with torch.inference_mode():
-                for buffer, before in buffers:  # a step in training mode moves batch norm's statistics
-                    if buffer.shape == before.shape:
-                        buffer.copy_(before)
+        with recorder:
+            model(*arguments, **(keywords or {}))
     for message in recorder.left_out:
         warnings.warn(message, stacklevel=2)
     tables = recorder.convolutions.lines() + recorder.recurrent.lines()

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -87,15 +89,16 @@ class DriverLogReader {
       : diagnostics_(diagnostics), labels_(text) {}
 
   void read(input::Line line) {
-    const std::string_view label = labels_.of(line.text);
-    line.text.remove_prefix(label.size());
+    label_ = labels_.of(line.text);
+    line.text.remove_prefix(label_.size());
     if (!input::consume(line.text, "<stdout>:")) input::consume(line.text, "<stderr>:");
     line.text = input::trim(line.text);
-    DriverStream& stream = stream_of(label);
+    DriverStream& stream = stream_of(label_);
     try {
       if (driver_operation(line.text).empty()) {
-        std::visit([&](const auto& meaning) { take(meaning, stream, line); },
-                   driver_output::interpret(line.text));
+        const driver_output::Meaning meaning = driver_output::interpret(line.text);
+        std::visit([&](const auto& one) { take(one, stream, line); }, meaning);
+        if (!std::holds_alternative<driver_output::Unknown>(meaning)) last_known_line_ = line.number;
       } else if (command_source(line.text) != CommandSource::person) {
         has_commands_ = true;  // the library logs the calls of a run that has already begun
       } else if (const auto failure = driver_output::parse_failure_of_command(line.text)) {
@@ -117,7 +120,14 @@ class DriverLogReader {
     }
     std::vector<Imported> builds = builds_.take();
     std::vector<std::vector<DriverMeasurement>> measurements(builds.size());
+    OriginCheck origins;
     for (const DriverRun& run : real_runs()) {
+      for (const std::string& problem : run.command().problems) {
+        if (!run.has_reports()) break;
+        origins.add(
+            fmt::format("{} {} {}", problem, run.build, run.is_steered || run.command().forces_solver),
+            run.origin, run.line(), diagnostics_);
+      }
       input::warn_of(run.command(), run.line(), diagnostics_);
       std::ranges::move(run.measurements(diagnostics_), std::back_inserter(measurements[run.build]));
     }
@@ -166,12 +176,18 @@ class DriverLogReader {
 
   void begin_run(DriverStream& stream, const input::Line& line) {
     has_commands_ = true;
+    is_output_fenced_ = false;
     stream.settings.read(line, true);
+    stream.shell.read(line, true);
     try {
       DriverRun run(parse_driver_command(line.text).value(), line.number);
       run.is_echo = !line.typed && line.text.starts_with("MIOpenDriver");
       run.is_steered = stream.settings.steer() || stream_of("").settings.steer();
       run.build = builds_.current();
+      stream.shell.describe(run.origin);
+      stream_of("").shell.describe(run.origin);
+      run.origin.read_label(label_);
+      if (line.quoted) run.origin.chosen["quotation mark"] = ">";
       stream.begin(std::move(run));
     } catch (const InputError& error) {
       // The driver's echo will show what the variables held.
@@ -220,7 +236,20 @@ class DriverLogReader {
     return named.size() == 1 ? named : all.size() == 1 ? all : at_work;
   }
 
+  // What a person wrote around a log. It is outside the log's code block or is a sentence, and is both if
+  // the run has not finished.
+  bool is_prose(DriverStream& stream, const input::Line& line) const {
+    const DriverRun* run = stream.current();
+    const bool is_outside = is_output_fenced_ && !line.fenced;
+    const bool is_sentence = run != nullptr && run->has_reports() && driver_output::is_sentence(line.text);
+    return run == nullptr || run->is_finished() ? is_outside || is_sentence : is_outside && is_sentence;
+  }
+
   void take(driver_output::Failure failure, DriverStream& stream, const input::Line& line) {
+    if (is_prose(stream, line)) {
+      return diagnostics_.warn(line.number, "took a line that speaks of a failure for prose, not for output",
+                               line.text);
+    }
     // A typed line only speaks of failures, as in `grep Aborted log`, unless it is a quotation's.
     if (line.typed && input::contains_any(line.text, {"grep ", "echo ", "trap "})) return;
     has_output_ = true;
@@ -232,32 +261,44 @@ class DriverLogReader {
   }
 
   void take(const driver_output::Report& report, DriverStream& stream, const input::Line& line) {
-    note_output();
+    note_output(stream, line);
     stream.add(report, line);
   }
 
   void take(driver_output::Start start, DriverStream& stream, const input::Line& line) {
-    note_output();
+    note_output(stream, line);
     stream.add(start, line);
   }
 
   void take(const driver_output::Machine& machine, DriverStream& stream, const input::Line& line) {
     builds_.read(machine, line.number, diagnostics_);
-    if (DriverRun* run = stream.current(); run != nullptr && !run->has_reports())
+    if (DriverRun* run = stream.current(); run != nullptr && !run->has_reports()) {
       run->build = builds_.current();
+      run->origin.read(machine);
+    }
   }
 
-  void take(driver_output::Chatter, DriverStream&, const input::Line&) {}
+  void take(driver_output::Chatter, DriverStream& stream, const input::Line& line) {
+    if (DriverRun* run = stream.current()) run->origin.read_library_message(line.text);
+  }
 
   void take(driver_output::Unknown, DriverStream& stream, const input::Line& line) {
     stream.settings.read(line, false);
+    stream.shell.read(line, false);
     if (line.typed) stream.end_if_finished();
     if (line.typed || stream.is_skipping() || line.text.empty()) return;
+    if (DriverRun* run = stream.current(); run != nullptr && line.number == last_known_line_ + 1 &&
+                                           line.fenced == is_output_fenced_ &&
+                                           !driver_output::is_sentence(line.text))
+      run->add_unknown(line.text);
     diagnostics_.warn(line.number, "skipped a line that is not known as MIOpenDriver's", line.text);
   }
 
-  void note_output() {
+  void note_output(DriverStream& stream, const input::Line& line) {
     has_output_ = true;
+    is_output_fenced_ = line.fenced;
+    stream.shell.note_output();
+    stream_of("").shell.note_output();
     stream_of("").settings.note_output();
   }
 
@@ -265,6 +306,9 @@ class DriverLogReader {
   Labels labels_;
   std::map<std::string, DriverStream> streams_;  // by label
   DriverBuilds builds_;
+  std::string label_;  // of the present line
+  std::size_t last_known_line_ = 0;
+  bool is_output_fenced_ = false;  // of the last run
   bool has_commands_ = false;
   bool has_output_ = false;
 };

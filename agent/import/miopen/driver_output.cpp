@@ -44,8 +44,9 @@ double parse_time(std::string_view text) {
 std::optional<Verdict> parse_verdict(std::string_view text) {
   const bool passed = text.starts_with("Verifies");
   if (passed) {
-    if (!contains(text, "(")) return make_verdict(true, std::nullopt);
-    if (!contains(text, ")")) throw InputError("the verdict is cut short");
+    // Only the oldest drivers print no error.
+    if (!contains(text, "(") && text.starts_with("Verifies on")) return make_verdict(true, std::nullopt);
+    if (!contains(text, "(") || !contains(text, ")")) throw InputError("the verdict is cut short");
     text = *after(text, "(");
   } else if (!consume(text, "FAILED:") && !consume(text, "Failed:")) {
     return std::nullopt;
@@ -72,17 +73,29 @@ std::optional<Report> parse_report(std::string_view line) {
   return std::nullopt;
 }
 
+Failure failure_of_signal(std::int64_t signal) {
+  if (signal == 9) return {Status::crashed, Failure::Effect::stop};
+  if (signal == 11 || (signal >= 4 && signal <= 8)) return {Status::crashed, Failure::Effect::crash};
+  return {Status::error, Failure::Effect::stop};
+}
+
+// 0 if there is none.
+std::int64_t number_after(std::string_view text, std::string_view words) {
+  const std::string_view rest = trim(after(text, words).value_or(""), " :=");
+  return input::to_integer(rest.substr(0, rest.find_first_not_of("-0123456789"))).value_or(0);
+}
+
 // 128 and a signal's number from a shell, its negative from Python, and 124 from timeout.
 std::optional<Failure> parse_exit_code(std::string_view lower) {
-  for (const std::string_view words : {"exit code", "exit status", "exited with code", "exited with status",
-                                       "exited with", "return code", "returncode", "] error", "  exit"}) {
-    const std::string_view rest = trim(after(lower, words).value_or(""), " :=");
-    const std::int64_t code =
-        input::to_integer(rest.substr(0, rest.find_first_not_of("-0123456789"))).value_or(0);
-    const std::int64_t signal = code < 0 && code > -128 ? -code : code > 128 ? code - 128 : 0;
+  for (const std::string_view words : {"by signal", "with signal", "received signal", "caught signal"}) {
+    if (const std::int64_t signal = number_after(lower, words)) return failure_of_signal(signal);
+  }
+  for (const std::string_view words :
+       {"exit code", "exit status", "exited with code", "exited with status", "exited with",
+        "non-zero status", "return code", "returncode", "] error", "  exit"}) {
+    const std::int64_t code = number_after(lower, words);
     if (code == 124) return Failure{Status::timeout, Failure::Effect::stop};
-    if (signal == 9) return Failure{Status::crashed, Failure::Effect::stop};
-    if (signal == 11 || (signal >= 4 && signal <= 8)) return Failure{Status::crashed, Failure::Effect::crash};
+    if (code != 0) return failure_of_signal(code < 0 && code > -128 ? -code : code > 128 ? code - 128 : 0);
   }
   return std::nullopt;
 }
@@ -129,6 +142,9 @@ std::optional<Failure> parse_failure(std::string_view line) {
                                       "segmentation fault",
                                       "segfault",
                                       "core dumped",
+                                      "dumped core",
+                                      "error: addresssanitizer",
+                                      "sanitizer:deadlysignal",
                                       "terminate called",
                                       "bus error",
                                       "illegal instruction",
@@ -149,10 +165,26 @@ std::optional<Failure> parse_failure(std::string_view line) {
     return Failure{Status::crashed, crash};
   }
   if (contains_any(line, {"Killed", " killed  ", "Signals.SIGKILL"})) return Failure{Status::crashed, stop};
-  if (contains_any(line, {"DUE TO TIME LIMIT", "timed out"})) return Failure{Status::timeout, stop};
+  if (contains_any(
+          line, {"DUE TO TIME LIMIT", "timed out", "maximum execution time", "execution took longer than"}))
+    return Failure{Status::timeout, stop};
   if (contains_any(line, {"() FAILED", "() failed", "Terminated"})) return Failure{Status::error, stop};
   if (contains_any(line, {"MIOpen Error", ": Error ["})) return Failure{};
-  return parse_exit_code(lower);
+  if (std::optional<Failure> failure = parse_exit_code(lower)) return failure;
+  if (contains_any(line, {"##[error]", " CANCELLED AT ", "Job failed", "Finished: ABORTED"}))
+    return Failure{Status::error, stop};
+  if (contains_any(line, {"hipError", "HIP error"})) return Failure{};
+  return std::nullopt;
+}
+
+bool is_sentence(std::string_view line) {
+  constexpr std::array<std::string_view, 12> kWords{"i",  "we",  "you",    "it",      "this",    "next",
+                                                    "no", "but", "unlike", "without", "anymore", "fine"};
+  const std::string lower = input::lower_case(line);
+  for (std::string_view rest = lower; !rest.empty();) {
+    if (std::ranges::count(kWords, trim(take_until(rest, ' '), ".,:;!?")) > 0) return true;
+  }
+  return false;
 }
 
 std::optional<Failure> parse_failure_of_command(std::string_view line) {

@@ -61,6 +61,9 @@ std::optional<std::string_view> prefix_of(std::string_view line);
 // Of the library, the runtime, a shell or a job scheduler.
 std::optional<Failure> parse_failure(std::string_view line);
 
+// Whether a line has words that people write and programs' messages seldom do, as in "no segfault this time".
+bool is_sentence(std::string_view line);
+
 // A line that holds a command may be the report of its end, as a shell words it.
 std::optional<Failure> parse_failure_of_command(std::string_view line);
 

@@ -49,7 +49,13 @@ bool DriverRun::add(const Report& report) {
   if (report.ms) known->ms = report.ms;
   if (report.verdict) known->verdict = report.verdict;
   has_output_ = true;
+  last_words_.clear();
   return true;
+}
+
+// People trim a log to its times, so only one that still has its seed shows that the verdict never came.
+void DriverRun::add_unknown(std::string_view message) {
+  if (started_ && awaits_verdict() && last_words_.empty()) last_words_ = as_text(message);
 }
 
 bool DriverRun::add(driver_output::Start) {
@@ -119,8 +125,16 @@ std::optional<Measurement> DriverRun::measure(const Report& report, DataType typ
   if (report.verdict && report.verdict->error)
     measurement.error = {Metric::miopen_rms, *report.verdict->error};
   if (!fault.empty()) return failed(Cause{Status::wrong, fault});
-  if (ending_ && report.ms && owes_verdict(report)) {
-    diagnostics.warn(line_, "a direction was timed but not verified, as a later one failed");
+  if (!measurement.time_ms.empty() && owes_verdict(report)) {
+    if (!ending_ && !last_words_.empty()) {
+      measurement.time_ms.clear();
+      return failed(
+          Cause{Status::error,
+                as_text("MIOpenDriver printed a time, but in place of its verdict came: " + last_words_)});
+    }
+    diagnostics.warn(line_, ending_ ? "a direction was timed but not verified, as a later one failed"
+                                    : "a direction was timed but not verified: the command has no -V 0, so "
+                                      "MIOpenDriver was stopped, or the log is cut short");
   }
   if (!measurement.time_ms.empty()) return measurement;
 

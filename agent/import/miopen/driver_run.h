@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/import/miopen/driver_origin.h"
 #include "agent/import/miopen/driver_output.h"
 #include "agent/import/miopen/driver_results.h"
 #include "protocol/ops/driver_command.h"
@@ -23,12 +24,16 @@ class DriverRun {
 
   void add(driver_output::Failure failure, std::string_view message);
 
+  // A line of no known meaning, right after the driver's own. It counts if the verdict then never comes.
+  void add_unknown(std::string_view message);
+
   const DriverCommand& command() const { return command_; }
   std::size_t line() const { return line_; }
   bool has_output() const { return has_output_; }
   bool has_reports() const;
   bool awaits_time() const;
   bool awaits_verdict() const;
+  bool is_finished() const { return has_output_ && !awaits_time() && !awaits_verdict(); }
 
   // A direction that can be neither timed nor faulted gives a warning instead.
   std::vector<DriverMeasurement> measurements(input::Diagnostics& diagnostics) const;
@@ -36,6 +41,7 @@ class DriverRun {
   bool is_echo = false;     // the command is as the driver prints it, and not as someone typed or listed it
   bool is_steered = false;  // a variable of the environment narrowed the library's choice
   std::size_t build = 0;    // which of the log's
+  Origin origin;
 
  private:
   struct Cause {
@@ -56,6 +62,7 @@ class DriverRun {
   bool has_crashed_ = false;
   std::optional<Cause> failure_;
   std::optional<Cause> ending_;  // a failure that stopped the driver
+  std::string last_words_;       // what stands in the place of a verdict
 };
 
 }  // namespace convwatch::agent

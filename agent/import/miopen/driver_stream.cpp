@@ -34,8 +34,7 @@ void DriverStream::skip_output() {
 
 void DriverStream::end_if_finished() {
   const DriverRun* run = current();
-  if (run != nullptr && run->has_output() && !run->awaits_time() && !run->awaits_verdict())
-    state_ = State::none;
+  if (run != nullptr && run->is_finished()) state_ = State::none;
 }
 
 DriverRun* DriverStream::current() {

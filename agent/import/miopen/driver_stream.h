@@ -38,6 +38,7 @@ class DriverStream {
   std::vector<DriverRun> take_runs();
 
   SolverSettings settings;
+  ShellOrigin shell;
 
  private:
   enum class State { none, running, skipping };

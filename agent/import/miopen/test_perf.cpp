@@ -6,6 +6,7 @@
 #include "agent/import/formats.h"
 #include "agent/import/miopen/driver_output.h"
 #include "agent/import/miopen/driver_results.h"
+#include "agent/import/miopen/find_db_key.h"
 #include "agent/import/values.h"
 #include "protocol/miopen_names/solver_names.h"
 #include "workloads/input/cells.h"
@@ -20,8 +21,8 @@ namespace {
 
 using input::Cells;
 
-Cells split_row(const input::Line& line, char separator) {
-  Cells cells = input::split_cells(line.text, separator).value_or(Cells());
+Cells split_row(const input::Line& line, char separator, std::size_t columns = 0) {
+  Cells cells = input::split_cells(line.text, separator, columns).value_or(Cells());
   if (separator == '\t') cells.insert(cells.begin(), line.indent_tabs, "");
   return cells;
 }
@@ -78,8 +79,23 @@ Solver parse_solver(std::string_view id, std::string_view name) {
   return known.name.starts_with(name) ? known : driver_output::parse_solution(fmt::format("{}/{}", id, name));
 }
 
+// The key is what MIOpen ran. A transposed problem's key has its sides swapped, and is not compared.
+void check_key(std::string_view key, const DriverCommand& command, std::size_t line,
+               input::Diagnostics& diagnostics) {
+  std::optional<ConvProblem> ran;
+  try {
+    if (key.empty() || parse_conv_key(command.problems.back()).transposed) return;
+    ran = parse_find_db_key(key);
+  } catch (const InputError&) {
+    return;  // the script may have caught other text, which says nothing against the command
+  }
+  if (ran && std::ranges::count(command.problems, to_key(*ran)) > 0) return;
+  diagnostics.warn(line, fmt::format("took the command's {}, though the row's fdb_key is {}",
+                                     command.problems.back(), ran ? to_key(*ran) : as_name(key)));
+}
+
 DriverMeasurement read_row(const Header& header, const input::Line& line, input::Diagnostics& diagnostics) {
-  const Cells row = split_row(line, header.separator);
+  const Cells row = split_row(line, header.separator, header.headings.size());
   // A cell too many or too few shifts the others, and a row that is cut short may have lost digits.
   const auto filled = [](const Cells& cells) {
     return std::ranges::find_if_not(cells.rbegin(), cells.rend(), &std::string::empty).base() - cells.begin();
@@ -92,6 +108,7 @@ DriverMeasurement read_row(const Header& header, const input::Line& line, input:
   const std::optional<DriverCommand> command = parse_driver_command(driver);
   if (!command) throw InputError("it has no MIOpenDriver command");
   input::warn_of(*command, line.number, diagnostics);
+  check_key(header.cell(row, "fdb_key"), *command, line.number, diagnostics);
   if (command->problems.size() > 1) {
     diagnostics.warn(line.number,
                      "the command runs several directions, but test_perf.py keeps only the last one's time");

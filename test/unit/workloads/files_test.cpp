@@ -78,6 +78,8 @@ TEST(File, Utf16BecomesUtf8) {
 TEST(File, NamesASuiteWithoutItsDate) {
   EXPECT_EQ(input::suite_name_of("/logs/train-2026-09-10T0200.log.gz", "x"), "train");
   EXPECT_EQ(input::suite_name_of("Resnet50_v1.5_FP16.txt", "x"), "Resnet50_v1.5_FP16");
+  for (const char* copy : {"r50_2026-03-07 (1).csv", "r50(2).csv", "r50 - Copy.csv", "r50_03-05-2026.csv"})
+    EXPECT_EQ(input::suite_name_of(copy, "x"), "r50");
   EXPECT_EQ(input::suite_name_of("20260910.log", "x"), "x");
   EXPECT_EQ(input::suite_name_of("-", "x"), "x");
 }

@@ -112,7 +112,8 @@ TEST(DriverLog, NeverCreditsOutputToAnotherCommand) {
   EXPECT_THAT(imported.results,
               testing::Not(testing::Contains(testing::Field(&Result::time_ms, ElementsAre(7)))));
   EXPECT_THAT(imported.warnings,
-              ElementsAre(HasSubstr("f:5: skipped output whose command is missing"),
+              ElementsAre(HasSubstr("f:1: a direction was timed but not verified"),
+                          HasSubstr("f:5: skipped output whose command is missing"),
                           HasSubstr("f:7: skipped a command and its output: operation 'convfp8'"),
                           HasSubstr("f:10: skipped a direction whose time is not above 0"),
                           HasSubstr("f:13: skipped a direction whose time is missing"),

@@ -127,6 +127,18 @@ TEST(GoogleBenchmark, ConvertsUnitsAndTakesRepetitionsOverAggregates) {
   EXPECT_EQ(format_timestamp(imported.build_date.value()), "2026-09-10T02:00:00Z");
 }
 
+TEST(GoogleBenchmark, AnOldNameMayEndLikeAnAggregates) {
+  const Imported imported = import_checked(R"({"context": {"date": "2026-03-02 02:00:00 PM"}, "benchmarks": [
+{"name": "reduce", "real_time": 1e6}, {"name": "reduce_mean", "real_time": 2e6},
+{"name": "a_mean", "real_time": 3e6}, {"name": "a_stddev", "real_time": 0},
+{"name": "row_median", "real_time": 4e6}]})");
+  EXPECT_TRUE(imported.results == (std::vector<Result>{{{.time_ms = {1}}, "bench:reduce"},
+                                                       {{.time_ms = {2}}, "bench:reduce_mean"},
+                                                       {{.time_ms = {3}}, "bench:a"},
+                                                       {{.time_ms = {4}}, "bench:row_median"}}));
+  EXPECT_EQ(format_timestamp(imported.build_date.value()), "2026-03-02T14:00:00Z");
+}
+
 TEST(GoogleBenchmark, ErrorsAndSkipsAreResultsAndBadEntriesWarnings) {
   const Imported imported = import_checked(
       "Running ./bench\n" +
