@@ -25,7 +25,7 @@ bool names_commands(const std::string& heading) {
   const std::string name = letters_of(heading);
   return heading.find_first_of("$=/:") == std::string::npos &&
          (name.ends_with("command") || name == "commands" || name == "commandline" || name == "cmd" ||
-          name == "driver" || name == "miopendriver" || name == "config");
+          name == "driver" || name == "config");
 }
 
 bool names_counts(std::string_view heading) {
