@@ -18,6 +18,8 @@ namespace {
 // once.
 constexpr std::size_t kRankedInFind = 10;
 constexpr std::chrono::duration<double> kFindBudget{0.02};
+// A candidate this much slower than a right pick is no rival, whatever its exact time.
+constexpr double kHopelessRatio = 10;
 
 bool is_skip(const Measurement& measurement) {
   return measurement.status == Status::unsupported || measurement.status == Status::out_of_memory;
@@ -88,7 +90,8 @@ class Selector {
       const auto same = [&](const Measurement& known) { return known.solver.id == solver.id; };
       if (same(pick) || std::ranges::any_of(candidates, same)) continue;
       if (candidates.size() == run_limits::kCandidates) break;
-      const Result result = run(Action::measure, solver);
+      const Result result =
+          run(Action::measure, solver, pick.status == Status::ok ? kHopelessRatio * time_of(pick) : HUGE_VAL);
       if (result.status != Status::unsupported) candidates.push_back(result);
     }
     return candidates;
@@ -105,8 +108,9 @@ class Selector {
     return *offers;
   }
 
-  Result run(Action action, const Solver& solver) {
+  Result run(Action action, const Solver& solver, double hopeless_ms = HUGE_VAL) {
     Request request{action, problem_, options_, solver};
+    request.options.hopeless_ms = hopeless_ms;
     if (action == Action::time) request.options.sample_budget = kFindBudget;
     Reply reply = ask_(request);
     if (const auto* failed = std::get_if<Failed>(&reply))

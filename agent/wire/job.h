@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -48,6 +49,8 @@ struct JobOptions {
   std::chrono::duration<double> sample_budget{0.5};  // of sampling, for each solver; 0: one launch
   std::chrono::duration<double> verify_budget{10};   // past this, the sampled check runs
   std::chrono::duration<double> timeout{300};        // for each step of each solver
+  double hopeless_ms =
+      HUGE_VAL;  // finite for a candidate beside a right pick: one sample above this is enough
 };
 
 // One solver or problem failed; the run goes on.

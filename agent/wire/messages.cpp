@@ -37,7 +37,7 @@ struct ReplyEncoder {
   Frame operator()(Stage stage) const { return {"stage", field(stage)}; }
 
   Frame operator()(const Ready& ready) const {
-    Frame frame{"ready"};
+    Frame frame{"ready", fmt::to_string(ready.devices)};
     for (const auto& [name, value] : ready.environment) frame.insert(frame.end(), {"fact", name, value});
     for (const auto& [part, files] : ready.installation.parts) {
       for (const std::string& file : files) frame.insert(frame.end(), {"file", part, file});
@@ -83,16 +83,21 @@ Setup decode_setup(const Frame& frame) {
 
 Frame encode(const Request& request) {
   const JobOptions& options = request.options;
-  return {field(request.action),
-          request.problem,
-          request.solver.id,
-          request.solver.name,
-          request.solver.config,
-          fmt::to_string(options.seed),
-          field(options.inputs),
-          fmt::to_string(options.sample_budget.count()),
-          fmt::to_string(options.verify_budget.count()),
-          fmt::to_string(options.all_solvers || !options.solver.empty() || !options.denied_solvers.empty())};
+  Frame frame{
+      field(request.action),
+      request.problem,
+      request.solver.id,
+      request.solver.name,
+      request.solver.config,
+      fmt::to_string(options.seed),
+      field(options.inputs),
+      fmt::to_string(options.sample_budget.count()),
+      fmt::to_string(options.verify_budget.count()),
+      fmt::to_string(options.all_solvers || !options.solver.empty() || !options.denied_solvers.empty()),
+      fmt::to_string(options.hopeless_ms),
+      fmt::to_string(request.threads)};
+  frame.insert(frame.end(), request.upcoming.begin(), request.upcoming.end());
+  return frame;
 }
 
 Request decode_request(const Frame& frame) {
@@ -106,6 +111,9 @@ Request decode_request(const Frame& frame) {
   request.options.sample_budget = fields.seconds();
   request.options.verify_budget = fields.seconds();
   request.options.all_solvers = fields.flag();
+  request.options.hopeless_ms = std::stod(fields.text());
+  request.threads = std::stoi(fields.text());
+  while (!fields.done()) request.upcoming.push_back(fields.text());
   return request;
 }
 
@@ -125,7 +133,7 @@ Reply decode_reply(const Frame& frame) {
     return listed;
   }
   if (kind != "ready") throw std::runtime_error("a message of the unknown kind " + excerpt(kind));
-  Ready ready;
+  Ready ready{.devices = std::stoi(fields.text())};
   while (!fields.done()) {
     const auto [what, name, value] = std::array{fields.text(), fields.text(), fields.text()};
     if (what == "fact") ready.environment[name] = value;

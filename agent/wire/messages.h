@@ -12,14 +12,15 @@
 // problem, so a new worker can take over at any point. Any number of Stages precede an answer.
 namespace convwatch::agent {
 
-// time: as measure, but unchecked.
-enum class Action { list_ranked, list_all, time, measure };
+// time: as measure, but unchecked. plan_picks and plan_all: get ready for `upcoming`; an empty Listed
+// answers.
+enum class Action { list_ranked, list_all, time, measure, plan_picks, plan_all };
 
 // What a worker is doing. The solver is to blame only for planning and running.
 enum class Stage { starting, preparing, listing, planning, running, checking };
 
 constexpr auto names_of(Action) {
-  return std::array{"list_ranked", "list_all", "time", "measure"};
+  return std::array{"list_ranked", "list_all", "time", "measure", "plan_picks", "plan_all"};
 }
 constexpr auto names_of(Stage) {
   return std::array{"starting",           "preparing the tensors", "listing solvers", "planning the solver",
@@ -31,12 +32,15 @@ struct Request {
   std::string problem;  // a key
   // Only the seed, the inputs and the budgets travel, and all_solvers, which forcing or denying also sets.
   JobOptions options;
-  Solver solver;  // to time or measure
+  Solver solver;                      // to time or measure
+  std::vector<std::string> upcoming;  // keys
+  int threads = 1;                    // that may plan them
 };
 
 struct Ready {
   StringMap environment;
   Installation installation;
+  int devices = 1;  // that the machine has
 };
 
 struct Offer {

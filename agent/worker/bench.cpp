@@ -12,6 +12,9 @@ namespace {
 // NaN in every floating-point type.
 constexpr std::uint8_t kPoisonByte = 0xff;
 
+// Of the budget for verifying.
+constexpr double kLastLaunchShare = 0.1;
+
 Draw draw_of(const JobOptions& options) {
   return {options.inputs, options.seed};
 }
@@ -97,6 +100,13 @@ Listed Bench::list(const Request& request) {
   return listed;
 }
 
+Listed Bench::plan_ahead(const Request& request) {
+  on_stage_(Stage::planning);
+  library_.plan_ahead(request.upcoming, request.action == Action::plan_all ? Breadth::all : Breadth::pick,
+                      request.threads);
+  return {};
+}
+
 // A library plans only what it has listed, and this worker may have replaced the one that it listed it to.
 Solver Bench::find_listed(const Solver& solver) {
   const std::vector<Solver>& listed = loaded_->listed;
@@ -141,15 +151,38 @@ double Bench::first_launch(const Attempt& attempt, const JobOptions& options, st
 
 std::vector<OutputCheck> Bench::check(const Attempt& attempt, const JobOptions& options) {
   on_stage_(Stage::checking);
-  const Arithmetic arithmetic = attempt.plan->transforms() ? Arithmetic::transformed : Arithmetic::direct;
-  return loaded_->problem->check(loaded_->operands, {draw_of(options), arithmetic, options.verify_budget});
+  return loaded_->problem->check(loaded_->operands,
+                                 {draw_of(options), attempt.plan->arithmetic(), options.verify_budget});
 }
 
-std::vector<double> Bench::sample(const Attempt& attempt, const JobOptions& options, double first_ms) {
-  if (options.sample_budget.count() <= 0) return {first_ms};
+std::vector<double> Bench::sample(const Attempt& attempt, const JobOptions& options) {
   on_stage_(Stage::running);
   return sample_times(
-      device_, [&] { attempt.plan->launch(loaded_->operands, attempt.workspace); }, options.sample_budget);
+      device_, [&] { attempt.plan->launch(loaded_->operands, attempt.workspace); }, options.sample_budget,
+      options.hopeless_ms);
+}
+
+std::optional<std::vector<std::size_t>> Bench::digest_outputs() {
+  std::vector<std::size_t> digests;
+  for (const Operand& operand : loaded_->operands) {
+    if (operand.role != Role::output) continue;
+    const std::optional<std::size_t> digest = device_.digest(operand.data, operand.bytes());
+    if (!digest) return std::nullopt;
+    digests.push_back(*digest);
+  }
+  return digests;
+}
+
+void Bench::check_last_launch(const Attempt& attempt, JobOptions options, Inspection& inspection) {
+  options.verify_budget *= kLastLaunchShare;
+  for (OutputCheck& last : check(attempt, options)) {
+    // What is added to holds the sum of all the launches by now.
+    if (is_clean(last.tally) || operand_named(loaded_->operands, last.name).role != Role::output) continue;
+    const auto first = std::ranges::find(inspection.outputs, last.name, &OutputCheck::name);
+    if (first == inspection.outputs.end()) continue;
+    *first = std::move(last);
+    inspection.passed_first = true;
+  }
 }
 
 void Bench::launch_again(const Attempt& attempt, const JobOptions& options, Inspection& inspection) {
@@ -170,7 +203,8 @@ std::int64_t Bench::overwritten_guard_bytes() {
 }
 
 Measured Bench::time(const Attempt& attempt, Result result, const JobOptions& options) {
-  result.time_ms = sample(attempt, options, first_launch(attempt, options, kPoisonByte));
+  result.time_ms = {first_launch(attempt, options, kPoisonByte)};
+  if (options.sample_budget.count() > 0) result.time_ms = sample(attempt, options);
   return {std::move(result), overwritten_guard_bytes() > 0};
 }
 
@@ -186,10 +220,23 @@ Measured Bench::verify_and_time(const Attempt& attempt, Result result, const Job
   if (inspection.overwrote_input) fill_inputs(options);
   inspection.outputs = check(attempt, options);
 
-  result.time_ms = sample(attempt, options, first_ms);
-  result.conditions = device_.conditions();
+  if (options.sample_budget.count() > 0) {
+    const auto verified = digest_outputs();
+    const auto take = [&] { return sample(attempt, options); };
+    // A candidate's conditions are not reported, and a whole search is too long to do twice.
+    Timing timing = std::isinf(options.hopeless_ms) ? sample_calmly(device_, take) : Timing{take()};
+    result.time_ms = std::move(timing.time_ms);
+    result.conditions = std::move(timing.conditions);
+    attempt.plan->export_outputs(loaded_->operands, attempt.workspace);
+    if (is_clean(inspection.outputs) && !inspection.overwrote_input &&
+        (!verified || verified != digest_outputs()))
+      check_last_launch(attempt, options, inspection);
+  } else {
+    result.time_ms = {first_ms};
+    result.conditions = device_.conditions();
+  }
   inspection.guard_bytes = overwritten_guard_bytes();
-  if (!is_clean(inspection.outputs) && !inspection.overwrote_input)
+  if (!is_clean(inspection.outputs) && !inspection.overwrote_input && !inspection.passed_first)
     launch_again(attempt, options, inspection);
   judge(loaded_->operands, inspection, result);
   // A solver that overran a guard zone may have gone further.

@@ -23,6 +23,7 @@ class Bench {
 
   Listed list(const Request& request);
   Measured measure(const Request& request);
+  Listed plan_ahead(const Request& request);
 
  private:
   // A problem whose operands are in memory.
@@ -55,7 +56,9 @@ class Bench {
   Measured time(const Attempt& attempt, Result result, const JobOptions& options);
   Measured verify_and_time(const Attempt& attempt, Result result, const JobOptions& options);
   std::int64_t overwritten_guard_bytes();
-  std::vector<double> sample(const Attempt& attempt, const JobOptions& options, double first_ms);
+  std::vector<double> sample(const Attempt& attempt, const JobOptions& options);
+  std::optional<std::vector<std::size_t>> digest_outputs();
+  void check_last_launch(const Attempt& attempt, JobOptions options, Inspection& inspection);
 
   Platform& platform_;
   Device& device_;

@@ -48,6 +48,8 @@ void become_expendable() {
 Reply answer(Bench& bench, Device& device, const Request& request) {
   try {
     if (request.action == Action::time || request.action == Action::measure) return bench.measure(request);
+    if (request.action == Action::plan_picks || request.action == Action::plan_all)
+      return bench.plan_ahead(request);
     return bench.list(request);
   } catch (const Failure& failure) {
     const bool spent = !device.healthy();
@@ -74,7 +76,7 @@ void serve(const PlatformFactory& open_platform, const std::map<Backend, Library
   Platform platform = open_platform(setup);
   Device& device = *platform.device;
   const std::unique_ptr<Library> library = factory->second(device, setup);
-  Ready ready{library->environment(), library->installation()};
+  Ready ready{library->environment(), library->installation(), device.count()};
   ready.environment.merge(device.environment());
   reply(ready);
 

@@ -78,6 +78,12 @@ def test_a_solver_that_is_wrong_only_sometimes_is_not_blamed_on_the_workspace():
     assert "workspace" not in detail
 
 
+def test_the_last_timed_launch_is_checked_too():
+    result = measure_one(small(), env=faulty("races_later"), sample_budget=0.01, expect=1)
+    assert result["status"] == "wrong" and "the last timed launch" in result["detail"]
+    assert measure_one(small(), env=faulty("healthy"), sample_budget=0.01)["status"] == "ok"
+
+
 def test_a_solver_that_clears_its_input_does_not_fool_the_reference():
     result = caught("clears_input", small("dgrad"))
     assert "the output is 0.00 of the reference" in result["detail"]

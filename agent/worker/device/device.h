@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "agent/wire/job.h"
@@ -29,6 +30,10 @@ class Device {
   virtual void* stream() = 0;
   // False after a sticky error, which only a new process clears.
   virtual bool healthy() = 0;
+  // How many devices of this kind the machine has, this one included.
+  virtual int count() const { return 1; }
+  // Makes this the device that libraries see from the calling thread. Any thread may call it.
+  virtual void enter_thread() const {}
 
   virtual std::size_t free_bytes() = 0;
   // Throws Failure(out_of_memory).
@@ -37,6 +42,10 @@ class Device {
   virtual void fill_random(void* data, std::int64_t elements, const Fill& fill) = 0;
   // Waits for earlier work.
   virtual void read(void* host, const void* data, std::size_t bytes) = 0;
+  // A hash of the memory, from a device on which that costs far less than a check.
+  virtual std::optional<std::size_t> digest(const void* /*data*/, std::size_t /*bytes*/) {
+    return std::nullopt;
+  }
 
   // Takes `samples` samples of the device time of `launch`, in milliseconds a launch, and waits for them.
   // `expected_ms` is an earlier sample, or 0 for none: with 0 each sample is exactly one launch.

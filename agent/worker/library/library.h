@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "agent/wire/job.h"
 #include "agent/worker/device/device.h"
 #include "agent/worker/ops/operands.h"
+#include "agent/worker/verify/arithmetic.h"
 #include "protocol/ops/facts.h"
 #include "protocol/run.h"
 
@@ -29,8 +31,7 @@ class Plan {
   virtual void launch(const Operands& operands, void* workspace) = 0;
   // Not timed: converts outputs from layouts of the solver's own.
   virtual void export_outputs(const Operands& /*operands*/, void* /*workspace*/) {}
-  // Whether the solver computes in a transformed domain (Winograd, FFT), which amplifies rounding.
-  virtual bool transforms() const { return false; }
+  virtual Arithmetic arithmetic() const { return Arithmetic::direct; }
 };
 
 // A library's view of one problem. It outlives its plans. Denied and forced solvers, and the timed find,
@@ -50,6 +51,8 @@ class Solvers {
   virtual std::string other_name(const Solver& /*solver*/) const { return {}; }
 };
 
+enum class Breadth { pick, all };
+
 // A solver library, loaded at run time. One thread uses it, and its device outlives it.
 class Library {
  public:
@@ -59,6 +62,9 @@ class Library {
   virtual Installation installation() const { return {}; }
   // Comes before the first search of a run that needs every solver listed, and not only the likely winners.
   virtual void skip_no_solver() {}
+  // May do now, on several threads, the host's work of listing and planning these problems, in place of those
+  // of the call before. It changes no answer, and nothing of it runs on after the call, to disturb a sample.
+  virtual void plan_ahead(std::span<const std::string> /*keys*/, Breadth /*breadth*/, int /*threads*/) {}
   // Allocates no operand. Throws Failure(unsupported) for a problem that the library cannot express.
   virtual std::unique_ptr<Solvers> solvers(std::string_view key) = 0;
 };

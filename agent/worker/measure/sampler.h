@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cmath>
 #include <functional>
 #include <vector>
 
@@ -12,8 +13,18 @@ namespace convwatch::agent {
 inline constexpr double kShortestMs = 1e-6;
 
 // Warms up, then samples the device time of `launch` until the median is stable or the budget is spent.
-// `launch` has already run once. Gives at least one sample, in milliseconds.
+// `launch` has already run once. Gives at least one sample, in milliseconds, and only one where that is above
+// `hopeless_ms` and needs no warm-up.
 std::vector<double> sample_times(Device& device, const std::function<void()>& launch,
-                                 std::chrono::duration<double> budget);
+                                 std::chrono::duration<double> budget, double hopeless_ms = HUGE_VAL);
+
+struct Timing {
+  std::vector<double> time_ms;
+  StringMap conditions;  // the device's, right after those samples
+};
+
+// Calls `sample` again, after a pause, where the device was disturbed. It gives the first undisturbed timing,
+// and otherwise the first one, unless a later one is clearly faster.
+Timing sample_calmly(Device& device, const std::function<std::vector<double>()>& sample);
 
 }  // namespace convwatch::agent

@@ -8,6 +8,7 @@
 #include <limits>
 #include <vector>
 
+#include "protocol/coarse.h"
 #include "protocol/unverified.h"
 
 namespace convwatch::agent {
@@ -18,10 +19,8 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // No sum of inputs comes near this, and a guard zone read as fp32 or bf16 is far above it.
 constexpr double kGuardSized = 1e25;
 
-double relative_l2(const Tally& tally) {
-  if (tally.non_finite > 0) return kInfinity;
-  return tally.error_squares == 0 ? 0 : std::sqrt(tally.error_squares / tally.reference_squares);
-}
+// An error of this many times a plain sum's is worth a word, even where the solver's method explains it.
+constexpr double kCoarseRatio = 100;
 
 // Why the checks say nothing about the solver; empty if they do.
 std::string what_went_unchecked(const Operands& operands, const Inspection& inspection) {
@@ -108,7 +107,9 @@ std::string describe(const Inspection& inspection, const OutputCheck& output, co
   for (const OutputCheck& other : inspection.outputs) {
     if (&other != &output && !is_clean(other.tally)) parts.push_back(other.name + " is wrong too");
   }
-  if (inspection.passed_later) {
+  if (inspection.passed_first) {
+    parts.emplace_back("this is the last timed launch, and the first passed, which suggests a race");
+  } else if (inspection.passed_later) {
     parts.emplace_back("a later launch on the same inputs passed, which suggests a race");
   } else if (inspection.with_zeroed_workspace && is_clean(*inspection.with_zeroed_workspace)) {
     parts.emplace_back("the solver reads stale workspace, since it passes when that is zeroed");
@@ -119,6 +120,14 @@ std::string describe(const Inspection& inspection, const OutputCheck& output, co
         fmt::format("{} bytes were written outside the output and workspace", inspection.guard_bytes));
   }
   return fmt::to_string(fmt::join(parts, "; "));
+}
+
+std::string remark_on_accuracy(std::span<const OutputCheck> outputs) {
+  double ratio = 0;
+  for (const OutputCheck& output : outputs) {
+    if (output.healthy_error > 0) ratio = std::max(ratio, relative_l2(output.tally) / output.healthy_error);
+  }
+  return ratio < kCoarseRatio ? "" : fmt::format("{}{:.0f} times the error of a plain sum", kCoarse, ratio);
 }
 
 }  // namespace
@@ -147,7 +156,10 @@ void judge(const Operands& operands, const Inspection& inspection, Result& resul
     elements += output.tally.scanned;
   }
   check.share = static_cast<double>(compared) / static_cast<double>(elements);
-  if (is_clean(inspection.outputs) && inspection.guard_bytes == 0 && !inspection.overwrote_input) return;
+  if (is_clean(inspection.outputs) && inspection.guard_bytes == 0 && !inspection.overwrote_input) {
+    result.detail = remark_on_accuracy(inspection.outputs);
+    return;
+  }
 
   const auto badness = [](const OutputCheck& output) {
     return std::pair(!is_clean(output.tally), worst_of(output));

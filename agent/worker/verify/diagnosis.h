@@ -18,6 +18,7 @@ struct Inspection {
   bool had_inputs = true;        // the device held the seed's values before the launch
   std::int64_t guard_bytes = 0;  // overwritten around the operands and the workspace
   bool overwrote_input = false;
+  bool passed_first = false;  // `outputs` are those of the last timed launch
   // From further launches, after wrong elements.
   std::optional<std::vector<OutputCheck>> with_zeroed_workspace;
   bool passed_later = false;  // under the very conditions in which it had failed

@@ -1,4 +1,4 @@
-convwatch_library(faulty cw_verify)
+convwatch_library(faulty cw_ahead cw_platform_host cw_verify)
 
 # Tests select this worker with CONVWATCH_WORKER_DIR.
 add_executable(faulty-worker main.cpp)

@@ -15,6 +15,7 @@
 #include <thread>
 #include <utility>
 
+#include "agent/worker/library/ahead/planned_ahead.h"
 #include "agent/worker/ops/conv/tensors.h"
 #include "agent/worker/verify/check.h"
 #include "test/doubles/faulty/products.h"
@@ -41,6 +42,7 @@ enum class Fault {
   spoils_inputs,
   clears_input,
   races,
+  races_later,
   reads_past_end,
   scales,
   shifts_one_element,
@@ -73,6 +75,7 @@ constexpr auto names_of(Fault) {
                     "spoils_inputs",
                     "clears_input",
                     "races",
+                    "races_later",
                     "reads_past_end",
                     "scales",
                     "shifts_one_element",
@@ -198,6 +201,7 @@ class FaultyPlan : public Plan {
   bool drops(std::int64_t output, std::int64_t term) const {
     if (fault_ == Fault::drops_terms) return term % 10 < 3;
     if (fault_ == Fault::drops_one_term) return term == 0;
+    if (fault_ == Fault::races_later) return launches_ > 0 && output / 64 == 3 && term % 2 == 0;
     if (fault_ == Fault::races) return launches_ == 0 && output / 64 == 3 && term % 2 == 0;
     return fault_ == Fault::drops_ninth_channel && term % (problem_.c / problem_.groups) == 8;
   }
@@ -244,9 +248,25 @@ class FaultyLibrary : public Library {
  public:
   StringMap environment() const override { return {{"library", "faulty"}, {"library_version", "1"}}; }
 
+  void plan_ahead(std::span<const std::string> keys, Breadth breadth, int threads) override {
+    if (const char* path = std::getenv("FAULTY_AHEAD_CRASH_FILE")) {
+      std::ofstream(path) << "crashed\n";
+      misbehave(Fault::crashes);
+    }
+    planned_.plan(keys, breadth, threads, [](std::string_view key, int /*thread*/) { return open(key); });
+  }
+
   std::unique_ptr<Solvers> solvers(std::string_view key) override {
+    std::unique_ptr<Solvers> ready = planned_.take(key);
+    return ready ? std::move(ready) : open(key);
+  }
+
+ private:
+  static std::unique_ptr<Solvers> open(std::string_view key) {
     return std::make_unique<FaultySolvers>(parse_conv_key(key));
   }
+
+  PlannedAhead planned_;
 };
 
 }  // namespace

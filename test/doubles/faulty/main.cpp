@@ -1,7 +1,9 @@
 #include "agent/worker/worker_main.h"
+#include "test/doubles/faulty/cards.h"
 #include "test/doubles/faulty/faulty_library.h"
 
 int main(int argc, char** argv) {
   using namespace convwatch::agent;
-  return worker_main(argc, argv, open_host_platform, {{Backend::onednn, convwatch::test::load_faulty}});
+  return worker_main(argc, argv, convwatch::test::open_cards,
+                     {{Backend::onednn, convwatch::test::load_faulty}});
 }

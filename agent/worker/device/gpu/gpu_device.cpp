@@ -14,7 +14,8 @@ constexpr int kFillBlocksPerMultiprocessor = 8;
 
 class CardDevice final : public GpuDevice {
  public:
-  explicit CardDevice(int index) : card_(select_card(index)), stream_(make_stream()), timer_(stream_.get()) {
+  explicit CardDevice(int index)
+      : index_(index), card_(select_card(index)), stream_(make_stream()), timer_(stream_.get()) {
     require_kernels();
   }
 
@@ -28,6 +29,14 @@ class CardDevice final : public GpuDevice {
     static_cast<void>(GPU(GetLastError)());
     return GPU(DeviceSynchronize)() == GPU(Success);
   }
+
+  int count() const override {
+    int cards = 0;
+    require(GPU(GetDeviceCount)(&cards), "count the devices");
+    return cards;
+  }
+
+  void enter_thread() const override { require(GPU(SetDevice)(index_), "select the device"); }
 
   std::size_t free_bytes() override {
     std::size_t free = 0;
@@ -67,6 +76,7 @@ class CardDevice final : public GpuDevice {
                                 kArchitectureAdvice));
   }
 
+  int index_;
   Card card_;
   OwnedStream stream_;
   Timer timer_;

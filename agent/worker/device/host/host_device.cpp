@@ -62,6 +62,10 @@ class HostDevice : public Device {
 
   void read(void* host, const void* data, std::size_t bytes) override { std::memcpy(host, data, bytes); }
 
+  std::optional<std::size_t> digest(const void* data, std::size_t bytes) override {
+    return std::hash<std::string_view>()({static_cast<const char*>(data), bytes});
+  }
+
   std::vector<double> time(const std::function<void()>& launch, int samples, double expected_ms) override {
     // Short launches share a sample, which evens out the waking of threads.
     constexpr double kSampleMs = 0.5;

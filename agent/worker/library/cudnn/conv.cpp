@@ -12,8 +12,9 @@ namespace {
 
 class EnginePlan final : public Plan {
  public:
-  EnginePlan(const Api& api, void* handle, const Graph& graph, const EngineConfig& config, bool transforms)
-      : api_(api), handle_(handle), graph_(graph), plan_(api, Kind::execution_plan), transforms_(transforms) {
+  EnginePlan(const Api& api, void* handle, const Graph& graph, const EngineConfig& config,
+             Arithmetic arithmetic)
+      : api_(api), handle_(handle), graph_(graph), plan_(api, Kind::execution_plan), arithmetic_(arithmetic) {
     plan_.set_handle(Attribute::plan_handle, handle);
     plan_.set(Attribute::plan_config, config.descriptor);
     plan_.finalize("this engine for this problem");
@@ -21,7 +22,7 @@ class EnginePlan final : public Plan {
   }
 
   std::size_t workspace_bytes() const override { return workspace_bytes_; }
-  bool transforms() const override { return transforms_; }
+  Arithmetic arithmetic() const override { return arithmetic_; }
 
   void launch(const Operands& operands, void* workspace) override {
     const ConvTensors tensors = conv_tensors(operands);
@@ -38,7 +39,7 @@ class EnginePlan final : public Plan {
   void* handle_;
   const Graph& graph_;
   Descriptor plan_;
-  bool transforms_;
+  Arithmetic arithmetic_;
   std::size_t workspace_bytes_ = 0;
   std::optional<Descriptor> pack_;
   std::array<void*, 4> bound_{};
@@ -47,11 +48,7 @@ class EnginePlan final : public Plan {
 class Engines final : public Solvers {
  public:
   Engines(const Api& api, void* handle, const ConvProblem& problem)
-      : api_(api),
-        handle_(handle),
-        type_(problem.dtype),
-        direction_(problem.direction),
-        graph_(api, handle, problem) {
+      : api_(api), handle_(handle), problem_(problem), graph_(api, handle, problem) {
     for (const HeuristicsMode mode : {HeuristicsMode::a, HeuristicsMode::fallback}) {
       for (EngineConfig& config : heuristic_configs(api, graph_, mode)) offer(std::move(config));
     }
@@ -84,13 +81,13 @@ class Engines final : public Solvers {
       throw Failure(Status::unsupported, "cuDNN does not offer engine " + solver.id + " for this problem");
     }
     return std::make_unique<EnginePlan>(api_, handle_, graph_, *config,
-                                        uses_transform(direction_, solver.id, config->notes));
+                                        arithmetic_of(problem_, solver.id, config->notes));
   }
 
  private:
   // Keeps a configuration that is new and computes in the problem's type.
   bool offer(EngineConfig config) {
-    if (!computes_in(type_, config.notes)) return false;
+    if (!computes_in(problem_.dtype, config.notes)) return false;
     if (std::ranges::find(configs_, config.solver, &EngineConfig::solver) != configs_.end()) return false;
     configs_.push_back(std::move(config));
     return true;
@@ -98,8 +95,7 @@ class Engines final : public Solvers {
 
   const Api& api_;
   void* handle_;
-  DataType type_;
-  Direction direction_;
+  ConvProblem problem_;
   Graph graph_;
   std::vector<EngineConfig> configs_;
   std::vector<Solver> ranked_;

@@ -88,11 +88,13 @@ bool computes_in(DataType type, const std::vector<Note>& notes) {
   return type != DataType::fp32 || !has(notes, Note::tensor_core);
 }
 
-bool uses_transform(Direction direction, std::string_view engine, const std::vector<Note>& notes) {
-  // This one has no note in 9.14 or 9.19. Like the Winograd engines of the other directions it takes only 3x3
-  // and 5x5 filters, and in strict fp32 it beats the card's peak rate, which no direct sum can.
-  if (direction == Direction::wgrad && engine == "17") return true;
-  return has(notes, Note::winograd) || has(notes, Note::fft);
+Arithmetic arithmetic_of(const ConvProblem& problem, std::string_view engine,
+                         const std::vector<Note>& notes) {
+  // This one has no note in 9.14 or 9.19, but its kernels are named winogradWgradDelta4x4 and 9x9_5x5.
+  if (problem.direction == Direction::wgrad && engine == "17") {
+    return problem.filter == Extent{1, 5, 5} ? Arithmetic::winograd_13x13 : Arithmetic::transformed;
+  }
+  return has(notes, Note::winograd) || has(notes, Note::fft) ? Arithmetic::transformed : Arithmetic::direct;
 }
 
 std::string describe_knobs(const std::map<Knob, std::int64_t>& knobs) {

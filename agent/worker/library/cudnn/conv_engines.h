@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "agent/worker/library/cudnn/conv_graph.h"
+#include "agent/worker/verify/arithmetic.h"
 #include "protocol/run.h"
 
 namespace convwatch::agent::cudnn {
@@ -29,7 +30,7 @@ std::optional<EngineConfig> default_config(const Api& api, const Graph& graph, s
 // Whether an engine with these notes computes in `type`. Tensor cores on fp32 tensors mean TF32.
 bool computes_in(DataType type, const std::vector<Note>& notes);
 
-bool uses_transform(Direction direction, std::string_view engine, const std::vector<Note>& notes);
+Arithmetic arithmetic_of(const ConvProblem& problem, std::string_view engine, const std::vector<Note>& notes);
 
 // Such as "tile_size=3 stages=2".
 std::string describe_knobs(const std::map<Knob, std::int64_t>& knobs);

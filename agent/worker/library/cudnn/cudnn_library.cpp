@@ -1,5 +1,6 @@
 #include "agent/worker/library/cudnn/cudnn_library.h"
 
+#include "agent/worker/library/ahead/planned_ahead.h"
 #include "agent/worker/library/cudnn/conv.h"
 
 namespace convwatch::agent {
@@ -8,12 +9,9 @@ namespace {
 
 class Cudnn final : public Library {
  public:
-  Cudnn(Device& device, const std::string& path) : api_(path), handle_(nullptr, api_.destroy_handle) {
+  Cudnn(Device& device, const std::string& path) : device_(device), stream_(device.stream()), api_(path) {
     try {
-      void* handle = nullptr;
-      api_.check(api_.create_handle(&handle), "start");
-      handle_.reset(handle);
-      api_.check(api_.set_stream(handle, device.stream()), "use our stream");
+      handles_.push_back(open_handle());
     } catch (const Failure& failure) {
       throw CannotRun(api_.path() + ": " + failure.what());
     }
@@ -23,14 +21,40 @@ class Cudnn final : public Library {
     return {{"library", "cudnn"}, {"library_version", api_.version()}, {"library_path", api_.path()}};
   }
 
+  void plan_ahead(std::span<const std::string> keys, Breadth breadth, int threads) override {
+    while (std::ssize(handles_) < threads) handles_.push_back(open_handle());
+    planned_.plan(keys, breadth, threads, [&](std::string_view key, int thread) {
+      device_.enter_thread();
+      return solvers_on(handles_[thread], key);
+    });
+  }
+
   std::unique_ptr<Solvers> solvers(std::string_view key) override {
-    if (operation_of(key) == "conv") return conv_solvers(api_, handle_.get(), key);
-    throw no_such_operation("cuDNN", key);
+    std::unique_ptr<Solvers> ready = planned_.take(key);
+    return ready ? std::move(ready) : solvers_on(handles_.front(), key);
   }
 
  private:
+  using Handle = std::unique_ptr<void, Code (*)(void*)>;
+
+  Handle open_handle() const {
+    void* raw = nullptr;
+    api_.check(api_.create_handle(&raw), "start");
+    Handle handle(raw, api_.destroy_handle);
+    api_.check(api_.set_stream(raw, stream_), "use our stream");
+    return handle;
+  }
+
+  std::unique_ptr<Solvers> solvers_on(const Handle& handle, std::string_view key) const {
+    if (operation_of(key) == "conv") return conv_solvers(api_, handle.get(), key);
+    throw no_such_operation("cuDNN", key);
+  }
+
+  const Device& device_;
+  void* stream_;
   Api api_;
-  std::unique_ptr<void, Code (*)(void*)> handle_;
+  std::vector<Handle> handles_;  // no two threads may use one at a time
+  PlannedAhead planned_;
 };
 
 }  // namespace

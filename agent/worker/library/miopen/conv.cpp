@@ -26,8 +26,9 @@ class ImmediatePlan : public Plan {
                     data.output, workspace_bytes_ > 0 ? workspace : nullptr, workspace_bytes_, choice_.id);
   }
 
-  bool transforms() const override {
-    return choice_.algorithm == Algorithm::winograd || choice_.algorithm == Algorithm::fft;
+  Arithmetic arithmetic() const override {
+    const bool transforms = choice_.algorithm == Algorithm::winograd || choice_.algorithm == Algorithm::fft;
+    return transforms ? Arithmetic::transformed : Arithmetic::direct;
   }
 
  private:

@@ -86,7 +86,7 @@ class OnednnPlan : public Plan {
   }
 
   std::size_t workspace_bytes() const override { return workspace_bytes_; }
-  bool transforms() const override { return winograd_; }
+  Arithmetic arithmetic() const override { return winograd_ ? Arithmetic::transformed : Arithmetic::direct; }
 
   void prepare(const Operands& operands, void* workspace) override {
     const ConvTensors tensors = conv_tensors(operands);

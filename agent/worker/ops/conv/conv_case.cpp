@@ -29,13 +29,21 @@ class ConvCase final : public Case {
   }
 
   std::vector<OutputCheck> check(const Operands& operands, const CheckOptions& options) const override {
-    const CheckRequest request = request_for(options);
+    CheckRequest request = request_for(options);
     const ConvTensors tensors{operand_named(operands, x_name_).data, operand_named(operands, "w").data,
                               operand_named(operands, y_name_).data};
-    OutputCheck output{.name = std::ranges::find(operands, Role::output, &Operand::role)->name,
-                       .method = request.method,
-                       .samples = std::ssize(request.samples),
-                       .tally = reference_->check(g_, tensors, request)};
+    OutputCheck output{
+        .name = std::ranges::find(operands, Role::output, &Operand::role)->name,
+        .method = request.method,
+        .samples = std::ssize(request.samples),
+        .tally = reference_->check(g_, tensors, request),
+        .healthy_error = healthy_error(g_, plan_inputs(g_, options.draw.inputs, options.draw.seed))};
+    if (options.arithmetic == Arithmetic::winograd_13x13 && !is_clean(output.tally)) {
+      const TileRounding rounding = tile_rounding(g_, request.tolerance);
+      request.tolerance.absolute += static_cast<float>(rounding.element);
+      if (relative_l2(output.tally) <= rounding.relative_l2)
+        output.tally = reference_->check(g_, tensors, request);
+    }
     if (!is_clean(output.tally)) {
       output.boundary = boundary_at(g_, output.tally.first_bad());
       output.limit_passed = largest_limit_passed(g_);

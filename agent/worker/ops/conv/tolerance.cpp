@@ -1,7 +1,10 @@
 #include "agent/worker/ops/conv/tolerance.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
+#include <vector>
 
 // docs/verification.md derives the constants in this file.
 namespace convwatch::agent {
@@ -11,6 +14,9 @@ constexpr double kFp32Unit = 0x1p-24;
 constexpr double kUniformTermRms = 1.0 / 3;
 constexpr double kLargestFp16 = 65504;
 constexpr double kUnreachedDeviations = 9;
+// Of one rounding, and of a serial sum over the root of its terms, in rounding units.
+constexpr double kRoundingRms = 0.4;
+constexpr double kSerialSumRms = 0.3;
 
 // No single allowance may hide an error of a few percent.
 constexpr double kLargestAllowance = 1.0 / 32;
@@ -63,6 +69,38 @@ double relative_allowance(const Geometry& geometry, double depth, Arithmetic ari
   return std::min(32 * direct + transform_allowance(geometry), kLargestTransformedAllowance);
 }
 
+constexpr int kTaps = 5;
+constexpr int kTile = 9;
+// With infinity, the 13 points at which the transforms evaluate their polynomials.
+constexpr std::array kPoints{0.0, 1.0, -1.0, 2.0, -2.0, 0.5, -0.5, 1.0 / 3, -1.0 / 3, 1.5, -1.5, 3.0};
+
+// The sum of the squared coefficients of the polynomial that has the points but `left_out` as its roots.
+double squared_norm_without(const double* left_out) {
+  std::vector<double> coefficients{1};
+  for (const double& root : kPoints) {
+    if (&root == left_out) continue;
+    coefficients.insert(coefficients.begin(), 0);
+    for (std::size_t i = 0; i + 1 < coefficients.size(); ++i) coefficients[i] -= root * coefficients[i + 1];
+  }
+  return std::inner_product(coefficients.begin(), coefficients.end(), coefficients.begin(), 0.0);
+}
+
+// For each tap along one axis, the variances of the transformed sums that make it up, over its own. Those
+// sums cancel, and their rounding errors do not.
+std::array<double, kTaps> amplifications() {
+  std::array<double, kTaps> taps{};
+  for (const double& point : kPoints) {
+    double divisor = 1;
+    for (const double& other : kPoints) divisor *= &other == &point ? 1 : point - other;
+    double gradient = 0;
+    for (int i = 0; i < kTile; ++i) gradient += std::pow(point, 2 * i) / (divisor * divisor);
+    for (int tap = 0; tap < kTaps; ++tap)
+      taps[tap] += std::pow(point, 2 * tap) * gradient * squared_norm_without(&point) / kTile;
+  }
+  taps.back() += squared_norm_without(nullptr) / kTile;
+  return taps;
+}
+
 }  // namespace
 
 InputPlan plan_inputs(const Geometry& geometry, Inputs inputs, std::uint64_t seed) {
@@ -86,13 +124,34 @@ InputPlan plan_inputs(const Geometry& geometry, Inputs inputs, std::uint64_t see
 Tolerance tolerance_for(const Geometry& geometry, const InputPlan& inputs, Arithmetic arithmetic) {
   const auto depth = static_cast<double>(geometry.max_depth);
   const bool sparse = inputs.x.sparse;
-  const bool transformed = arithmetic == Arithmetic::transformed;
+  const bool transformed = arithmetic != Arithmetic::direct;
   const double term_rms = sparse ? std::sqrt(mean_square(inputs.x) * mean_square(inputs.w)) : kUniformTermRms;
   const double relative = sparse && !transformed ? 0 : relative_allowance(geometry, depth, arithmetic);
   return {.term_rms = static_cast<float>(term_rms),
           .relative = static_cast<float>(relative),
           .absolute = sparse ? 0.25f : 0,
           .least_depth = transformed ? static_cast<float>(depth) : 0};
+}
+
+double healthy_error(const Geometry& geometry, const InputPlan& inputs) {
+  if (inputs.x.sparse) return 0;
+  return std::hypot(kRoundingRms * rounding_unit(geometry.format),
+                    kSerialSumRms * kFp32Unit * std::sqrt(static_cast<double>(geometry.max_depth)));
+}
+
+TileRounding tile_rounding(const Geometry& geometry, const Tolerance& tolerance) {
+  // A sum's error grows with the path of its partial sums, so its tails are heavy.
+  constexpr double kDeviations = 16;
+  constexpr double kLargestRelativeL2 = 1.0 / 20;
+  static const std::array<double, kTaps> taps = amplifications();
+  auto tiles = static_cast<double>(geometry.y.outer);
+  for (const std::int64_t size : geometry.y.size) tiles *= std::ceil(static_cast<double>(size) / kTile);
+  const double of_one_sum = kSerialSumRms * kFp32Unit * std::sqrt(tiles);
+  const double spread = tolerance.term_rms * std::sqrt(static_cast<double>(geometry.max_depth));
+  // Two axes square a variance's factor, so one axis's is the factor of the deviation.
+  const double mean = std::accumulate(taps.begin(), taps.end(), 0.0) / kTaps;
+  return {.element = kDeviations * of_one_sum * std::ranges::max(taps) * spread,
+          .relative_l2 = std::min(2 * of_one_sum * mean, kLargestRelativeL2)};
 }
 
 }  // namespace convwatch::agent

@@ -20,4 +20,16 @@ InputPlan plan_inputs(const Geometry& geometry, Inputs inputs, std::uint64_t see
 
 Tolerance tolerance_for(const Geometry& geometry, const InputPlan& inputs, Arithmetic arithmetic);
 
+// The relative L2 error of one serial fp32 sum that is rounded to the output's type; 0 where that is exact.
+double healthy_error(const Geometry& geometry, const InputPlan& inputs);
+
+// What Arithmetic::winograd_13x13 may add to the errors that tolerance_for() allows. The allowance is too
+// wide to stand alone, so it holds only for an output whose error as a whole is that of rounding.
+struct TileRounding {
+  double element = 0;      // in addition to the tolerance
+  double relative_l2 = 0;  // at most
+};
+
+TileRounding tile_rounding(const Geometry& geometry, const Tolerance& tolerance);
+
 }  // namespace convwatch::agent

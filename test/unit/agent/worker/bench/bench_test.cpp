@@ -182,6 +182,17 @@ TEST_F(Benching, AFaultInASmallOutputIsNamedAndNotDiluted) {
   EXPECT_NEAR(result.error.value().value, 0.3, 1e-5);
 }
 
+TEST_F(Benching, AnOutputThatGoesWrongWhileItIsTimedIsWrong) {
+  int launches = 0;
+  faults.in_launch = [&](const Operands& operands) {
+    floats(operands, "twice")[7] += launches++ > 0 ? 1 : 0;
+  };
+  const Result result = measure();
+  EXPECT_EQ(result.status, Status::wrong);
+  EXPECT_EQ(result.diagnosis.value().first_bad_index, 7);
+  EXPECT_THAT(result.detail, testing::Not(HasSubstr("total")));
+}
+
 TEST_F(Benching, OverwritingAnOperandThatIsAddedToIsWrong) {
   faults.in_launch = [](const Operands& operands) { *floats(operands, "total") = *floats(operands, "x"); };
   EXPECT_EQ(measure().status, Status::wrong);

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <random>
 
 #include "agent/fuzz/generator.h"
 #include "agent/worker/ops/conv/conv_case.h"
 #include "agent/worker/ops/conv/sampling.h"
 #include "agent/worker/ops/conv/tolerance.h"
 #include "agent/worker/verify/diagnosis.h"
+#include "protocol/coarse.h"
 
 namespace convwatch::agent {
 namespace {
@@ -151,6 +154,69 @@ Result judged_wrong_from(const char* key, std::int64_t first_bad) {
   Result result;
   judge(conv->operands(), {conv->check(conv->operands(), {})}, result);
   return result;
+}
+
+constexpr const char* kAlexNetWgrad = "conv-wgrad-fp32-nchw-n512-c64-i27x27-k192-f5x5-p2x2-s1x1-d1x1-g1";
+
+// The expected values are PyTorch's, with cuDNN's engine 17 against float64, on an H200.
+TEST(Tolerance, PredictsTheErrorOfWinogradsLargeTiles) {
+  const std::map<std::string, double> measured{
+      {"n32", 0.0018}, {"n128", 0.0036}, {"n512", 0.0072}, {"n2048", 0.014}};
+  for (const auto& [batch, error] : measured) {
+    std::string key = kAlexNetWgrad;
+    const Geometry g = geometry(key.replace(key.find("n512"), 4, batch).c_str());
+    EXPECT_NEAR(tile_rounding(g, {}).relative_l2 / 2 / error, 1, 0.06) << batch;
+  }
+}
+
+// An output with engine 17's rounding errors, and then `fault`. All values are in spreads.
+class RoundsInLargeTiles : public ConvReference {
+ public:
+  using Fault = std::function<double(std::int64_t index, double value, double noise)>;
+
+  explicit RoundsInLargeTiles(Fault fault) : fault_(std::move(fault)) {}
+
+  double full_check_seconds(const Geometry&) override { return 0; }
+
+  Tally check(const Geometry& g, const ConvTensors&, const CheckRequest& request) override {
+    constexpr std::array kDiagonal{0.0071, 0.0012, 0.0014, 0.0045, 0.0206};
+    const double spread = std::sqrt(static_cast<double>(g.max_depth)) / 3;
+    std::mt19937 random(1);
+    std::normal_distribution normal;
+    Tally tally{};
+    for (std::int64_t i = 0; i < g.output().elements(); ++i) {
+      const double reference = normal(random);
+      const double rounding =
+          i == 24 ? 0.15 : std::sqrt(kDiagonal[i % 5] * kDiagonal[i / 5 % 5]) * normal(random);
+      const auto output = static_cast<float>(spread * fault_(i, reference + rounding, normal(random)));
+      tally.scan(i, output);
+      tally.compare(i, output, spread * reference, request.tolerance, request.tolerance.base(g.max_depth));
+    }
+    return tally;
+  }
+
+ private:
+  Fault fault_;
+};
+
+TEST(Tolerance, LargeTilesExcuseTheirRoundingAndNoFault) {
+  const auto judged = [](const RoundsInLargeTiles::Fault& fault,
+                         Arithmetic arithmetic = Arithmetic::winograd_13x13) {
+    const auto conv = make_conv_case(kAlexNetWgrad, std::make_shared<RoundsInLargeTiles>(fault));
+    Result result;
+    judge(conv->operands(), {conv->check(conv->operands(), {.arithmetic = arithmetic})}, result);
+    return result;
+  };
+  const auto healthy = [](auto, double value, auto) { return value; };
+  EXPECT_TRUE(is_coarse(judged(healthy)));
+  EXPECT_EQ(judged(healthy, Arithmetic::transformed).status, Status::wrong);
+  EXPECT_EQ(judged([](auto, double value, auto) { return 0.7 * value; }).status, Status::wrong);
+  EXPECT_EQ(judged([](auto, double value, auto) { return 1.02 * value; }).status, Status::wrong);
+  EXPECT_EQ(judged([](auto, double value, double noise) { return value + 0.02 * noise; }).status,
+            Status::wrong);
+  EXPECT_EQ(judged([](auto i, double value, auto) { return value + (i == 1234 ? 0.5 : 0); }).status,
+            Status::wrong);
+  EXPECT_EQ(judged([](auto i, double value, auto) { return i / 64 == 3 ? 0 : value; }).status, Status::wrong);
 }
 
 TEST(Diagnosis, NamesTheLimitAtWhichErrorsBegin) {

@@ -18,11 +18,15 @@ TEST(CudnnEngines, NoTypeAcceptsNarrowedInputs) {
 }
 
 TEST(CudnnEngines, TheWinogradEngineWithoutANoteIsKnownByItsIndex) {
-  EXPECT_TRUE(uses_transform(Direction::wgrad, "17", {}));
-  EXPECT_FALSE(uses_transform(Direction::fwd, "17", {}));
-  EXPECT_TRUE(uses_transform(Direction::fwd, "6", {Note::winograd}));
-  EXPECT_TRUE(uses_transform(Direction::wgrad, "18", {Note::fft}));
-  EXPECT_FALSE(uses_transform(Direction::wgrad, "65", {Note::tensor_core}));
+  const ConvProblem fwd{.filter = {1, 5, 5}};
+  const ConvProblem wgrad{.direction = Direction::wgrad, .filter = {1, 5, 5}};
+  EXPECT_EQ(arithmetic_of(wgrad, "17", {}), Arithmetic::winograd_13x13);
+  EXPECT_EQ(arithmetic_of({.direction = Direction::wgrad, .filter = {1, 3, 3}}, "17", {}),
+            Arithmetic::transformed);
+  EXPECT_EQ(arithmetic_of(fwd, "17", {}), Arithmetic::direct);
+  EXPECT_EQ(arithmetic_of(fwd, "6", {Note::winograd}), Arithmetic::transformed);
+  EXPECT_EQ(arithmetic_of(wgrad, "18", {Note::fft}), Arithmetic::transformed);
+  EXPECT_EQ(arithmetic_of(wgrad, "65", {Note::tensor_core}), Arithmetic::direct);
 }
 
 TEST(CudnnEngines, KnobsAreNamedInAFixedOrderAndUnknownOnesByNumber) {

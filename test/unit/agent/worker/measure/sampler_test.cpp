@@ -47,8 +47,8 @@ class ScriptedClock : public Device {
     for (int i = 0; i < samples; ++i) launch(), times.push_back(ms);
     return times;
   }
-  StringMap environment() const override { return {}; }
-  StringMap conditions() override { return {}; }
+  StringMap environment() const override { return {{"max_clock_mhz", "1980"}}; }
+  StringMap conditions() override { return state; }
   void* stream() override { return nullptr; }
   bool healthy() override { return true; }
   std::size_t free_bytes() override { return 0; }
@@ -58,6 +58,7 @@ class ScriptedClock : public Device {
   void read(void*, const void*, std::size_t) override {}
 
   double ms = 0;
+  StringMap state;
 };
 
 TEST(Sampler, ReportsDeviceTimeWithoutTheWarmUp) {
@@ -67,6 +68,45 @@ TEST(Sampler, ReportsDeviceTimeWithoutTheWarmUp) {
       device, [&] { device.ms = ++launches <= 3 ? 0.2 : 0.125; }, std::chrono::hours(1));
   EXPECT_EQ(samples.size(), 7);
   EXPECT_THAT(samples, Each(DoubleNear(0.125, 1e-12)));
+}
+
+TEST(Sampler, OneSampleIsEnoughOfALongKernelThatIsNoRival) {
+  ScriptedClock device;
+  const auto samples = [&](double ms, double hopeless_ms) {
+    return sample_times(
+               device, [&] { device.ms = ms; }, std::chrono::hours(1), hopeless_ms)
+        .size();
+  };
+  EXPECT_EQ(samples(50, 10), 1);
+  EXPECT_EQ(samples(5, 10), 7);
+  EXPECT_EQ(samples(0.5, 0.1), 7);
+}
+
+// The timing that is kept, when all of these are taken in turn.
+Timing kept_of(const std::vector<Timing>& timings) {
+  ScriptedClock device;
+  std::size_t taken = 0;
+  Timing kept = sample_calmly(device, [&] {
+    device.state = timings.at(taken).conditions;
+    return timings[taken++].time_ms;
+  });
+  EXPECT_EQ(taken, timings.size());
+  return kept;
+}
+
+TEST(Sampler, SamplesAgainWhereTheDeviceWasDisturbed) {
+  const StringMap throttled{{"throttling", "power cap"}, {"clock_mhz", "1500"}};
+  const StringMap at_the_cap{{"throttling", "power cap"}, {"clock_mhz", "1965"}};
+  const StringMap crowded{{"other_processes", "1"}};
+  EXPECT_EQ(kept_of({{{1}}}).time_ms[0], 1);
+  EXPECT_EQ(kept_of({{{1}, at_the_cap}}).conditions, at_the_cap);
+  const Timing recovered = kept_of({{{1.32}, throttled}, {{1}}});
+  EXPECT_EQ(recovered.time_ms[0], 1);
+  EXPECT_TRUE(recovered.conditions.empty());
+  EXPECT_EQ(kept_of({{{1.01}, throttled}, {{1}, throttled}}).time_ms[0], 1.01);
+  const Timing best = kept_of({{{2}, throttled}, {{1.2}, crowded}, {{3}, throttled}});
+  EXPECT_EQ(best.time_ms[0], 1.2);
+  EXPECT_EQ(best.conditions, crowded);
 }
 
 TEST(Sampler, AFailedLaunchComesThroughAndSamplingWorksAfterwards) {

@@ -1,0 +1,1 @@
+convwatch_library(ahead cw_protocol Threads::Threads)
