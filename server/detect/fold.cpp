@@ -24,6 +24,22 @@ auto naming_order(const Sighting& seen) {
                     seen.layer->count);
 }
 
+// A measurement that several suites report is one piece of evidence.
+std::vector<Observation> distinct_observations(std::span<const Sighting> sightings) {
+  std::vector<Observation> observations;
+  observations.reserve(sightings.size());
+  std::vector<const Sighting*> shared;
+  for (const Sighting& seen : sightings) {
+    const auto is_same = [&](const Sighting* other) {
+      return other->shared_tag == seen.shared_tag && other->observation == seen.observation;
+    };
+    if (std::ranges::any_of(shared, is_same)) continue;
+    if (seen.shared_tag != 0) shared.push_back(&seen);
+    observations.push_back(seen.observation);
+  }
+  return observations;
+}
+
 }  // namespace
 
 const LayerUse& Series::layer(Id layer_id) const {
@@ -69,10 +85,7 @@ std::vector<Finding> Fold::detect(BuildId build, std::span<const Sighting> sight
                                   const Thresholds& thresholds) {
   if (auto* detector = std::get_if<Detector>(&detector_)) {
     if (sightings.size() == 1) return detector->step(build, {&sightings.front().observation, 1}, thresholds);
-    std::vector<Observation> observations;
-    observations.reserve(sightings.size());
-    for (const Sighting& seen : sightings) observations.push_back(seen.observation);
-    return detector->step(build, observations, thresholds);
+    return detector->step(build, distinct_observations(sightings), thresholds);
   }
   auto& detector = std::get<StepDetector>(detector_);
   std::vector<StepRun> runs;

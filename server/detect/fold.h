@@ -38,6 +38,7 @@ struct Sighting {
   bool partial = false;
   Observation observation;
   std::shared_ptr<const StepRun> step;  // in place of the observation, for a suite's step time
+  std::size_t shared_tag = 0;           // a hash of Origin::shared_id; 0 without one
 };
 
 struct TargetThresholds {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "protocol/origin.h"
 #include "protocol/run_json.h"
 #include "server/detect/step_series.h"
 #include "server/store/columns.h"
@@ -28,9 +29,18 @@ void read_measurement(Columns& columns, const Dictionary& dictionary, Measuremen
 }
 
 // One column: results.rest.
-StringMap read_conditions(Columns& columns) {
+Result read_rest(Columns& columns) {
   auto rest = columns.next<std::optional<std::string>>();
-  return rest ? parse_result(std::move(*rest)).conditions : StringMap{};
+  return rest ? parse_result(std::move(*rest)) : Result{};
+}
+
+Sighting sighting_of(const Result& result, const LayerUse* layer, const RunStamp& run) {
+  const Origin origin = origin_of(result);
+  return {
+      .layer = layer,
+      .partial = run.partial,
+      .observation = observe(result, origin.device_id.empty() ? run.device : device_tag(origin.device_id)),
+      .shared_tag = origin.shared_id.empty() ? 0 : std::hash<std::string>()(origin.shared_id)};
 }
 
 const RunStamp* counted_run(const RunStamps& runs, Id id) {
@@ -80,8 +90,7 @@ std::vector<SeriesSighting> sightings_of(const Run& run, const RunStamp& stamp,
   StepBuilder steps;
   for (std::size_t i = 0; i < run.results.size(); ++i) {
     const InternedResults::Entry& entry = interned.results[i];
-    sightings.push_back(
-        {entry.series, stamp.id, {entry.layer, run.partial, observe(run.results[i], stamp.device)}});
+    sightings.push_back({entry.series, stamp.id, sighting_of(run.results[i], entry.layer, stamp)});
     const Observation& seen = sightings.back().sighting.observation;
     if (step != nullptr && seen.status == Status::ok)
       steps.add(entry.series, entry.layer->count, seen.time_ms, seen.shared);
@@ -106,7 +115,9 @@ std::vector<std::vector<SeriesSighting>> read_sightings(db::Connection& db, cons
     if (run == nullptr) continue;
     Columns columns(row, 4);
     read_measurement(columns, dictionary, result);
-    result.conditions = read_conditions(columns);
+    Result rest = read_rest(columns);
+    result.conditions = std::move(rest.conditions);
+    result.unknown = std::move(rest.unknown);
     result.candidates.clear();
     if (run->has_candidates) ++with_candidates;
     while (run->has_candidates && next < candidates->size() &&
@@ -116,8 +127,7 @@ std::vector<std::vector<SeriesSighting>> read_sightings(db::Connection& db, cons
     }
     const std::size_t index = row.get<std::size_t>(0) - 1;
     const LayerUse& layer = dictionary.series(series[index]).layer(row.get<Id>(3));
-    sightings[index].push_back(
-        {series[index], run->id, {&layer, run->partial, observe(result, run->device)}});
+    sightings[index].push_back({series[index], run->id, sighting_of(result, &layer, *run)});
   }
   return sightings;
 }
@@ -138,7 +148,7 @@ std::vector<Sighting> StepReader::read(const BuildRuns& build, const RunStamps& 
          db_.query("SELECT series, layer, time_ms, rest FROM results WHERE run = $1 AND status = 0", id)) {
       const auto [series, layer, time_ms] = row.as<Id, Id, double>();
       Columns rest(row, 3);
-      steps.add(series, counts_.at(layer), time_ms, is_shared(read_conditions(rest)));
+      steps.add(series, counts_.at(layer), time_ms, is_shared(read_rest(rest).conditions));
     }
     sightings.push_back(steps.finish(layer_, run.device));
   }
