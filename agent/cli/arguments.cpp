@@ -1,3 +1,5 @@
+#include <set>
+
 #include "agent/cli/commands.h"
 #include "agent/cli/flags.h"
 #include "protocol/version.h"
@@ -8,13 +10,43 @@ namespace {
 constexpr std::int64_t kOne = 1;
 constexpr std::uint64_t kAnySeed = 0;
 
+void add_filters(const Flags& flags, SuiteOptions& layers) {
+  flags.filter("--direction", layers.directions, "Only these directions");
+  flags.texts("--layer", "GLOB", layers.layer_globs, "Only layers whose name or key matches; repeatable");
+}
+
 void add(const Flags& all, SuiteOptions& layers) {
   const Flags flags = all.group("Layers");
   flags.number("--batch", "N", layers.batch, kOne, "Batch size (default: the suite's)");
   flags.choice<DataType>("--dtype", layers.dtype, "Data type; fp32 is strict");
   flags.choice<Layout>("--layout", layers.layout, "Tensor layout");
-  flags.filter("--direction", layers.directions, "Only these directions");
-  flags.texts("--layer", "GLOB", layers.layer_globs, "Only layers whose name or key matches; repeatable");
+  add_filters(flags, layers);
+}
+
+void add(const Flags& all, Variants& variants, SuiteOptions& filters) {
+  const Flags flags = all.group("Layers");
+  const auto batch = [](const std::string& value) { return parse_number("--batch", value, kOne); };
+  flags.list("--batch", "N", variants.batches, batch, "Batch sizes (default: the suite's)");
+  flags.list("--dtype", variants.dtypes, "Data types; fp32 is strict");
+  flags.list("--layout", variants.layouts, "Tensor layouts");
+  add_filters(flags, filters);
+}
+
+// "all", or such as "0-3,6".
+Devices parse_devices(const std::string& text) {
+  constexpr int kHighestIndex = 255;
+  if (text == "all") return {.all = true};
+  std::set<int> indices;
+  for (const std::string& range : CLI::detail::split(text, ',')) {
+    const std::size_t dash = range.find('-', 1);
+    const int first = parse_number("--devices", range.substr(0, dash), 0);
+    const int last =
+        dash == std::string::npos ? first : parse_number("--devices", range.substr(dash + 1), first);
+    if (last > kHighestIndex)
+      throw InputError("--devices: no index is above " + std::to_string(kHighestIndex));
+    for (int index = first; index <= last; ++index) indices.insert(index);
+  }
+  return {{indices.begin(), indices.end()}};
 }
 
 void add(const Flags& all, Setup& setup, JobOptions& job) {
@@ -88,16 +120,22 @@ void add_driver_commands(const Flags& flags, bool& wanted) {
 
 void describe(const Flags& flags, RunCommand& run) {
   flags
-      .text("suite", "", run.suite,
-            "A built-in name (see list), a layer file, MIOpenDriver commands or a problem key")
+      .texts(
+          "suite", "", run.suites,
+          "Built-in names (see list), layer files, MIOpenDriver commands, folders of them, or problem keys")
       ->required();
-  add_out(flags, run.destination.out);
+  flags.text("--out", "FILE", run.destination.out,
+             "Write the run document, or for several suites a folder of them; - is standard output");
   flags.text("--benchmark-json", "FILE", run.destination.benchmark_json,
              "Write the times as Google Benchmark JSON");
   add_driver_commands(flags, run.driver_commands);
   flags.toggle("-q,--quiet", run.quiet, "No progress and no table");
-  add(flags, run.layers);
+  add(flags, run.variants, run.filters);
   add(flags, run.setup, run.job);
+  flags.group("Solvers")
+      .single("--devices", "0-7|all", "Spread the problems over these GPUs",
+              [&run](const std::string& text) { run.devices = parse_devices(text); })
+      ->excludes("--device");
   add_all_solvers(flags, run.job);
   add_measuring(flags, run.job);
   add(flags, run.identity);
@@ -215,7 +253,7 @@ Command parse_arguments(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
 
   Command chosen;
-  add_subcommand<RunCommand>(app, chosen, "run", "Time and verify a suite of layers");
+  add_subcommand<RunCommand>(app, chosen, "run", "Time and verify suites of layers");
   add_subcommand<ImportCommand>(app, chosen, "import",
                                 "Convert MIOpen's logs, CSVs and find-dbs, or Google Benchmark JSON");
   add_subcommand<SubmitCommand>(app, chosen, "submit", "Send run documents, and any that wait in the spool");

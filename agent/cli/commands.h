@@ -8,6 +8,7 @@
 #include "agent/fuzz/fuzz.h"
 #include "agent/gate/assessment.h"
 #include "agent/import/import.h"
+#include "agent/runner/crew.h"
 #include "agent/wire/job.h"
 #include "workloads/suite.h"
 
@@ -54,10 +55,19 @@ struct Destination {
   std::string benchmark_json;
 };
 
+// Each suite is run in every combination; an empty list leaves the suite's own.
+struct Variants {
+  std::vector<DataType> dtypes;
+  std::vector<Layout> layouts;
+  std::vector<std::int64_t> batches;
+};
+
 struct RunCommand {
-  std::string suite;
-  SuiteOptions layers;
+  std::vector<std::string> suites;  // or folders
+  Variants variants;
+  SuiteOptions filters;
   Setup setup;
+  Devices devices;
   JobOptions job;
   Identity identity;
   Destination destination;

@@ -11,6 +11,21 @@
 // `into` may be the value or an optional of it. Private to arguments.cpp.
 namespace convwatch::agent {
 
+// From `lowest` on.
+template <class Number>
+Number parse_number(const std::string& flag, const std::string& value, Number lowest) {
+  Number number{};
+  const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
+  if (error != std::errc() || end != value.data() + value.size() || !std::isfinite(number) ||
+      number < lowest) {
+    std::ostringstream message;
+    message << flag << ": " << excerpt(value) << " is not a " << (std::is_integral_v<Number> ? "whole " : "")
+            << "number of at least " << lowest;
+    throw InputError(message.str());
+  }
+  return number;
+}
+
 class Flags {
  public:
   using Name = const std::string&;
@@ -38,18 +53,33 @@ class Flags {
   // From `lowest` on.
   template <class Number, class Into>
   CLI::Option* number(Name name, const char* type, Into& into, Number lowest, Help help) const {
-    return single(name, type, help, [=, &into](const std::string& value) {
-      Number number{};
-      const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
-      if (error != std::errc() || end != value.data() + value.size() || !std::isfinite(number) ||
-          number < lowest) {
-        std::ostringstream message;
-        message << name << ": " << excerpt(value) << " is not a "
-                << (std::is_integral_v<Number> ? "whole " : "") << "number of at least " << lowest;
-        throw InputError(message.str());
-      }
-      into = Into(number);
+    return single(name, type, help,
+                  [=, &into](const std::string& value) { into = Into(parse_number(name, value, lowest)); });
+  }
+
+  // Values separated by commas. As with a single value, the last use of the flag counts.
+  template <class T, class Parse>
+  CLI::Option* list(Name name, const std::string& type, std::vector<T>& into, Parse parse, Help help) const {
+    return single(name, type + ",...", help, [=, &into](const std::string& values) {
+      into.clear();
+      for (const std::string& value : CLI::detail::split(values, ',')) into.push_back(parse(value));
     });
+  }
+
+  template <NamedEnum E>
+  CLI::Option* list(Name name, std::vector<E>& into, Help help) const {
+    return list(
+        name, choices<E>(), into, [=](const std::string& value) { return parse_enum<E>(value, name); }, help);
+  }
+
+  // Reads each use of the flag in turn, so that the last one counts.
+  CLI::Option* single(Name name, const std::string& type, Help help,
+                      const std::function<void(const std::string&)>& read) const {
+    const auto read_all = [read](const CLI::results_t& values) {
+      for (const std::string& value : values) read(value);
+      return true;
+    };
+    return app_->add_option(name, read_all, help)->type_name(type)->take_all()->group(group_);
   }
 
   template <class Into>
@@ -78,16 +108,6 @@ class Flags {
   template <NamedEnum E>
   static std::string choices() {
     return CLI::detail::join(names_of(E{}), "|");
-  }
-
-  // Reads each use of the flag in turn, so that the last one counts.
-  CLI::Option* single(Name name, const std::string& type, Help help,
-                      const std::function<void(const std::string&)>& read) const {
-    const auto read_all = [read](const CLI::results_t& values) {
-      for (const std::string& value : values) read(value);
-      return true;
-    };
-    return app_->add_option(name, read_all, help)->type_name(type)->take_all()->group(group_);
   }
 
   CLI::App* app_;

@@ -12,8 +12,11 @@ Http connect(const ServerOptions& server);
 // A step that fails is reported and does not stop the others.
 class Publisher {
  public:
+  // run: each run has its own report. night: the runs of one build share one, and --out names a folder.
+  enum class Scope { run, night };
+
   // Throws InputError for a destination that cannot work, so make it before measuring.
-  explicit Publisher(Destination destination);
+  explicit Publisher(Destination destination, Scope scope = Scope::run);
 
   // For people: standard output, unless a file for programs goes there.
   void show(std::string_view text) const;
@@ -21,16 +24,23 @@ class Publisher {
   // `json` is the run's document. `shown` is printed once that is in its file.
   void publish(Run run, std::string_view json, std::string_view shown, const Gate::Rerun& rerun = {});
 
+  // The same for Scope::night, once. `all` holds each problem's result once.
+  void publish_night(std::vector<Run> runs, const Run& all, std::string_view shown, const Gate::Rerun& rerun);
+
   void send_spool();
 
   // Writes the reports.
   Exit finish();
 
  private:
+  void write_document(const std::string& path, std::string_view json);
+  void write_benchmark_json(const Run& run);
   void show_verdict(const JudgedRun& judged) const;
+  std::string markdown_report() const;
 
   Destination destination_;
   Gate gate_;
+  std::optional<Run> night_;  // `all`
 };
 
 }  // namespace convwatch::agent

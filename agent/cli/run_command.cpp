@@ -2,22 +2,25 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "agent/cli/console.h"
 #include "agent/cli/identity.h"
 #include "agent/cli/publisher.h"
+#include "agent/cli/suites.h"
 #include "agent/report/cells.h"
+#include "agent/report/night_report.h"
 #include "agent/report/progress.h"
 #include "agent/report/run_report.h"
-#include "agent/runner/runner.h"
+#include "protocol/origin.h"
 #include "protocol/run_json.h"
 
 namespace convwatch::agent {
 namespace {
 
-struct Measured {
-  Run run;  // with results, environment and the default target
-  bool complete = true;
+struct Measurements {
+  Run header;                             // with the environment and the default target
+  std::map<std::string, Result> results;  // by problem
 };
 
 // What the flags did to the choice of solver is a likely cause of any change, so the server must see it.
@@ -29,57 +32,74 @@ void record_solver_flags(StringMap& environment, const JobOptions& job) {
   record("denied_solvers", fmt::format("{}", fmt::join(job.denied_solvers, " ")));
 }
 
-// In a worker of its own. Whatever stops it early, what was measured is returned.
-Measured measure(const RunCommand& command, std::span<const Layer> layers) {
-  Runner runner(command.setup, interrupted());
-  say_once(runner.warnings());
+// In workers of its own. Whatever stops it early, what was measured is returned.
+Measurements measure(const RunCommand& command, std::span<const Layer> layers) {
+  Crew crew(command.setup, command.devices, interrupted(), say);
+  say_once(crew.first().warnings());
   Setup setup = command.setup;
-  setup.backend = runner.backend();
-  Measured measured;
-  Run& run = measured.run;
-  try {
-    Progress progress(layers, command.quiet);
-    for (const Layer& layer : layers) {
-      progress.start();
-      std::optional<Result> result = runner.run(layer, command.job);
-      if (!result) break;
-      JobOptions job = command.job;
-      if (is_fault(result->status) && !result->solver.id.empty()) {
-        job.solver = result->solver.id;
-        job.all_solvers = false;
-      }
-      result->reproduce = reproduce_command(result->problem, setup, job);
-      progress.finish(*result);
-      run.results.push_back(std::move(*result));
+  setup.backend = crew.first().backend();
+  Measurements measured;
+  Progress progress(layers, command.quiet);
+  const auto finished = [&](std::size_t place, Result result, const std::string& card) {
+    JobOptions job = command.job;
+    if (is_fault(result.status) && !result.solver.id.empty()) {
+      job.solver = result.solver.id;
+      job.all_solvers = false;
     }
-  } catch (const CannotRun& error) {
-    say(error.what());
-  }
-  measured.complete = run.results.size() == layers.size();
-  run.environment = runner.environment();
-  record_solver_flags(run.environment, command.job);
-  run.target = default_target(run.environment["device"], setup.backend, setup.selection);
+    result.reproduce = reproduce_command(result.problem, setup, job);
+    if (command.devices.chosen()) add_origin(result, {.device_id = card});
+    progress.finish(result);
+    measured.results.emplace(layers[place].problem, std::move(result));
+  };
+  crew.measure(layers, command.job, {[&](std::size_t place) { progress.start(layers[place]); }, finished});
+  Run& header = measured.header;
+  header.environment = crew.environment();
+  record_solver_flags(header.environment, command.job);
+  header.target = default_target(header.environment["device"], setup.backend, setup.selection);
   return measured;
 }
 
-std::optional<Run> measure_again(const RunCommand& command, const Suite& suite, Run first,
-                                 const std::vector<std::string>& problems) {
-  std::vector<Layer> layers;
-  std::ranges::copy_if(suite.layers, std::back_inserter(layers), [&](const Layer& layer) {
-    return std::ranges::find(problems, layer.problem) != problems.end();
-  });
-  if (layers.empty() || interrupted()) return std::nullopt;
-  say("measuring " + counted(layers.size(), "suspect") + " again");
-  first.results = measure(command, layers).run.results;
-  if (first.results.empty()) return std::nullopt;
-  first.id = new_run_id();
-  first.partial = true;
-  return first;
+// A run for each suite that has a result. A result that several hold is marked, or it would confirm itself.
+std::vector<Run> runs_of(std::span<const Suite> suites, const Run& header,
+                         const std::map<std::string, Result>& results) {
+  std::map<std::string_view, int> holders;
+  for (const Suite& suite : suites) {
+    for (const Layer& layer : suite.layers) ++holders[layer.problem];
+  }
+  const std::string shared_id = new_run_id();
+  std::vector<Run> runs;
+  for (const Suite& suite : suites) {
+    Run run = header;
+    run.id = new_run_id();
+    if (run.suite.empty()) run.suite = suite.name;
+    for (const Layer& layer : suite.layers) {
+      const auto found = results.find(layer.problem);
+      if (found == results.end()) continue;
+      Result& result = run.results.emplace_back(found->second);
+      result.layer = layer.name;
+      result.count = layer.count;
+      if (holders[layer.problem] > 1) add_origin(result, {.shared_id = shared_id});
+    }
+    run.partial = suite.partial || run.results.size() < suite.layers.size();
+    if (!run.results.empty()) runs.push_back(std::move(run));
+  }
+  return runs;
 }
 
-std::string describe(const RunCommand& command, const Run& run) {
+std::vector<Run> measure_again(const RunCommand& command, std::span<const Suite> suites, const Run& header,
+                               const std::set<std::string>& problems) {
+  std::vector<Layer> layers = distinct_layers(suites);
+  std::erase_if(layers, [&](const Layer& layer) { return !problems.contains(layer.problem); });
+  if (layers.empty() || interrupted()) return {};
+  say("measuring " + counted(layers.size(), "suspect") + " again");
+  std::vector<Run> runs = runs_of(suites, header, measure(command, layers).results);
+  for (Run& run : runs) run.partial = true;
+  return runs;
+}
+
+std::string describe(const RunCommand& command, const Run& run, bool several) {
   Page page(Markup::text);
-  report_results(page, run, command.quiet ? 0 : run.results.size());
+  report_results(page, run, command.quiet || several ? 0 : run.results.size());
   report_summary(page, run);
   return (command.driver_commands ? driver_commands(run) + "\n" : "") + page.str();
 }
@@ -88,28 +108,43 @@ std::string describe(const RunCommand& command, const Run& run) {
 
 Exit execute(const RunCommand& command) {
   validate(command.identity);
-  const Suite suite = load_suite(command.suite, command.layers);
-  for (const std::string& warning : suite.warnings) say(warning);
-  Publisher publisher(command.destination);
+  const Night night = load_night(command.suites, command.filters, command.variants);
+  if (night.several && !command.identity.suite.empty())
+    throw InputError("--suite-name names one suite, and several were given");
+  Publisher publisher(command.destination, night.several ? Publisher::Scope::night : Publisher::Scope::run);
   catch_interrupts();
 
-  auto [run, complete] = measure(command, suite.layers);
+  const std::vector<Layer> layers = distinct_layers(night.suites);
+  if (night.several && !command.quiet)
+    say(fmt::format("{} hold {}", counted(night.suites.size(), "suite"),
+                    counted(layers.size(), "distinct problem")));
+  Measurements measured = measure(command, layers);
+  const bool complete = measured.results.size() == layers.size();
   if (!complete)
-    say(fmt::format("stopped after {} of {}", run.results.size(), counted(suite.layers.size(), "problem")));
-  if (run.results.empty()) return Exit::cannot_run;
-  run.suite = suite.name;
-  run.partial = suite.partial || !complete;
-  name_run(run, command.identity);
+    say(fmt::format("stopped after {} of {}", measured.results.size(), counted(layers.size(), "problem")));
+  if (measured.results.empty()) return Exit::cannot_run;
+  name_run(measured.header, command.identity);
+  std::vector<Run> runs = runs_of(night.suites, measured.header, measured.results);
+  if (runs.size() < night.suites.size())
+    say("nothing was run of " + counted(night.suites.size() - runs.size(), "suite"));
 
   int reruns = 0;
-  const auto rerun = [&, &first = run](const std::vector<std::string>& problems) {
-    return reruns++ < command.reruns ? measure_again(command, suite, first, problems) : std::nullopt;
+  const auto rerun = [&](const std::set<std::string>& problems) {
+    return reruns++ < command.reruns ? measure_again(command, night.suites, measured.header, problems)
+                                     : std::vector<Run>();
   };
-  publisher.publish(run, to_json(run), describe(command, run), rerun);
+  if (night.several) {
+    const Run all = distinct_results(runs);
+    publisher.publish_night(std::move(runs), all, describe(command, all, true), rerun);
+  } else {
+    const Run& run = runs.front();
+    publisher.publish(run, to_json(run), describe(command, run, false), rerun);
+  }
   const Exit exit = publisher.finish();
 
-  const auto unsupported = [](const Result& result) { return result.status == Status::unsupported; };
-  if (exit == Exit::pass && !command.job.solver.empty() && std::ranges::all_of(run.results, unsupported)) {
+  const auto unsupported = [](const auto& entry) { return entry.second.status == Status::unsupported; };
+  if (exit == Exit::pass && !command.job.solver.empty() &&
+      std::ranges::all_of(measured.results, unsupported)) {
     throw CannotRun("--solver: " + excerpt(command.job.solver) +
                     " ran no problem; --all-solvers shows those that apply");
   }

@@ -62,6 +62,18 @@ struct Incident {
   std::string url;  // absolute
 };
 
+struct StepTime {
+  double ms = 0;
+  std::optional<double> change;  // from the build before: 0.03 for 3% slower
+};
+
+// A suite in one build.
+struct SuiteStep {
+  std::string suite;
+  std::string run;  // the id of one of its runs
+  StepTime step;
+};
+
 struct HistoryPoint {
   std::string build;
   std::string date;

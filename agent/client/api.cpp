@@ -140,6 +140,22 @@ std::vector<Finding> unresolved_findings(const Http& server, const std::string& 
   return findings;
 }
 
+std::vector<SuiteStep> newest_steps(const Http& server, const Run& run) {
+  std::vector<SuiteStep> steps;
+  const Query query{
+      {"target", run.target}, {"branch", run.branch}, {"label", run.build.label}, {"limit", "1"}};
+  read_answer(server, server.get("/api/v1/builds", query), [&](const json& page) {
+    for (const json& build : page.at("builds")) {
+      for (const json& suite : build.at("suites")) {
+        StepTime step{suite.at("step_ms").get<double>()};
+        if (const json* change = find(suite, "change")) step.change = change->get<double>();
+        steps.push_back({text(suite, "suite"), text(suite, "run"), step});
+      }
+    }
+  });
+  return steps;
+}
+
 std::vector<std::string> targets(const Http& server) {
   std::vector<std::string> names;
   for_each_page(server, "/api/v1/targets", {}, [&](const json& page) {

@@ -9,6 +9,8 @@ namespace convwatch::agent::api {
 Receipt submit(const Http& server, std::string_view run_json);
 Incident incident(const Http& server, std::int64_t id);
 std::vector<Finding> unresolved_findings(const Http& server, const std::string& target);
+// Of the newest build that has the run's target, branch and label.
+std::vector<SuiteStep> newest_steps(const Http& server, const Run& run);
 std::vector<std::string> targets(const Http& server);
 std::vector<HistoryPoint> history(const Http& server, const Query& query);
 

@@ -41,28 +41,40 @@ Courier::Courier(const Http& server, const fs::path& spool_root, int retries, Sa
       say_(std::move(say)),
       interrupted_(interrupted) {}
 
-Receipt Courier::deliver(std::string_view run_json) {
-  fs::path entry;
+std::vector<std::optional<Receipt>> Courier::deliver(std::span<const std::string_view> documents) {
+  std::vector<fs::path> entries(documents.size());
   try {
-    entry = spool_.add(run_json);
+    for (std::size_t i = 0; i < documents.size(); ++i) entries[i] = spool_.add(documents[i]);
   } catch (const std::system_error& error) {
     say_(fmt::format("the run could not be spooled, so it is sent directly: {}", error.what()));
   }
   // One try for the older runs: if the server is away, the retries below are the wait for it.
-  send_waiting(entry, 0);
-  Receipt receipt;
-  try {
-    receipt = send(run_json, retries_);
-  } catch (const ServerError& error) {
-    const std::string place = entry.empty() ? rescue(run_json)
-                              : error.kind() == Kind::refused
-                                  ? "kept as " + Spool::set_aside(entry).string()
-                                  : "spooled for the next delivery: " + entry.string();
-    throw ServerError(error.kind(), fmt::format("{}; the run is {}", error.what(), place));
+  send_waiting(entries, 0);
+  std::vector<std::optional<Receipt>> receipts(documents.size());
+  bool given_up =
+      false;  // what stopped one run, unless it was refused, would stop each of the others as slowly
+  std::size_t untried = 0;
+  for (std::size_t i = 0; i < documents.size(); ++i) {
+    const fs::path& entry = entries[i];
+    if (given_up) {
+      if (entry.empty()) say_("another run is " + rescue(documents[i]));
+      untried += entry.empty() ? 0 : 1;
+      continue;
+    }
+    try {
+      receipts[i] = send(documents[i], retries_);
+      Spool::remove(entry);
+    } catch (const ServerError& error) {
+      given_up = error.kind() != Kind::refused;
+      const std::string place = entry.empty() ? rescue(documents[i])
+                                : given_up    ? "spooled for the next delivery: " + entry.string()
+                                              : "kept as " + Spool::set_aside(entry).string();
+      say_(fmt::format("{}; the run is {}", error.what(), place));
+    }
   }
-  Spool::remove(entry);
-  if (server_was_away_) send_waiting({}, 0);
-  return receipt;
+  if (untried > 0) say_(fmt::format("other runs spooled with it: {}", untried));
+  if (server_was_away_ && !given_up) send_waiting({}, 0);
+  return receipts;
 }
 
 void Courier::flush() {
@@ -89,14 +101,14 @@ Receipt Courier::send(std::string_view run_json, int retries) const {
 }
 
 // Returns how many runs were not stored.
-std::size_t Courier::send_waiting(const fs::path& except, int retries) {
+std::size_t Courier::send_waiting(std::span<const fs::path> except, int retries) {
   // One run that fails must not block those behind it, and an absent server must not be tried for each.
   constexpr int kFailuresInARow = 3;
   int failures = 0;
   std::size_t left = 0;
   server_was_away_ = false;
   for (const fs::path& entry : spool_.waiting()) {
-    if (entry == except) continue;
+    if (std::ranges::find(except, entry) != except.end()) continue;
     ++left;
     if (failures == kFailuresInARow || interrupted_) continue;
     try {

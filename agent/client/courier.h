@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "agent/client/answers.h"
 #include "agent/client/http.h"
@@ -22,9 +23,9 @@ class Courier {
   Courier(const Http& server, const std::filesystem::path& spool_root, int retries, Say say,
           const std::atomic<bool>& interrupted);
 
-  // Sends what waits in the spool, oldest first, and then this run.
-  // Throws ServerError if this run was not stored; the message says where it is kept.
-  Receipt deliver(std::string_view run_json);
+  // Sends what waits in the spool, oldest first, and then these runs. One that was not stored has no receipt,
+  // and a warning says where it is kept.
+  std::vector<std::optional<Receipt>> deliver(std::span<const std::string_view> documents);
 
   // Sends what waits in the spool. Throws ServerError if some of it was not stored.
   void flush();
@@ -34,7 +35,7 @@ class Courier {
 
  private:
   Receipt send(std::string_view run_json, int retries) const;
-  std::size_t send_waiting(const std::filesystem::path& except, int retries);
+  std::size_t send_waiting(std::span<const std::filesystem::path> except, int retries);
   std::string rescue(std::string_view run_json) const;
 
   const Http& server_;

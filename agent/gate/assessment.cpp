@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "protocol/statistics.h"
 #include "protocol/unverified.h"
 
 namespace convwatch::agent {
@@ -27,6 +28,17 @@ void Assessment::add(const Receipt& receipt) {
   findings.insert(findings.end(), receipt.findings.begin(), receipt.findings.end());
 }
 
+void Assessment::follow(const Receipt& receipt) {
+  if (findings.empty()) return;
+  std::map<std::int64_t, const Finding*> later;
+  for (const Finding& finding : receipt.findings) {
+    if (finding.id) later.emplace(*finding.id, &finding);
+  }
+  for (Finding& finding : findings) {
+    if (finding.id && later.contains(*finding.id)) finding = *later[*finding.id];
+  }
+}
+
 Verdict Assessment::verdict() const {
   if (std::ranges::any_of(findings, &Finding::is_alarm)) return Verdict::fail;
   return std::ranges::any_of(findings, &Finding::is_suspect) ? Verdict::suspect : Verdict::pass;
@@ -40,6 +52,27 @@ bool measured_nothing(const Run& run) {
   return std::ranges::none_of(run.results, [](const Result& result) {
     return result.status == Status::ok || is_fault(result.status);
   });
+}
+
+double step_ms(const Run& run) {
+  double ms = 0;
+  for (const Result& result : run.results) {
+    if (result.status == Status::ok) ms += median(result.time_ms) * static_cast<double>(result.count);
+  }
+  return ms;
+}
+
+std::vector<Reservation> reservations_of(const JudgedRun& judged) {
+  if (!judged.assessment) return {Reservation::undelivered};
+  const Caveats& caveats = judged.assessment->caveats;
+  std::vector<Reservation> found;
+  if (caveats.standing > 0) found.push_back(Reservation::standing);
+  if (measured_nothing(judged.run)) {
+    found.push_back(Reservation::nothing_measured);
+  } else if (caveats.baseline && caveats.baseline->compared == 0) {
+    found.push_back(Reservation::no_time_judged);
+  }
+  return found;
 }
 
 std::vector<Objection> objections(std::span<const Result> results,

@@ -25,6 +25,8 @@ struct Assessment {
   // A later word on a finding replaces the earlier one. A problem may have several findings of one kind, such
   // as a spike on top of a step, and the end of one says nothing of the others.
   void add(const Receipt& receipt);
+  // The same for the answer to another suite of the build, which adds no finding.
+  void follow(const Receipt& receipt);
   Verdict verdict() const;
 };
 
@@ -33,6 +35,9 @@ bool is_fault(Status status);
 
 // Every result is a skip, or there is none.
 bool measured_nothing(const Run& run);
+
+// Count times median, over the results that are ok.
+double step_ms(const Run& run);
 
 // One reason for the gate to fail.
 struct Objection {
@@ -51,6 +56,17 @@ struct JudgedRun {
   Run run;
   std::optional<Assessment> assessment;
   std::vector<Objection> objections;
+  std::optional<StepTime> step;  // in a night of several suites
 };
+
+// Why a verdict other than fail is less than it seems.
+enum class Reservation { standing, nothing_measured, no_time_judged, undelivered };
+
+constexpr auto names_of(Reservation) {
+  return std::array{"regressions still open", "nothing measured", "no time judged",
+                    "no answer from the server"};
+}
+
+std::vector<Reservation> reservations_of(const JudgedRun& judged);
 
 }  // namespace convwatch::agent

@@ -1,7 +1,6 @@
 #include "agent/gate/gate.h"
 
 #include <algorithm>
-#include <set>
 
 #include "agent/client/api.h"
 #include "protocol/run_json.h"
@@ -11,14 +10,41 @@ namespace {
 
 constexpr std::size_t kMaxIncidents = 10;
 
-std::vector<std::string> suspects(const Assessment& assessment) {
-  std::vector<std::string> problems;
-  for (const Finding& finding : assessment.findings) {
-    // A rerun is partial, and so has no step time.
-    if (finding.is_suspect() && !finding.problem.starts_with(kStepPrefix))
-      problems.push_back(finding.problem);
+std::set<std::string> suspects(std::span<const JudgedRun> runs) {
+  std::set<std::string> problems;
+  for (const JudgedRun& judged : runs) {
+    if (!judged.assessment) continue;
+    for (const Finding& finding : judged.assessment->findings) {
+      // A rerun is partial, and so has no step time.
+      if (finding.is_suspect() && !finding.problem.starts_with(kStepPrefix)) problems.insert(finding.problem);
+    }
   }
   return problems;
+}
+
+// An answer is about its own suite, but it is also the latest word on the findings that others share.
+void take(std::span<JudgedRun> runs, std::string_view suite, const Receipt& receipt) {
+  for (JudgedRun& judged : runs) {
+    if (!judged.assessment) continue;
+    judged.run.suite == suite ? judged.assessment->add(receipt) : judged.assessment->follow(receipt);
+  }
+}
+
+void find_still_open(const Run& run, std::span<const Finding> unresolved, Assessment& assessment) {
+  std::set<std::string_view> problems;
+  for (const Result& result : run.results) problems.insert(result.problem);
+  const std::string step = std::string(kStepPrefix) + run.suite;
+  if (!run.partial) problems.insert(step);
+  std::set<std::pair<std::string_view, std::string_view>> reported;
+  for (const Finding& finding : assessment.findings) {
+    if (finding.is_alarm()) reported.emplace(finding.problem, finding.kind);
+  }
+  for (const Finding& finding : unresolved) {
+    const bool ours = problems.contains(finding.problem) || (finding.kind == "missing" && !run.partial);
+    if (ours && finding.is_alarm() && !reported.contains({finding.problem, finding.kind})) {
+      assessment.still_open.push_back(finding);
+    }
+  }
 }
 
 }  // namespace
@@ -29,20 +55,46 @@ void Gate::use_server(Http server, const std::filesystem::path& spool, int retri
   courier_.emplace(*server_, spool, retries, say_, interrupted);
 }
 
-const JudgedRun& Gate::judge(Run run, std::string_view json, const Rerun& rerun) {
-  std::optional<Assessment> assessment;
-  if (courier_) attempt([&] { assessment = submit(run, json, rerun); });
-  conclude(std::move(run), std::move(assessment));
-  return runs_.back();
+std::span<const JudgedRun> Gate::judge(std::vector<Run> runs, std::span<const std::string_view> documents,
+                                       const Rerun& rerun) {
+  for (Run& run : runs) runs_.push_back({std::move(run)});
+  const std::span<JudgedRun> judged = std::span(runs_).last(runs.size());
+  if (courier_) {
+    attempt([&] {
+      submit(judged, documents);
+      if (rerun) settle_suspects(judged, rerun);
+    });
+  }
+  conclude(judged);
+  return judged;
 }
 
 std::span<const JudgedRun> Gate::judge_spool() {
   const std::size_t earlier = runs_.size();
   attempt([&] { courier_->flush(); });
   for (Courier::Late& late : courier_->take_late()) {
-    conclude(std::move(late.run), Assessment{late.receipt.url, late.receipt.caveats, late.receipt.findings});
+    runs_.push_back(
+        {std::move(late.run), Assessment{late.receipt.url, late.receipt.caveats, late.receipt.findings}});
+    conclude(std::span(runs_).last(1));
   }
   return runs().subspan(earlier);
+}
+
+void Gate::find_step_times() {
+  for (JudgedRun& judged : runs_) judged.step = {step_ms(judged.run)};
+  if (std::ranges::none_of(runs_, [](const JudgedRun& judged) { return judged.assessment.has_value(); }))
+    return;
+  try {
+    const std::vector<SuiteStep> steps = api::newest_steps(*server_, runs_.front().run);
+    // Under a label that is used for weeks, the newest build need not be ours.
+    if (std::ranges::none_of(steps, [&](const SuiteStep& step) { return sent_.contains(step.run); })) return;
+    for (JudgedRun& judged : runs_) {
+      const auto found = std::ranges::find(steps, judged.run.suite, &SuiteStep::suite);
+      if (found != steps.end() && judged.assessment) judged.step = found->step;
+    }
+  } catch (const ServerError& error) {
+    say_(std::string("no changes of the step times: ") + error.what());
+  }
 }
 
 Gate::Outcome Gate::outcome() const {
@@ -62,53 +114,59 @@ bool Gate::attempt(const std::function<void()>& step) {
   }
 }
 
-Assessment Gate::submit(const Run& run, std::string_view json, const Rerun& rerun) {
-  const Receipt receipt = courier_->deliver(json);
-  Assessment assessment{receipt.url, receipt.caveats};
+std::vector<std::optional<Receipt>> Gate::deliver(std::span<const std::string_view> documents) {
+  std::vector<std::optional<Receipt>> receipts = courier_->deliver(documents);
+  if (!std::ranges::all_of(receipts, [](const auto& receipt) { return receipt.has_value(); }))
+    undecided_ = true;
+  return receipts;
+}
+
+void Gate::submit(std::span<JudgedRun> runs, std::span<const std::string_view> documents) {
+  const std::vector<std::optional<Receipt>> receipts = deliver(documents);
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    sent_.insert(runs[i].run.id);
+    if (const auto& receipt = receipts[i]) runs[i].assessment = Assessment{receipt->url, receipt->caveats};
+  }
+  const Run& ours = runs.front().run;
   for (const Courier::Late& late : courier_->take_late()) {
     say_("delivered an earlier run from the spool, verdict " + std::string(name_of(late.receipt.verdict)) +
          ": " + late.receipt.url);
     // A regression that a late night raised is not raised again tonight, and no gate has seen it yet.
-    const bool same_history = late.run.target == run.target && late.run.suite == run.suite &&
-                              late.run.branch == kMainBranch && run.branch == kMainBranch;
-    if (same_history) assessment.add(late.receipt);
+    if (late.run.target == ours.target && late.run.branch == kMainBranch && ours.branch == kMainBranch)
+      take(runs, late.run.suite, late.receipt);
   }
-  assessment.add(receipt);
-  attempt([&] {
-    while (rerun && !suspects(assessment).empty()) {
-      const std::optional<Run> again = rerun(suspects(assessment));
-      if (!again) break;
-      assessment.add(courier_->deliver(to_json(*again)));
-    }
-  });
-  return assessment;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (const auto& receipt = receipts[i]) take(runs, runs[i].run.suite, *receipt);
+  }
 }
 
-void Gate::find_still_open(const Run& run, Assessment& assessment) const {
-  std::set<std::string_view> problems;
-  for (const Result& result : run.results) problems.insert(result.problem);
-  const std::string step = std::string(kStepPrefix) + run.suite;
-  if (!run.partial) problems.insert(step);
-  std::set<std::pair<std::string_view, std::string_view>> reported;
-  for (const Finding& finding : assessment.findings) {
-    if (finding.is_alarm()) reported.emplace(finding.problem, finding.kind);
-  }
-  for (const Finding& finding : api::unresolved_findings(*server_, run.target)) {
-    const bool ours = problems.contains(finding.problem) || (finding.kind == "missing" && !run.partial);
-    if (ours && finding.is_alarm() && !reported.contains({finding.problem, finding.kind})) {
-      assessment.still_open.push_back(finding);
+void Gate::settle_suspects(std::span<JudgedRun> runs, const Rerun& rerun) {
+  for (bool delivered = true; delivered && !suspects(runs).empty();) {
+    const std::vector<Run> again = rerun(suspects(runs));
+    if (again.empty()) return;
+    std::vector<std::string> documents(again.size());
+    std::ranges::transform(again, documents.begin(), to_json);
+    const auto receipts = deliver(std::vector<std::string_view>(documents.begin(), documents.end()));
+    for (std::size_t i = 0; i < again.size(); ++i) {
+      sent_.insert(again[i].id);
+      if (const auto& receipt = receipts[i]) take(runs, again[i].suite, *receipt);
+      delivered = delivered && receipts[i];
     }
   }
 }
 
-void Gate::explain(Assessment& assessment) const {
+void Gate::explain(std::span<JudgedRun> runs) const {
   std::set<std::int64_t> seen;
   try {
-    for (const auto* findings : {&assessment.findings, &assessment.still_open}) {
-      for (const Finding& finding : *findings) {
-        if (!finding.incident || (!finding.confirmed && !finding.open)) continue;
-        if (seen.size() == kMaxIncidents || !seen.insert(*finding.incident).second) continue;
-        assessment.incidents.emplace_back(*finding.incident, api::incident(*server_, *finding.incident));
+    for (JudgedRun& judged : runs) {
+      if (!judged.assessment) continue;
+      Assessment& assessment = *judged.assessment;
+      for (const auto* findings : {&assessment.findings, &assessment.still_open}) {
+        for (const Finding& finding : *findings) {
+          if (!finding.incident || (!finding.confirmed && !finding.open)) continue;
+          if (seen.size() == kMaxIncidents || !seen.insert(*finding.incident).second) continue;
+          assessment.incidents.emplace_back(*finding.incident, api::incident(*server_, *finding.incident));
+        }
       }
     }
   } catch (const ServerError& error) {
@@ -117,13 +175,20 @@ void Gate::explain(Assessment& assessment) const {
   }
 }
 
-void Gate::conclude(Run run, std::optional<Assessment> assessment) {
-  if (assessment) {
-    if (fail_on_ == FailOn::open) attempt([&] { find_still_open(run, *assessment); });
-    explain(*assessment);
+void Gate::conclude(std::span<JudgedRun> runs) {
+  if (fail_on_ == FailOn::open) {
+    attempt([&] {
+      std::optional<std::vector<Finding>> unresolved;
+      for (JudgedRun& judged : runs) {
+        if (!judged.assessment) continue;
+        if (!unresolved) unresolved = api::unresolved_findings(*server_, judged.run.target);
+        find_still_open(judged.run, *unresolved, *judged.assessment);
+      }
+    });
   }
-  std::vector<Objection> found = objections(run.results, assessment, fail_on_);
-  runs_.push_back({std::move(run), std::move(assessment), std::move(found)});
+  explain(runs);
+  for (JudgedRun& judged : runs)
+    judged.objections = objections(judged.run.results, judged.assessment, fail_on_);
 }
 
 }  // namespace convwatch::agent

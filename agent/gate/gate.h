@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <span>
 
 #include "agent/client/courier.h"
@@ -12,8 +13,8 @@ namespace convwatch::agent {
 // The CI gate. It takes runs to the server if there is one, has suspects measured again, and decides.
 class Gate {
  public:
-  // Measures these problems again, as a partial run of the same build; gives nothing when it has done enough.
-  using Rerun = std::function<std::optional<Run>(const std::vector<std::string>& problems)>;
+  // Measures these problems again, as partial runs of the same build; gives none when it has done enough.
+  using Rerun = std::function<std::vector<Run>(const std::set<std::string>& problems)>;
 
   enum class Outcome { pass, fail, undecided };
 
@@ -27,10 +28,15 @@ class Gate {
                   const std::atomic<bool>& interrupted);
   bool has_server() const { return server_.has_value(); }
 
-  // `json` is the run's document. What these two give is valid until either is called again.
-  const JudgedRun& judge(Run run, std::string_view json, const Rerun& rerun);
+  // Judges at least one run, each of another suite of one build. `documents` holds their JSON. What these two
+  // give is valid until either is called again.
+  std::span<const JudgedRun> judge(std::vector<Run> runs, std::span<const std::string_view> documents,
+                                   const Rerun& rerun);
   // Delivers the runs that wait in the spool. It needs a server.
   std::span<const JudgedRun> judge_spool();
+
+  // For runs of one build: gives each its step time, and the change where the server tells.
+  void find_step_times();
 
   // A step that throws a std::runtime_error is reported, leaves the gate undecided, and gives false.
   bool attempt(const std::function<void()>& step);
@@ -39,16 +45,18 @@ class Gate {
   Outcome outcome() const;
 
  private:
-  Assessment submit(const Run& run, std::string_view json, const Rerun& rerun);
-  void find_still_open(const Run& run, Assessment& assessment) const;
-  void explain(Assessment& assessment) const;
-  void conclude(Run run, std::optional<Assessment> assessment);
+  std::vector<std::optional<Receipt>> deliver(std::span<const std::string_view> documents);
+  void submit(std::span<JudgedRun> runs, std::span<const std::string_view> documents);
+  void settle_suspects(std::span<JudgedRun> runs, const Rerun& rerun);
+  void explain(std::span<JudgedRun> runs) const;
+  void conclude(std::span<JudgedRun> runs);
 
   std::optional<FailOn> fail_on_;
   Courier::Say say_;
   std::optional<Http> server_;
   std::optional<Courier> courier_;
   std::vector<JudgedRun> runs_;
+  std::set<std::string> sent_;  // the ids of those runs and their reruns
   bool undecided_ = false;
 };
 

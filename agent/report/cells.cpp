@@ -29,6 +29,12 @@ std::string outcome_label(const ResultSummary& result) {
                                                        : std::string(name_of(result.status));
 }
 
+std::string baseline_label(const Baseline& baseline) {
+  return fmt::format("Baseline: {}; {} of {} compared.",
+                     baseline.build.empty() ? "none" : "build " + baseline.build, baseline.compared,
+                     counted(baseline.results, "result"));
+}
+
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "protocol/comparison.h"
+#include "agent/client/answers.h"
 
 // The words for single values, shared by all reports.
 namespace convwatch::agent {
@@ -18,6 +18,9 @@ std::string error_label(const std::optional<NumericalError>& error);
 
 // The time of a result that is ok, otherwise its status.
 std::string outcome_label(const ResultSummary& result);
+
+// "Baseline: build 20260909; 68 of 69 results compared."
+std::string baseline_label(const Baseline& baseline);
 
 // "1 layer", "2 layers"
 std::string counted(std::size_t count, std::string_view noun);

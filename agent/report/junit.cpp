@@ -52,12 +52,20 @@ std::string case_xml(const Run& run, std::string_view problem, const Case& test)
   return out + "    </testcase>\n";
 }
 
+std::string properties_xml(const StepTime& step) {
+  const auto property = [](const char* name, double value) {
+    return fmt::format("      <property name=\"{}\" value=\"{:.6g}\"/>\n", name, value);
+  };
+  return "    <properties>\n" + property("step_ms", step.ms) +
+         (step.change ? property("change", *step.change) : "") + "    </properties>\n";
+}
+
 std::string suite_xml(const JudgedRun& judged) {
   std::map<std::string_view, Case> cases;
   for (const Result& result : judged.run.results) cases[result.problem].result = &result;
   for (const Objection& objection : judged.objections)
     cases[objection.problem].objections.push_back(&objection);
-  std::string body;
+  std::string body = judged.step ? properties_xml(*judged.step) : "";
   std::size_t failures = 0;
   std::size_t skipped = 0;
   for (const auto& [problem, test] : cases) {

@@ -41,7 +41,7 @@ Progress::~Progress() {
   if (style_ == Style::terminal) std::cerr << kClearLine;
 }
 
-void Progress::start() {
+void Progress::start(const Layer& layer) {
   if (style_ != Style::terminal) return;
   // A problem costs a fixed part (planning, sampling) and a part that grows with its work (the reference).
   const double share =
@@ -54,7 +54,6 @@ void Progress::start() {
                           : fmt::format("about {:.0f} min left  ", left / 60);
   }
   constexpr std::size_t kBar = 16;
-  const Layer& layer = layers_[done_];
   const std::string line =
       fmt::format("[{:<{}}] {}/{}  {}{}", std::string(static_cast<std::size_t>(share * kBar), '#'), kBar,
                   done_ + 1, layers_.size(), estimate, problem_label(layer.problem, layer.name));
@@ -62,7 +61,8 @@ void Progress::start() {
 }
 
 void Progress::finish(const Result& result) {
-  flops_done_ += facts_of(layers_[done_++].problem).flops.value_or(0);
+  ++done_;
+  flops_done_ += facts_of(result.problem).flops.value_or(0);
   if (style_ != Style::lines) return;
   std::cerr << one_line(
                    fmt::format("[{}/{}] {}: {}{}{}", done_, layers_.size(),

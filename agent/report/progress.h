@@ -11,13 +11,13 @@ namespace convwatch::agent {
 // Shows a run's progress on standard error: one line with an estimate on a terminal, plain lines elsewhere.
 class Progress {
  public:
-  // `layers` outlives it. Each is started and then finished, in order.
+  // `layers` outlives it. Each is started and then finished, in any order.
   Progress(std::span<const Layer> layers, bool quiet);
   ~Progress();
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
-  void start();
+  void start(const Layer& layer);
   void finish(const Result& result);
 
  private:

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "agent/report/cells.h"
+#include "protocol/coarse.h"
 #include "protocol/ops/driver_command.h"
 #include "protocol/ops/facts.h"
 #include "protocol/statistics.h"
@@ -123,16 +124,25 @@ void report_skips(Page& page, const Run& run) {
   list.finish();
 }
 
+void report_coarse(Page& page, const Run& run) {
+  const auto error = [](const Result& result) {
+    return is_coarse(result) && result.error ? result.error->value : 0;
+  };
+  const auto count = static_cast<std::size_t>(std::ranges::count_if(run.results, is_coarse));
+  if (count == 0) return;
+  const Result& worst = *std::ranges::max_element(run.results, {}, error);
+  page.line(fmt::format(
+      "The pick is far less accurate than its type allows in {}. In {}, solver {} errs by {}: {}.",
+      counted(count, "result"), problem_label(worst.problem, worst.layer), solver_label(worst.solver),
+      error_label(worst.error), worst.detail));
+}
+
 std::string totals(const Run& run) {
   std::map<Status, std::size_t> statuses;
   double sum_ms = 0;
-  double step_ms = 0;
   for (const Result& result : run.results) {
     ++statuses[result.status];
-    if (result.status != Status::ok) continue;
-    const double ms = median(result.time_ms);
-    sum_ms += ms;
-    step_ms += ms * static_cast<double>(result.count);
+    if (result.status == Status::ok) sum_ms += median(result.time_ms);
   }
   std::string text = counted(run.results.size(), "result");
   const char* separator = ": ";
@@ -140,7 +150,8 @@ std::string totals(const Run& run) {
     text += fmt::format("{}{} {}", std::exchange(separator, ", "), count, name_of(status));
   }
   if (sum_ms > 0) text += ". Sum of medians " + format_ms(sum_ms);
-  if (step_ms > sum_ms) text += fmt::format("; with repeat counts {} a step", format_ms(step_ms));
+  if (const double step = step_ms(run); step > sum_ms)
+    text += fmt::format("; with repeat counts {} a step", format_ms(step));
   return text + ".";
 }
 
@@ -152,13 +163,11 @@ std::string_view standing(const Finding& finding) {
 }
 
 // What a reader of the heading alone must not miss.
-std::string reservations(const Run& run, const Caveats& caveats) {
+std::string reservations(const JudgedRun& judged, std::size_t standing) {
   std::vector<std::string> parts;
-  if (caveats.standing > 0) parts.push_back(counted(caveats.standing, "regression") + " still open");
-  if (measured_nothing(run)) {
-    parts.emplace_back("nothing measured");
-  } else if (caveats.baseline && caveats.baseline->compared == 0) {
-    parts.emplace_back("no time judged");
+  for (const Reservation reservation : reservations_of(judged)) {
+    parts.push_back(reservation == Reservation::standing ? counted(standing, "regression") + " still open"
+                                                         : std::string(name_of(reservation)));
   }
   return parts.empty() ? "" : fmt::format(", with {}", fmt::join(parts, " and "));
 }
@@ -169,11 +178,7 @@ void report_caveats(Page& page, const Caveats& caveats) {
     page.item(fmt::format("Standing: {} with a confirmed regression that is open or acknowledged.",
                           counted(caveats.standing, "problem")));
   }
-  if (const auto& baseline = caveats.baseline) {
-    page.item(fmt::format("Baseline: {}; {} of {} compared.",
-                          baseline->build.empty() ? "none" : "build " + baseline->build, baseline->compared,
-                          counted(baseline->results, "result")));
-  }
+  if (caveats.baseline) page.item(baseline_label(*caveats.baseline));
   if (caveats.findings_left_out > 0) {
     page.item(fmt::format("All findings, with the {} left out here:", caveats.findings_left_out),
               caveats.findings_url);
@@ -209,6 +214,7 @@ void report_summary(Page& page, const Run& run) {
   page.line(totals(run));
   if (measured_nothing(run))
     page.line("WARNING: nothing was measured, so no time and no output was checked.");
+  report_coarse(page, run);
   const auto disturbed = [](const Result& result) { return !result.conditions.empty(); };
   if (const auto first = std::ranges::find_if(run.results, disturbed); first != run.results.end()) {
     const auto count = static_cast<std::size_t>(std::ranges::count_if(run.results, disturbed));
@@ -221,11 +227,7 @@ void report_summary(Page& page, const Run& run) {
   }
 }
 
-void report_assessment(Page& page, const Run& run, const Assessment& assessment) {
-  const Verdict verdict = assessment.verdict();
-  page.heading(fmt::format("Verdict: {}{}", name_of(verdict),
-                           verdict == Verdict::fail ? "" : reservations(run, assessment.caveats)));
-  report_caveats(page, assessment.caveats);
+void report_findings(Page& page, const Assessment& assessment) {
   for (const auto& [id, incident] : assessment.incidents) {
     page.item(fmt::format("Incident {} ({}): {}", id, incident.state, incident.summary), incident.url);
   }
@@ -247,6 +249,17 @@ void report_assessment(Page& page, const Run& run, const Assessment& assessment)
   if (const auto cleared = std::ranges::count_if(assessment.findings, is_cleared); cleared > 0) {
     page.item(counted(static_cast<std::size_t>(cleared), "suspicion") + " cleared.");
   }
+}
+
+void report_assessment(Page& page, const JudgedRun& judged) {
+  if (!judged.assessment) return;
+  const Assessment& assessment = *judged.assessment;
+  const Verdict verdict = assessment.verdict();
+  page.heading(
+      fmt::format("Verdict: {}{}", name_of(verdict),
+                  verdict == Verdict::fail ? "" : reservations(judged, assessment.caveats.standing)));
+  report_caveats(page, assessment.caveats);
+  report_findings(page, assessment);
   if (!assessment.url.empty()) page.item("The run:", assessment.url);
 }
 

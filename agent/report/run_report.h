@@ -11,8 +11,11 @@ void report_results(Page& page, const Run& run, std::size_t max_rows);
 // Each result that is not ok, with its cause and the commands that reproduce it, then the totals.
 void report_summary(Page& page, const Run& run);
 
-// The server's verdict and how far it goes, with a sentence for each incident.
-void report_assessment(Page& page, const Run& run, const Assessment& assessment);
+// A sentence for each incident and finding.
+void report_findings(Page& page, const Assessment& assessment);
+
+// The server's verdict, how far it goes, and the findings; nothing for a run that no server has judged.
+void report_assessment(Page& page, const JudgedRun& judged);
 
 // The MIOpenDriver command of each convolution, a line each, with the layer as a comment.
 std::string driver_commands(const Run& run);

@@ -9,7 +9,6 @@
 #include "agent/runner/supervisor.h"
 
 namespace convwatch::agent {
-namespace {
 
 std::vector<Backend> backends_to_try(const Setup& setup) {
   if (setup.selection == Selection::immediate) {
@@ -21,17 +20,15 @@ std::vector<Backend> backends_to_try(const Setup& setup) {
   return {Backend::miopen, Backend::cudnn, Backend::onednn};
 }
 
-}  // namespace
-
 class Runner::Impl {
  public:
-  Impl(Setup wanted, const std::atomic<bool>& interrupted) : setup(std::move(wanted)) {
+  Impl(Setup wanted, const std::atomic<bool>& interrupted, Hashing hashing) : setup(std::move(wanted)) {
     std::string reasons;
     for (const Backend backend : backends_to_try(setup)) {
       try {
         setup.backend = backend;
         supervisor.emplace(setup, interrupted);
-        start_hashing();
+        if (hashing == Hashing::on) start_hashing();
         return;
       } catch (const CannotRun& error) {
         reasons += fmt::format("\n  {}: {}", name_of(backend), one_line(error.what()));
@@ -65,13 +62,17 @@ class Runner::Impl {
   std::jthread hashing_;
 };
 
-Runner::Runner(const Setup& setup, const std::atomic<bool>& interrupted)
-    : impl_(std::make_unique<Impl>(setup, interrupted)) {}
+Runner::Runner(const Setup& setup, const std::atomic<bool>& interrupted, Hashing hashing)
+    : impl_(std::make_unique<Impl>(setup, interrupted, hashing)) {}
 
 Runner::~Runner() = default;
 
 Backend Runner::backend() const {
   return impl_->setup.backend;
+}
+
+int Runner::devices() const {
+  return impl_->supervisor->devices();
 }
 
 const StringMap& Runner::worker_environment() const {
@@ -102,6 +103,31 @@ std::optional<Result> Runner::run(const Layer& layer, const JobOptions& options)
   } catch (const Interrupted&) {
     return std::nullopt;
   }
+}
+
+void Runner::plan_ahead(std::vector<std::string> problems, const JobOptions& options, int threads) {
+  const bool searches =
+      options.all_solvers || (impl_->setup.selection == Selection::find && options.solver.empty());
+  try {
+    impl_->supervisor->ask({.action = searches ? Action::plan_all : Action::plan_picks,
+                            .options = options,
+                            .upcoming = std::move(problems),
+                            .threads = threads});
+  } catch (const Interrupted&) {
+    return;  // run() reports it
+  }
+}
+
+void Runner::revive() {
+  try {
+    impl_->supervisor->revive();
+  } catch (const Interrupted&) {
+    return;  // run() reports it
+  }
+}
+
+void Runner::rest() {
+  impl_->supervisor->rest();
 }
 
 }  // namespace convwatch::agent

@@ -55,9 +55,17 @@ Ready Supervisor::start() {
   throw CannotRun(failed != nullptr ? failed->cause : "the worker did not say that it is ready");
 }
 
-Reply Supervisor::ask(const Request& request) {
+void Supervisor::revive() {
   if (interrupted_) throw Interrupted{};
-  if (!worker_ || !worker_->running()) start();
+  if (worker_ && worker_->running()) return;
+  // When a card drops off the bus, those behind it move up.
+  if (start().environment["device_id"] == first_.environment["device_id"]) return;
+  worker_.reset();
+  throw CannotRun(fmt::format("device {} is no longer {}", setup_.device, first_.environment["device_id"]));
+}
+
+Reply Supervisor::ask(const Request& request) {
+  revive();
   worker_->send(encode(request));
   return await(request.options);
 }

@@ -19,9 +19,15 @@ class Supervisor {
   // As the first worker reported them.
   const StringMap& environment() const { return first_.environment; }
   const Installation& installation() const { return first_.installation; }
+  int devices() const { return first_.devices; }
 
   // Gives Listed, Measured or Failed.
   Reply ask(const Request& request);
+
+  // Starts a worker unless one runs.
+  void revive();
+  // Ends the worker, until the next request.
+  void rest() { worker_.reset(); }
 
  private:
   Ready start();

@@ -101,3 +101,38 @@ def test_a_suspect_is_measured_again_as_a_partial_run_of_the_same_build(server, 
     # Times taken beside other users of the machine are too weak to confirm anything.
     disturbed = any(each["results"][0].get("conditions") for each in [night.document, *reruns])
     assert disturbed or (night.code == 1 and "confirmed slowdown" in night.output), night.output
+
+
+def test_a_pass_says_what_still_stands_and_what_it_was_judged_against(night, tmp_path):
+    night(5, ms=40, expect=1)
+    shown = night(6, "--markdown", tmp_path / "report.md", ms=40, expect=0)
+    for text in (shown, (tmp_path / "report.md").read_text()):
+        assert "Verdict: pass, with 1 regression still open" in text
+        assert "Baseline: build night-5; 2 of 2 results compared." in text
+
+
+def test_a_first_run_warns_that_no_time_was_judged(server, target, tmp_path):
+    shown = agent("submit", saved(tmp_path, run(target, 0, [result(OTHER, 2)])), "--server", server.url).stdout
+    assert "Verdict: pass, with no time judged" in shown and "Warning: No time was judged" in shown
+
+
+def test_a_correction_that_costs_time_is_only_a_note(server, target, tmp_path):
+    server.submit(run(target, 0, [result(OTHER, 1, error=0.3, status="wrong")]))
+    shown = agent("submit", saved(tmp_path, run(target, 1, [result(OTHER, 3)])), "--server", server.url).stdout
+    assert "note corrected" in shown
+
+
+def test_a_broad_slowdown_gates_its_own_suite(server, target, tmp_path):
+    def submit(number, factor, *flags, suite="test", expect=None):
+        channels = range(1, 31) if suite == "test" else range(31, 61)
+        results = [result(key(k=k), factor * (1 + (k * 7 + number * 3) % 5 / 2000)) for k in channels]
+        path = saved(tmp_path, run(target, number, results, suite=suite))
+        return agent("submit", path, "--server", server.url, *flags, expect=expect)
+
+    for number in range(12):
+        submit(number, 1, expect=0)
+    failed = next(number for number in range(12, 18) if submit(number, 1.03, "--junit", tmp_path / "j.xml").returncode)
+    (case,) = xml.parse(tmp_path / "j.xml").findall("testsuite/testcase[failure]")
+    assert (case.get("name"), case.find("failure").get("type")) == ("step time step:test", "broad_slowdown")
+    assert "still open broad_slowdown" in submit(failed + 1, 1.03, "--fail-on", "open", expect=1).stdout
+    submit(failed + 1, 1, "--fail-on", "open", suite="another", expect=0)

@@ -34,7 +34,7 @@ Run run_with(Status status) {
 
 std::string text_of(const Caveats& caveats, Status status = Status::ok) {
   Page page(Markup::text);
-  report_assessment(page, run_with(status), {.caveats = caveats});
+  report_assessment(page, {run_with(status), Assessment{.caveats = caveats}});
   return page.str();
 }
 
@@ -68,6 +68,21 @@ TEST(Verdict, SaysHowFarItGoes) {
             "  Warning: Odd.\n"
             "  Baseline: none; 0 of 1 result compared.\n"
             "  All findings, with the 5 left out here:\n    u\n");
+}
+
+TEST(Summary, TellsOnceOfPicksThatAreRightButCoarse) {
+  convwatch::Run run = run_with(Status::ok);
+  run.results[0].detail = "right, but with 650 times the error of a plain sum";
+  run.results[0].solver.id = "17";
+  run.results[0].error = {.value = 0.007};
+  run.results.push_back(run.results[0]);
+  Page page(Markup::text);
+  report_summary(page, run);
+  EXPECT_TRUE(
+      page.str().ends_with("\nThe pick is far less accurate than its type allows in 2 results. In bench:a, "
+                           "solver 17 errs by 7.0e-03: "
+                           "right, but with 650 times the error of a plain sum.\n"))
+      << page.str();
 }
 
 TEST(Junit, ABroadSlowdownIsACaseOfItsOwn) {
