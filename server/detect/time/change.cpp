@@ -222,7 +222,8 @@ Evidence weigh(const Split& split, const Change& change, const Scatter& scatter,
   const double reach = reach_of(split, change.size);
   const double usual = usual_share(split, direction, reach);
   // Now and then a card lies far from all others, and its reruns with it.
-  const bool strange = builds < tuning.strange_builds && is_strange(after, split.before);
+  const bool strange = builds < tuning.strange_builds && size < std::log(tuning.widest_card) &&
+                       is_strange(after, split.before);
   if (!disturbed && runs >= (direction > 0 ? 2 : tuning.drop_runs) && std::pow(usual, runs) < tuning.chance &&
       reach > limits.min_change + tuning.margin * error && size > limits.proof(strange ? 2 * error : error) &&
       size > student_limit(split, scatter, runs, limits)) {

@@ -35,6 +35,7 @@ struct Tuning {
   double drop_runs = 4;       // that confirm a drop: a false one makes the next night a slowdown
 
   double strange_builds = 3;  // until then, unfamiliar cards alone must show twice as much
+  double widest_card = 1.25;  // no card lies further from the others, so beyond it they need not
   double chance = 0.005;      // that the series' usual range gives all the runs of a confirmed change
   double mode_share = 0.1;    // a level at which the series spends more of its time is no news
 

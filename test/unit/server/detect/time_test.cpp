@@ -391,6 +391,13 @@ TEST(Cards, AnotherCardMayDifferButNotByAnything) {
   EXPECT_EQ(after_card_a(1.3), 1);
 }
 
+TEST(Cards, RerunsOnAStrangerConfirmWhatNoCardExplains) {
+  TestSeries series;
+  for (int night = 0; night < 8; ++night) series.night(on_card("a", 1));
+  series.build({on_card("b", 1.34), on_card("b", 1.341), on_card("b", 1.339)});
+  EXPECT_EQ(series.confirmed(), 1);
+}
+
 TEST(Cards, ALargeSlowdownIsClosedByARecoveryOnAnotherCard) {
   TestSeries series;
   for (int night = 0; night < 10; ++night) series.night(on_card("a", 1));
