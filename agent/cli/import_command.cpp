@@ -77,7 +77,8 @@ Exit publish_history(Backfill backfill, const ImportCommand& command) {
 
   catch_interrupts();
   const std::optional<Timestamp> start = std::chrono::floor<std::chrono::seconds>(now());
-  for (auto& [path, imported] : backfill.runs) {
+  for (BackfillRun& one : backfill.runs) {
+    auto& [path, imported] = one;
     if (interrupted()) throw CannotRun("interrupted before every file was imported");
     if (!imported.build_date) imported.build_date = start;
     const bool has_device = !imported.target.empty();

@@ -56,11 +56,8 @@ std::vector<SuiteOptions> each_variant(const Variants& variants) {
   std::vector<SuiteOptions> all(1);
   const auto multiply = [&](const auto& values, auto member) {
     if (values.empty()) return;
-    for (SuiteOptions options : std::exchange(all, {})) {
-      for (const auto value : values) {
-        options.*member = value;
-        all.push_back(options);
-      }
+    for (const SuiteOptions& options : std::exchange(all, {})) {
+      for (const auto value : values) all.emplace_back(options).*member = value;
     }
   };
   multiply(variants.dtypes, &SuiteOptions::dtype);

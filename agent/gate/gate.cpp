@@ -36,8 +36,11 @@ void find_still_open(const Run& run, std::span<const Finding> unresolved, Assess
   const std::string step = std::string(kStepPrefix) + run.suite;
   if (!run.partial) problems.insert(step);
   std::set<std::pair<std::string_view, std::string_view>> reported;
+  // What a branch has fixed is still open on main, but must not block the fix.
+  const bool mends_main = run.branch != kMainBranch && assessment.caveats.standing == 0;
   for (const Finding& finding : assessment.findings) {
-    if (finding.is_alarm()) reported.emplace(finding.problem, finding.kind);
+    if (finding.is_alarm() || (mends_main && finding.confirmed))
+      reported.emplace(finding.problem, finding.kind);
   }
   for (const Finding& finding : unresolved) {
     const bool ours = problems.contains(finding.problem) || (finding.kind == "missing" && !run.partial);

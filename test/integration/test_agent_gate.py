@@ -40,6 +40,12 @@ def test_fail_on_open_fails_until_a_person_accepts(server, target, night):
     night(7, "--fail-on", "open", ms=40, expect=0)
 
 
+def test_fail_on_open_does_not_block_the_branch_that_brings_the_fix(night):
+    night(5, ms=40, expect=1)
+    night(6, "--fail-on", "open", ms=40, branch="other", expect=1)
+    night(6, "--fail-on", "open", branch="fix", expect=0)
+
+
 def test_a_known_wrong_result_fails_unless_only_new_ones_count(night):
     wrong = {"status": "wrong", "error": {"metric": "rel_l2", "value": 0.3}}
     night(5, "--fail-on", "new", conv1=wrong, expect=1)

@@ -88,7 +88,7 @@ def night(target, number, broken=False, **fields):
         result(A, 5, layer="conv1", count=2, reproduce="convwatch-agent run " + A),
         result(B, 1, layer="conv2", check={"method": "full", "share": 1, "worst": 0.2}),
         result(C, 2, candidates=[rival], conditions={"throttled": "power"}),
-        result(D, 3),
+        result(D, 3, device_id="card-0", shared_id="measurement-1"),
     ]
     if broken:
         results[0] |= {"time_ms": [2500.0], "solver": {"id": "102", "name": "Gemm", "config": "tile=2"}}
