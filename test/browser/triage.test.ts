@@ -62,6 +62,7 @@ void describe("triage on a server with public reads", () => {
       await page.getByRole("link", { name: "Sign in" }).click();
       await signIn(page, server.createToken("leaver", "triage"));
       await page.waitForURL("/runs?target=mi355x");
+      await page.reload({ waitUntil: "networkidle" }); // or a request still under way would meet the revocation first
       const { tokens } = await server.call<TokenList>("/tokens");
       await server.call(`/tokens/${tokens.find(({ name }) => name === "leaver")?.id}`, "DELETE");
       await page.reload();
