@@ -171,13 +171,13 @@ class Session {
       if (large) malloc_trim(0);
     };
     Lane& lane = large ? context_.large_uploads : (upload ? context_.uploads : context_.requests);
-    co_await lane.run(answer);
-    // Waiting outside the lane leaves it to those who have other targets.
-    for (std::chrono::milliseconds nap(2); busy; nap = std::min(2 * nap, kLongestNap)) {
+    for (std::chrono::milliseconds nap(2);; nap = std::min(2 * nap, kLongestNap)) {
+      co_await lane.run(answer);
+      if (!busy) break;
+      // Waiting outside the lane leaves it to those who have other targets.
       const auto executor = co_await asio::this_coro::executor;
       asio::steady_timer timer(executor, nap);
       co_await timer.async_wait(asio::use_awaitable);
-      co_await lane.run(answer);
     }
   }
 

@@ -123,11 +123,17 @@ std::vector<RunSeries> read_standing(db::Connection& db, std::span<const RunReco
   Windows targets;
   for (const RunRecord* run : runs) targets.add(run->target_id, run->placed);
   SqlBuilder sql("SELECT h.run, f.series");
-  targets.from(sql, "t")
-      .add(R"(CROSS JOIN LATERAL (
-        SELECT * FROM findings WHERE target = t.key AND state IN ('open', 'acknowledged') AND confirmed_at IS NOT NULL
-          AND incident IS NOT NULL AND kind <> 'missing')")
-      .add_if("AND series = ANY(?)", among)
+  targets.from(sql, "t");
+  if (among) {
+    // The inner query keeps the planner from trying another index for each series.
+    sql.add(R"(CROSS JOIN unnest(?) u (series) CROSS JOIN LATERAL (
+      SELECT * FROM (SELECT * FROM findings WHERE series = u.series OFFSET 0) own WHERE true)",
+            *among);
+  } else {
+    sql.add("CROSS JOIN LATERAL (SELECT * FROM findings WHERE target = t.key");
+  }
+  sql.add("AND state IN ('open', 'acknowledged') AND confirmed_at IS NOT NULL AND incident IS NOT NULL")
+      .add("AND kind <> 'missing'")
       .add(R"(OFFSET 0) f
         CROSS JOIN LATERAL (SELECT greatest(t.first, date) AS first, t.last FROM builds WHERE id = f.first_bad OFFSET 0) w)")
       .add(kHolders)

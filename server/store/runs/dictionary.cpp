@@ -146,7 +146,7 @@ void Dictionary::load_unknown(db::Connection& db, std::span<const Result> result
   if (unknown.empty()) return;
   load_series(db, db.query(R"(
       SELECT s.id, u.problem FROM unnest($2) u (problem)
-      CROSS JOIN LATERAL (SELECT id FROM series WHERE problem = u.problem AND target = $1 OFFSET 0) s)",
+      CROSS JOIN LATERAL (SELECT id FROM series WHERE problem = u.problem AND target + 0 = $1 OFFSET 0) s)",
                            target_, unknown));
 }
 
