@@ -77,8 +77,8 @@ Exit publish_history(Backfill backfill, const ImportCommand& command) {
 
   catch_interrupts();
   const std::optional<Timestamp> start = std::chrono::floor<std::chrono::seconds>(now());
-  for (BackfillRun& one : backfill.runs) {
-    auto& [path, imported] = one;
+  std::vector<BackfillRun> runs = std::move(backfill.runs);
+  for (auto& [path, imported] : runs) {
     if (interrupted()) throw CannotRun("interrupted before every file was imported");
     if (!imported.build_date) imported.build_date = start;
     const bool has_device = !imported.target.empty();
@@ -98,7 +98,7 @@ Exit publish_history(Backfill backfill, const ImportCommand& command) {
     publisher.show("\n");
   }
   publisher.show(fmt::format(
-      "Imported {}{}.\n", counted(backfill.runs.size(), "run"),
+      "Imported {}{}.\n", counted(runs.size(), "run"),
       backfill.skipped_files > 0 ? ", and skipped " + counted(backfill.skipped_files, "file") : ""));
   return publisher.finish();
 }
