@@ -62,13 +62,27 @@ void write_changes(JsonWriter& json, const Explanation& explanation) {
   json.end_array();
 }
 
-void write_explanation(JsonWriter& json, std::optional<IncidentFacts> facts,
-                       std::span<const OtherTarget> others) {
-  using RunId = std::optional<std::string>;
-  json.begin_object();
-  json.field("last_good_run", facts && facts->last_good ? RunId(facts->last_good->id) : RunId());
-  json.field("first_bad_run", facts ? RunId(facts->first_bad.id) : RunId());
-  const Explanation explanation = facts ? explain(std::move(*facts)) : Explanation{};
+// An incident's explanation, and the runs that it compares.
+struct Explained {
+  std::optional<std::string> last_good_run;
+  std::optional<std::string> first_bad_run;
+  Explanation explanation;
+};
+
+Explained explain_incident(db::Connection& db, std::int64_t incident) {
+  std::optional<IncidentFacts> facts = read_incident_facts(db, incident);
+  if (!facts) return {};
+  Explained explained{.first_bad_run = facts->first_bad.id};
+  if (facts->last_good) explained.last_good_run = facts->last_good->id;
+  explained.explanation = explain(std::move(*facts));
+  return explained;
+}
+
+void write_explanation(JsonWriter& json, const Explained& explained, std::span<const OtherTarget> others) {
+  json.begin_object()
+      .field("last_good_run", explained.last_good_run)
+      .field("first_bad_run", explained.first_bad_run);
+  const Explanation& explanation = explained.explanation;
   write_changes(json, explanation);
   json.field("traits", explanation.contrast.all_traits())
       .field("notes", explanation.notes)
@@ -132,7 +146,8 @@ void write_incidents(JsonWriter& json, db::Connection& db, const Caller& caller,
 
 std::string write_incident_detail(JsonWriter& json, db::Connection& db, const Request& request,
                                   IncidentRecord incident) {
-  refresh_summaries(db, {&incident, 1});
+  const Explained explained = explain_incident(db, incident.id);
+  if (incident.stale && explained.first_bad_run) incident.summary = explained.explanation.summary;
   const std::vector<std::string> visible = request.caller.like_patterns();
   const std::vector<OtherTarget> others =
       incident.cause == Cause::numerics ? read_numerics_elsewhere(db, {&incident.id, 1}, visible)[incident.id]
@@ -140,7 +155,7 @@ std::string write_incident_detail(JsonWriter& json, db::Connection& db, const Re
   const std::vector<TriageEntry> log = read_triage_log(db, incident.id);
   ProblemList problems(request);
   write_fields(json.begin_object(), incident, others);
-  write_explanation(json.key("explanation"), read_incident_facts(db, incident.id), others);
+  write_explanation(json.key("explanation"), explained, others);
   write_findings(json.key("findings"), db, incident.id, problems);
   write_log(json.key("log"), log);
   problems.write(json).end_object();

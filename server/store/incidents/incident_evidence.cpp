@@ -62,6 +62,11 @@ constexpr std::string_view kCorrectResults = R"(
           AND status = 0
         ORDER BY series, time_ms) x)";
 
+constexpr std::string_view kCorrectTimes = R"(
+  SELECT series + 0, min(time_ms) FROM results
+  WHERE run = ANY(array(SELECT id FROM runs WHERE build = $1 AND suite + 0 = ANY($2) AND NOT excluded)) AND status = 0
+  GROUP BY 1)";
+
 constexpr std::string_view kAffectedSeries = R"(
   SELECT ARRAY(
     SELECT series FROM findings WHERE first_bad = $1 AND incident + 0 IS NOT NULL
@@ -113,7 +118,7 @@ std::vector<UnaffectedLayer> read_unaffected(db::Connection& db, const std::vect
                                              std::optional<Id> good_build) {
   std::unordered_map<Id, double> good_times;
   if (good_build) {
-    for (const db::Row& row : db.query(kCorrectResults, *good_build, suites))
+    for (const db::Row& row : db.query(kCorrectTimes, *good_build, suites))
       good_times.emplace(row.get<Id>(0), row.get<double>(1));
   }
   std::vector<UnaffectedLayer> layers;
