@@ -1,5 +1,7 @@
 #include "server/store/incidents/incident_evidence.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <unordered_map>
@@ -7,6 +9,7 @@
 #include "protocol/run_json.h"
 #include "server/store/columns.h"
 #include "server/store/findings/finding_record.h"
+#include "server/store/incidents/finding_tier.h"
 
 namespace convwatch::server {
 namespace {
@@ -17,8 +20,7 @@ constexpr std::int64_t kMostLayers = 50'000;
 constexpr std::string_view kTold = R"(
   WITH f AS (
     SELECT id, kind, after_time_ms - before_time_ms AS lost,
-      CASE WHEN state IN ('open', 'acknowledged') THEN 0 WHEN fixed_at IS NULL THEN 1
-           WHEN confirmed_at IS NOT NULL THEN 2 ELSE 3 END AS tier
+      {} AS tier
     FROM findings WHERE incident = $1),
   told AS (SELECT * FROM f WHERE tier = (SELECT min(tier) FROM f))
   SELECT array(SELECT id FROM told ORDER BY kind DESC, lost DESC NULLS LAST, id LIMIT $2), (SELECT count(*) FROM told),
@@ -167,7 +169,7 @@ StringMap common_conditions(db::Connection& db, std::vector<std::int64_t> findin
 std::optional<IncidentFacts> read_incident_facts(db::Connection& db, std::int64_t incident) {
   IncidentFacts facts;
   std::vector<std::int64_t> ids;
-  const db::Rows told = db.query(kTold, incident, kMostLayers);
+  const db::Rows told = db.query(fmt::format(kTold, kFindingTier), incident, kMostLayers);
   Columns(told[0]).into(ids, facts.left_out, facts.recovered);
   if (ids.empty()) return std::nullopt;
   facts.left_out -= std::ssize(ids);

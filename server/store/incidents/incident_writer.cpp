@@ -1,6 +1,9 @@
 #include "server/store/incidents/incident_writer.h"
 
+#include <fmt/format.h>
+
 #include "server/store/columns.h"
+#include "server/store/incidents/finding_tier.h"
 
 namespace convwatch::server {
 namespace {
@@ -27,8 +30,7 @@ constexpr std::string_view kCosts = R"(
         SELECT incident, series, layer, kind, first_bad, fixed_at,
           greatest(0, CASE WHEN fixed_at IS NULL AND now_since IS NOT NULL THEN now_time_ms ELSE after_time_ms END
                       - before_time_ms)::numeric AS lost,
-          CASE WHEN state IN ('open', 'acknowledged') THEN 0 WHEN fixed_at IS NULL THEN 1
-               WHEN confirmed_at IS NOT NULL THEN 2 ELSE 3 END AS tier
+          {} AS tier
         FROM findings WHERE incident = ANY($1)) tiered) f
     CROSS JOIN LATERAL (
       SELECT suite, max(count) AS count FROM (
@@ -135,9 +137,10 @@ Ids incidents_open_on(db::Connection& db, std::span<const Id> series) {
 }
 
 std::vector<SettledIncident> settle_incidents(db::Connection& db, std::span<const std::int64_t> incidents) {
+  const std::string costs = fmt::format(kCosts, kFindingTier);
   db::Pipeline pipeline(db);
   pipeline.add("DELETE FROM incident_suites WHERE incident = ANY($1)", incidents);
-  pipeline.add(kCosts, incidents, static_cast<std::int32_t>(kNight.count()));
+  pipeline.add(costs, incidents, static_cast<std::int32_t>(kNight.count()));
   pipeline.run();
   std::vector<SettledIncident> settled;
   for (const db::Row& row : db.query(kSettle, incidents)) {
