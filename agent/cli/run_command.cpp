@@ -12,7 +12,7 @@
 #include "agent/report/night_report.h"
 #include "agent/report/progress.h"
 #include "agent/report/run_report.h"
-#include "protocol/origin.h"
+#include "protocol/fields/origin.h"
 #include "protocol/run_json.h"
 
 namespace convwatch::agent {

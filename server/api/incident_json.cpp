@@ -8,7 +8,7 @@
 #include "server/explain/sentences.h"
 #include "server/store/incidents/incident_evidence.h"
 #include "server/store/incidents/other_targets.h"
-#include "server/tracking/incidents.h"
+#include "server/tracking/incidents/incidents.h"
 
 namespace convwatch::server {
 namespace {

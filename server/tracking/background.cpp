@@ -6,8 +6,8 @@
 #include "server/store/runs/run_baselines.h"
 #include "server/store/targets/backlog.h"
 #include "server/support/busy.h"
+#include "server/tracking/incidents/settle.h"
 #include "server/tracking/reanalysis.h"
-#include "server/tracking/settle.h"
 
 namespace convwatch::server {
 namespace {

@@ -10,10 +10,10 @@
 #include "server/store/runs/result_writer.h"
 #include "server/store/runs/same_document.h"
 #include "server/store/runs/timeline_store.h"
+#include "server/tracking/incidents/settle.h"
 #include "server/tracking/main_judgement.h"
 #include "server/tracking/placing.h"
 #include "server/tracking/reanalysis.h"
-#include "server/tracking/settle.h"
 #include "server/tracking/views/assessment.h"
 
 namespace convwatch::server {

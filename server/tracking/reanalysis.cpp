@@ -9,10 +9,10 @@
 #include "server/store/findings/finding_rows.h"
 #include "server/store/runs/suite_layers.h"
 #include "server/store/targets/backlog.h"
+#include "server/tracking/incidents/settle.h"
 #include "server/tracking/placing.h"
 #include "server/tracking/reconcile_findings.h"
 #include "server/tracking/replay.h"
-#include "server/tracking/settle.h"
 
 namespace convwatch::server {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "protocol/origin.h"
+#include "protocol/fields/origin.h"
 #include "protocol/run_json.h"
 #include "server/detect/step_series.h"
 #include "server/store/columns.h"

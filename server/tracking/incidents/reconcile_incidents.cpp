@@ -1,4 +1,4 @@
-#include "server/tracking/reconcile_incidents.h"
+#include "server/tracking/incidents/reconcile_incidents.h"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "server/tracking/late_nightlies.h"
+#include "server/tracking/incidents/late_nightlies.h"
 
 #include <fmt/core.h>
 

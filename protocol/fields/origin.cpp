@@ -1,4 +1,4 @@
-#include "protocol/origin.h"
+#include "protocol/fields/origin.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,11 +1,11 @@
-#include "server/tracking/settle.h"
+#include "server/tracking/incidents/settle.h"
 
 #include "server/explain/explanation.h"
 #include "server/store/incidents/incident_evidence.h"
 #include "server/store/incidents/incident_writer.h"
 #include "server/store/incidents/triage_store.h"
 #include "server/store/messages/outbox.h"
-#include "server/tracking/reconcile_incidents.h"
+#include "server/tracking/incidents/reconcile_incidents.h"
 
 namespace convwatch::server {
 namespace {

@@ -1,10 +1,10 @@
-#include "server/tracking/incidents.h"
+#include "server/tracking/incidents/incidents.h"
 
 #include <fmt/core.h>
 
 #include "server/detect/hash.h"
 #include "server/store/incidents/late_store.h"
-#include "server/tracking/settle.h"
+#include "server/tracking/incidents/settle.h"
 
 namespace convwatch::server {
 

@@ -7,8 +7,8 @@
 #include "server/api/incident_json.h"
 #include "server/api/route_support.h"
 #include "server/store/findings/run_findings.h"
-#include "server/tracking/incidents.h"
-#include "server/tracking/late_nightlies.h"
+#include "server/tracking/incidents/incidents.h"
+#include "server/tracking/incidents/late_nightlies.h"
 
 namespace convwatch::server {
 namespace {
