@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "protocol/comparison.h"
+#include "protocol/step_key.h"
 
 // What the agent uses of the server's answers.
 namespace convwatch::agent {
@@ -15,9 +16,6 @@ enum class Verdict { pass, suspect, fail };
 constexpr auto names_of(Verdict) {
   return std::array{"pass", "suspect", "fail"};
 }
-
-// What stands for the problem in a finding about a suite's step time as a whole. It is no problem key.
-inline constexpr std::string_view kStepPrefix = "step:";
 
 struct Finding {
   std::optional<std::int64_t> id;

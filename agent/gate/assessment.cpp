@@ -44,10 +44,6 @@ Verdict Assessment::verdict() const {
   return std::ranges::any_of(findings, &Finding::is_suspect) ? Verdict::suspect : Verdict::pass;
 }
 
-bool is_fault(Status status) {
-  return status != Status::ok && status != Status::unsupported && status != Status::out_of_memory;
-}
-
 bool measured_nothing(const Run& run) {
   return std::ranges::none_of(run.results, [](const Result& result) {
     return result.status == Status::ok || is_fault(result.status);

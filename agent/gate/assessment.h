@@ -4,6 +4,7 @@
 #include <span>
 
 #include "agent/client/answers.h"
+#include "protocol/fault.h"
 
 // What a run's results and the server's answers add up to.
 namespace convwatch::agent {
@@ -29,9 +30,6 @@ struct Assessment {
   void follow(const Receipt& receipt);
   Verdict verdict() const;
 };
-
-// Wrong, crashed, hung or in error; not a skip.
-bool is_fault(Status status);
 
 // Every result is a skip, or there is none.
 bool measured_nothing(const Run& run);

@@ -35,8 +35,4 @@ std::string baseline_label(const Baseline& baseline) {
                      counted(baseline.results, "result"));
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 }  // namespace convwatch::agent

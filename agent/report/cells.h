@@ -3,6 +3,7 @@
 #include <string>
 
 #include "agent/client/answers.h"
+#include "protocol/counted.h"
 
 // The words for single values, shared by all reports.
 namespace convwatch::agent {
@@ -21,8 +22,5 @@ std::string outcome_label(const ResultSummary& result);
 
 // "Baseline: build 20260909; 68 of 69 results compared."
 std::string baseline_label(const Baseline& baseline);
-
-// "1 layer", "2 layers"
-std::string counted(std::size_t count, std::string_view noun);
 
 }  // namespace convwatch::agent

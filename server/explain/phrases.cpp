@@ -58,10 +58,6 @@ std::string failure(Status status) {
   }
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string list(std::span<const std::string> items) {
   constexpr std::size_t kMostItems = 3;
   const std::size_t shown = std::min(items.size(), kMostItems);

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "protocol/counted.h"
 #include "server/detect/finding.h"
 
 // The parts that sentences are made of.
@@ -30,8 +31,7 @@ std::string error(const NumericalError& error);
 // "crashed", "timed out", ...
 std::string failure(Status status);
 
-// "1 suite", "2 suites".
-std::string counted(std::size_t count, std::string_view noun);
+using convwatch::counted;
 
 // "a", "a and b", "a, b and c", "a, b, c and 4 more".
 std::string list(std::span<const std::string> items);

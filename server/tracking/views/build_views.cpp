@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "protocol/fault.h"
 #include "server/tracking/views/assessment.h"
 
 namespace convwatch::server {
@@ -60,9 +61,7 @@ SuiteView view_suite(db::Connection& db, StepTimes& times, const Runs& runs) {
 
 bool has_fault(const AssessedRun* run) {
   for (std::size_t i = 0; i < run->status_counts.size(); ++i) {
-    const auto status = static_cast<Status>(i);
-    const bool skipped = status == Status::unsupported || status == Status::out_of_memory;
-    if (run->status_counts[i] > 0 && status != Status::ok && !skipped) return true;
+    if (run->status_counts[i] > 0 && is_fault(static_cast<Status>(i))) return true;
   }
   return false;
 }
