@@ -11,7 +11,7 @@ namespace convwatch::server {
 namespace {
 
 template <class Key>
-std::optional<LockedTarget> try_lock(db::Connection& db, std::string_view condition, const Key& key) {
+std::optional<LockedTarget> lock_if_free(db::Connection& db, std::string_view condition, const Key& key) {
   const db::Rows rows = SqlBuilder("SELECT id, name, revision, rules, now() FROM targets WHERE")
                             .add(condition, key)
                             .add("FOR NO KEY UPDATE SKIP LOCKED")
@@ -30,18 +30,18 @@ LockedTarget require(std::optional<LockedTarget> target) {
 }  // namespace
 
 LockedTarget lock_target(db::Connection& db, Id target) {
-  return require(try_lock(db, "id = ?", target));
+  return require(lock_if_free(db, "id = ?", target));
 }
 
 LockedTarget lock_or_create_target(db::Connection& db, const std::string& name) {
-  if (auto target = try_lock(db, "name = ?", name)) return std::move(*target);
+  if (auto target = lock_if_free(db, "name = ?", name)) return std::move(*target);
   // The advisory lock spares the wait for another transaction that is creating the same target.
   db.query(R"(
       INSERT INTO targets (name, rules) SELECT $1, $2
       WHERE NOT EXISTS (SELECT FROM targets WHERE name = $1) AND pg_try_advisory_xact_lock(hashtextextended($1, 0))
       ON CONFLICT DO NOTHING)",
            name, kRulesVersion);
-  return require(try_lock(db, "name = ?", name));
+  return require(lock_if_free(db, "name = ?", name));
 }
 
 std::int64_t renew_revision(db::Connection& db, Id target) {
