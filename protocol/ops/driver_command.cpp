@@ -103,7 +103,7 @@ CommandSource source_of(std::string_view before) {
 }  // namespace
 
 std::string driver_command_of(std::string_view key, std::string_view solver_id) {
-  const Operation* operation = find_operation(key);
+  const Operation* operation = find_reader(key);
   return operation != nullptr ? operation->write_command(key, solver_id) : "";
 }
 

@@ -57,12 +57,12 @@ bool is_of_known_operation(std::string_view key) {
 }
 
 void check_problem_key(std::string_view key) {
-  const Operation* operation = find_operation(key);
+  const Operation* operation = find_reader(key);
   (operation != nullptr ? operation->check_key : check_other_key)(key);
 }
 
 ProblemFacts facts_of(std::string_view key) {
-  if (const Operation* operation = find_operation(key)) {
+  if (const Operation* operation = find_reader(key)) {
     ProblemFacts facts = operation->facts(key);
     facts.operation = operation->name;
     facts.known = true;

@@ -39,6 +39,7 @@ struct ProblemFacts {
 
 // Accepts the canonical key of a valid problem, bench:NAME, and any key of an unknown operation that is
 // printable ASCII without spaces, so that a newer agent's run is not refused. The error names the cause.
+// An rnn- key that this release cannot read counts as one of an unknown operation; vary() says what is amiss.
 void check_problem_key(std::string_view key);
 
 // What begins the key, as a view of it. It checks nothing.

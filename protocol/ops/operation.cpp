@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "protocol/ops/conv/operation.h"
+#include "protocol/ops/rnn/operation.h"
 
 namespace convwatch {
 
 std::span<const Operation> operations() {
-  static const std::array table{conv_operation()};
+  static const std::array table{conv_operation(), rnn_operation()};
   return table;
 }
 
@@ -17,6 +18,16 @@ const Operation* find_operation(std::string_view key) {
   const auto all = operations();
   const auto found = std::ranges::find(all, key.substr(0, dash), &Operation::name);
   return found == all.end() ? nullptr : &*found;
+}
+
+const Operation* find_reader(std::string_view key) {
+  const Operation* operation = find_operation(key);
+  try {
+    if (operation != nullptr && operation->has_foreign_keys) operation->check_key(key);
+    return operation;
+  } catch (const InputError&) {
+    return nullptr;
+  }
 }
 
 }  // namespace convwatch

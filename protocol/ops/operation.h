@@ -22,6 +22,9 @@ struct DriverLine {
 // the contracts. The keys that it is given begin with its name, and it throws InputError for a bad one.
 struct Operation {
   std::string_view name;
+  // Servers stored any key of this name before they knew the operation. One that it cannot read stays a key
+  // of an unknown operation.
+  bool has_foreign_keys = false;
   void (*check_key)(std::string_view key);
   ProblemFacts (*facts)(std::string_view key);  // all but `operation` and `known`
   // Those that do not follow from the facts: of the shape, and then lesser ones.
@@ -36,7 +39,10 @@ struct Operation {
 // Every operation that this release knows.
 std::span<const Operation> operations();
 
-// Null for a key of any other.
+// The one whose name begins the key; null for a key of any other.
 const Operation* find_operation(std::string_view key);
+
+// The same, but null for a foreign key too.
+const Operation* find_reader(std::string_view key);
 
 }  // namespace convwatch

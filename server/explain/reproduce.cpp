@@ -11,7 +11,7 @@ namespace convwatch::server {
 Commands commands_for(const Finding& finding, std::string_view library, const Result& result) {
   Commands commands;
   if (one_line(result.reproduce) == result.reproduce) commands.reproduce = result.reproduce;
-  if (!is_of_known_operation(result.problem)) return commands;
+  if (!facts_of(result.problem).known) return commands;
 
   // A change of speed is reproduced with the library's own pick, and a fault with the solver that has it.
   const bool is_fault = finding.kind != FindingKind::slowdown && finding.kind != FindingKind::slow_pick;
