@@ -151,21 +151,21 @@ double Bench::first_launch(const Attempt& attempt, const JobOptions& options, st
 
 std::vector<OutputCheck> Bench::check(const Attempt& attempt, const JobOptions& options) {
   on_stage_(Stage::checking);
-  return loaded_->problem->check(loaded_->operands,
-                                 {draw_of(options), attempt.plan->arithmetic(), options.verify_budget});
+  return loaded_->problem->check(loaded_->operands, {draw_of(options), attempt.plan->arithmetic(),
+                                                     options.verify_budget, attempt.plan->adds()});
 }
 
 std::vector<double> Bench::sample(const Attempt& attempt, const JobOptions& options) {
   on_stage_(Stage::running);
   return sample_times(
       device_, [&] { attempt.plan->launch(loaded_->operands, attempt.workspace); }, options.sample_budget,
-      options.hopeless_ms);
+      options.hopeless_ms, attempt.plan->is_many_kernels());
 }
 
 std::optional<std::vector<std::size_t>> Bench::digest_outputs() {
   std::vector<std::size_t> digests;
   for (const Operand& operand : loaded_->operands) {
-    if (operand.role != Role::output) continue;
+    if (!operand.is_checked()) continue;
     const std::optional<std::size_t> digest = device_.digest(operand.data, operand.bytes());
     if (!digest) return std::nullopt;
     digests.push_back(*digest);
@@ -176,8 +176,10 @@ std::optional<std::vector<std::size_t>> Bench::digest_outputs() {
 void Bench::check_last_launch(const Attempt& attempt, JobOptions options, Inspection& inspection) {
   options.verify_budget *= kLastLaunchShare;
   for (OutputCheck& last : check(attempt, options)) {
-    // What is added to holds the sum of all the launches by now.
-    if (is_clean(last.tally) || operand_named(loaded_->operands, last.name).role != Role::output) continue;
+    // What repeated launches add to holds the sum of them all by now.
+    const bool piled_up =
+        attempt.plan->is_repeatable() && operand_named(loaded_->operands, last.name).role == Role::added_to;
+    if (is_clean(last.tally) || piled_up) continue;
     const auto first = std::ranges::find(inspection.outputs, last.name, &OutputCheck::name);
     if (first == inspection.outputs.end()) continue;
     *first = std::move(last);
@@ -227,7 +229,11 @@ Measured Bench::verify_and_time(const Attempt& attempt, Result result, const Job
     Timing timing = std::isinf(options.hopeless_ms) ? sample_calmly(device_, take) : Timing{take()};
     result.time_ms = std::move(timing.time_ms);
     result.conditions = std::move(timing.conditions);
-    attempt.plan->export_outputs(loaded_->operands, attempt.workspace);
+    if (attempt.plan->is_repeatable()) {
+      attempt.plan->export_outputs(loaded_->operands, attempt.workspace);
+    } else {
+      first_launch(attempt, options, kPoisonByte);
+    }
     if (is_clean(inspection.outputs) && !inspection.overwrote_input &&
         (!verified || verified != digest_outputs()))
       check_last_launch(attempt, options, inspection);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -40,6 +41,8 @@ class Device {
   virtual Buffer allocate(std::size_t bytes) = 0;
   virtual void fill_bytes(void* data, std::size_t bytes, std::uint8_t value) = 0;
   virtual void fill_random(void* data, std::int64_t elements, const Fill& fill) = 0;
+  // Enqueues a copy to the device, from its own memory or the host's. The latter may be freed at once.
+  virtual void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
   // Waits for earlier work.
   virtual void read(void* host, const void* data, std::size_t bytes) = 0;
   // A hash of the memory, from a device on which that costs far less than a check.

@@ -32,6 +32,12 @@ class Plan {
   // Not timed: converts outputs from layouts of the solver's own.
   virtual void export_outputs(const Operands& /*operands*/, void* /*workspace*/) {}
   virtual Arithmetic arithmetic() const { return Arithmetic::direct; }
+  // False if the library overwrites the added-to operands.
+  virtual bool adds() const { return true; }
+  // False if a launch uses up what prepare() left: the next takes as long, but need not give right values.
+  virtual bool is_repeatable() const { return true; }
+  // True if a launch may be more kernels than the device can queue. It is then timed as the host issues them.
+  virtual bool is_many_kernels() const { return false; }
 };
 
 // A library's view of one problem. It outlives its plans. Denied and forced solvers, and the timed find,

@@ -39,22 +39,28 @@ std::vector<double> run_round(Device& device, const std::function<void()>& launc
 }  // namespace
 
 std::vector<double> sample_times(Device& device, const std::function<void()>& launch,
-                                 std::chrono::duration<double> budget, double hopeless_ms) {
+                                 std::chrono::duration<double> budget, double hopeless_ms,
+                                 bool many_kernels) {
   const auto start = std::chrono::steady_clock::now();
   const auto spent = [&] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
 
-  std::vector<double> samples = run_round(device, launch, 1, 0);
+  // Without an expected time the device does not hold its queue, which such a launch would overfill.
+  const auto take = [&](int count, double expected_ms) {
+    return run_round(device, launch, count, many_kernels ? 0 : expected_ms);
+  };
+
+  std::vector<double> samples = take(1, 0);
   if (const int warm_up = warm_up_samples(samples[0]); warm_up > 0) {
     // One short launch, timed alone, is mostly launch overhead: a guess at the time, not a sample.
-    const double expected_ms = run_round(device, launch, warm_up, samples[0]).back();
-    samples = run_round(device, launch, 1, expected_ms);
+    const double expected_ms = take(warm_up, samples[0]).back();
+    samples = take(1, expected_ms);
   } else if (samples[0] > hopeless_ms) {
     return samples;
   }
   while (const int count = next_round(samples, spent(), budget.count())) {
-    const std::vector<double> more = run_round(device, launch, count, median(samples));
+    const std::vector<double> more = take(count, median(samples));
     samples.insert(samples.end(), more.begin(), more.end());
   }
   return samples;

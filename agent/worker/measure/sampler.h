@@ -14,9 +14,10 @@ inline constexpr double kShortestMs = 1e-6;
 
 // Warms up, then samples the device time of `launch` until the median is stable or the budget is spent.
 // `launch` has already run once. Gives at least one sample, in milliseconds, and only one where that is above
-// `hopeless_ms` and needs no warm-up.
+// `hopeless_ms` and needs no warm-up. `many_kernels` is Plan::is_many_kernels().
 std::vector<double> sample_times(Device& device, const std::function<void()>& launch,
-                                 std::chrono::duration<double> budget, double hopeless_ms = HUGE_VAL);
+                                 std::chrono::duration<double> budget, double hopeless_ms = HUGE_VAL,
+                                 bool many_kernels = false);
 
 struct Timing {
   std::vector<double> time_ms;

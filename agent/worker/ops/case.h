@@ -22,10 +22,11 @@ struct CheckOptions {
   Draw draw;
   Arithmetic arithmetic = Arithmetic::direct;
   std::chrono::duration<double> budget{};  // a full check that would take longer gives way to a sampled one
+  bool added = true;                       // the added-to operands hold their first values too
 };
 
-// A problem as the worker sees it, whatever its operation and library. A case owns no device memory and does
-// not change, and only check() uses the device, so cases can be made ahead of their turn.
+// A problem as the worker sees it, whatever its operation and library. Only check() uses the device, and
+// may keep its reference there for the next solver, so cases can be made ahead of their turn.
 class Case {
  public:
   virtual ~Case() = default;

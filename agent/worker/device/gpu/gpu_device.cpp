@@ -56,8 +56,12 @@ class CardDevice final : public GpuDevice {
     require(fill(grid, data, elements, values), "fill a tensor");
   }
 
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    require(GPU(MemcpyAsync)(to, from, bytes, GPU(MemcpyDefault), stream_.get()), "copy memory");
+  }
+
   void read(void* host, const void* data, std::size_t bytes) override {
-    copy(stream_.get(), host, data, bytes);
+    gpu::copy(stream_.get(), host, data, bytes);
   }
 
   std::vector<double> time(const std::function<void()>& launch, int samples, double expected_ms) override {

@@ -1,0 +1,3 @@
+convwatch_library(rnn cw_verify)
+
+convwatch_add_subdirectories(*)
