@@ -13,6 +13,7 @@ namespace convwatch::server {
 // read a key.
 class ProblemList {
  public:
+  ProblemList() = default;  // for an answer that always has them
   explicit ProblemList(const Request& request) : wanted_(request.query.boolean("facts").value_or(false)) {}
 
   bool wanted() const { return wanted_; }
@@ -25,7 +26,7 @@ class ProblemList {
   JsonWriter& write(JsonWriter& json) const;
 
  private:
-  bool wanted_;
+  bool wanted_ = true;
   std::set<std::string> keys_;
 };
 

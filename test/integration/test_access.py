@@ -35,6 +35,7 @@ def requests_about(site, target):
         "GET history": ("read", f"history?{series}", None),
         "GET compare": ("read", f"compare?base={earlier}&head={run}", None),
         "GET builds": ("read", f"builds?target={target}", None),
+        "GET problems": ("read", f"problems?problem={key(c=1)}", None),
         "GET search": ("read", "search?q=conv", None),
         "GET targets": ("read", "targets", None),
         "GET overview": ("read", "overview", None),
@@ -91,7 +92,7 @@ def tokenless(private):
 
 
 def test_these_tests_know_every_route(private):
-    sources = "".join(path.read_text() for path in (ROOT / "server/api").glob("*_routes.cpp"))
+    sources = "".join(path.read_text() for path in (ROOT / "server/api").rglob("*_routes.cpp"))
     added = re.findall(r'\.add\(\s*Method::(\w+),\s*"([^"]+)"', sources)
     routes = {
         f"{method.upper().replace('DEL', 'DELETE')} {path.removeprefix('/api/v1/')}"
@@ -133,6 +134,8 @@ def test_a_limited_token_works_on_its_targets_and_learns_nothing_of_others(priva
             continue
         assert reply.status in (200, 201, 204), (route, reply.text)
         assert not any(secret in reply.text for secret in secrets), route
+        if route == "GET problems":  # a key belongs to no target
+            continue
         if request == theirs[route]:
             assert MINE in reply.text, route
             assert THEIRS in ask(private, route, request, private.admin).text, route

@@ -124,6 +124,7 @@ def tour_runs(api):
     api.call("PATCH", f"{V1}/runs/{{id}}", 404, {"excluded": True}, id="none")
     api.call("GET", f"{V1}/compare", head=bad, facts="true")
     api.call("GET", f"{V1}/compare", 404, head="none")
+    api.call("GET", f"{V1}/problems", problem=A)
     return bad
 
 

@@ -102,9 +102,18 @@ Response get_search(const Request& request, db::Connection& db) {
   return json_response(problems.write(json.end_array()).field("next", next).end_object().take());
 }
 
+Response get_problems(const Request& request) {
+  request.query.allow_only({"problem"});
+  ProblemList problems;
+  for (const auto& [name, key] : request.query.values()) problems.add(key);
+  JsonWriter json;
+  return json_response(problems.write(json.begin_object()).end_object().take());
+}
+
 }  // namespace
 
 void add_search_routes(Router& router, Services& services) {
+  router.add(Method::get, "/api/v1/problems", Role::read, get_problems);
   router.add(Method::get, "/api/v1/search", Role::read, with_database(services, get_search));
 }
 

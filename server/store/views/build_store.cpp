@@ -39,15 +39,26 @@ std::vector<Id> runs_before(db::Connection& db, const RunRecord& run) {
   return db.query(kRuns, run.suite_id, run.build_id, run.placed, base).value<std::vector<Id>>();
 }
 
-std::vector<LayerTime> read_layer_times(db::Connection& db, std::span<const Id> runs) {
-  std::vector<LayerTime> times;
-  for (const db::Row& row : db.query(R"(
-      SELECT x.series, (SELECT count FROM layers WHERE id = x.layer), coalesce(x.time_ms, 0), r.partial, x.status
+TimesByRun read_layer_times(db::Connection& db, std::span<const Id> runs) {
+  const db::Rows results = db.query(R"(
+      SELECT x.layer, r.id, x.series, coalesce(x.time_ms, 0), r.partial, x.status
       FROM runs r CROSS JOIN LATERAL (SELECT * FROM results WHERE run = r.id OFFSET 0) x WHERE r.id = ANY($1))",
-                                     runs)) {
-    LayerTime& time = times.emplace_back();
-    Columns columns(row);
-    columns.into(time.series, time.count, time.time_ms, time.partial);
+                                    runs);
+  // A suite keeps its layers from night to night, so each is looked up once.
+  std::unordered_map<Id, std::int64_t> counts;
+  std::vector<Id> layers;
+  for (const db::Row& row : results) {
+    if (counts.try_emplace(row.get<Id>(0)).second) layers.push_back(row.get<Id>(0));
+  }
+  for (const db::Row& row : db.query("SELECT id, count FROM layers WHERE id = ANY($1)", layers))
+    counts[row.get<Id>(0)] = row.get<std::int64_t>(1);
+
+  TimesByRun times;
+  for (const db::Row& row : results) {
+    LayerTime& time = times[row.get<Id>(1)].emplace_back();
+    time.count = counts.at(row.get<Id>(0));
+    Columns columns(row, 2);
+    columns.into(time.series, time.time_ms, time.partial);
     time.status = columns.status();
   }
   return times;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "server/detect/builds/step_time.h"
@@ -26,6 +27,8 @@ std::vector<BuildKey> list_builds(db::Connection& db, const BuildFilter& filter)
 // own or, on a branch, its baseline. A build in which the suite is complete is preferred.
 std::vector<Id> runs_before(db::Connection& db, const RunRecord& run);
 
-std::vector<LayerTime> read_layer_times(db::Connection& db, std::span<const Id> runs);
+// A run without results has no entry.
+using TimesByRun = std::unordered_map<Id, std::vector<LayerTime>>;
+TimesByRun read_layer_times(db::Connection& db, std::span<const Id> runs);
 
 }  // namespace convwatch::server

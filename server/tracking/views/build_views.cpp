@@ -12,51 +12,77 @@ namespace {
 
 using Runs = std::vector<const AssessedRun*>;
 
-// One build's suite is the next one's baseline, so each is read once.
-class StepTimes {
- public:
-  explicit StepTimes(db::Connection& db) : db_(db) {}
+// Suites are read together, since a query costs as much as dozens of results. This bounds the memory.
+constexpr std::int64_t kResultsAtOnce = 100'000;
 
-  const StepTime& of(std::vector<Id> runs) {
-    std::ranges::sort(runs);
-    const auto known = times_.find(runs);
-    if (known != times_.end()) return known->second;
-    return times_.emplace(runs, read_layer_times(db_, runs)).first->second;
-  }
-
- private:
-  db::Connection& db_;
-  std::map<std::vector<Id>, StepTime> times_;
-};
-
-template <class View>
-void add_up(const Runs& runs, View& view) {
+std::size_t standing_of(const Runs& runs) {
   std::set<Id> standing;
-  for (const AssessedRun* run : runs) {
-    view.verdict = std::max(view.verdict, run->verdict);
-    standing.insert(run->standing.begin(), run->standing.end());
-  }
-  view.standing = standing.size();
+  for (const AssessedRun* run : runs) standing.insert(run->standing.begin(), run->standing.end());
+  return standing.size();
 }
 
-// The runs come oldest first.
-SuiteView view_suite(db::Connection& db, StepTimes& times, const Runs& runs) {
-  std::vector<Id> ids;
-  const AssessedRun* shown = runs.front();
+Verdict worst_verdict(const Runs& runs) {
+  Verdict verdict = Verdict::pass;
+  for (const AssessedRun* run : runs) verdict = std::max(verdict, run->verdict);
+  return verdict;
+}
+
+// A suite's runs in one build, and those that its step time is held against.
+struct SuiteRuns {
+  Runs runs;
+  const AssessedRun* shown = nullptr;
+  std::vector<Id> now;
+  std::vector<Id> before;
+};
+
+SuiteRuns pair_up(db::Connection& db, const Runs& runs) {
+  SuiteRuns suite{.runs = runs, .shown = runs.front()};
   for (const AssessedRun* run : runs) {
-    ids.push_back(run->id);
-    if (!run->partial || shown->partial) shown = run;
+    suite.now.push_back(run->id);
+    if (!run->partial || suite.shown->partial) suite.shown = run;
   }
-  const StepTime& now = times.of(std::move(ids));
-  const StepTime& before = times.of(runs_before(db, *shown));
-  SuiteView view{.suite = shown->suite,
-                 .step_ms = now.total_ms(),
-                 .change = now.change_from(before),
-                 .complete = !shown->partial || (before.has_complete_run() && now.covers(before)),
-                 .failed = now.failed(),
-                 .run = shown->uid};
-  add_up(runs, view);
-  return view;
+  suite.before = runs_before(db, *suite.shown);
+  return suite;
+}
+
+StepTime step_time(const TimesByRun& times, const std::vector<Id>& runs) {
+  std::vector<LayerTime> merged;
+  for (const Id run : runs) {
+    if (const auto found = times.find(run); found != times.end())
+      merged.insert(merged.end(), found->second.begin(), found->second.end());
+  }
+  return StepTime(std::move(merged));
+}
+
+SuiteView view_suite(const SuiteRuns& suite, const TimesByRun& times) {
+  const StepTime now = step_time(times, suite.now);
+  const StepTime before = step_time(times, suite.before);
+  return {.suite = suite.shown->suite,
+          .step_ms = now.total_ms(),
+          .change = now.change_from(before),
+          .complete = !suite.shown->partial || (before.has_complete_run() && now.covers(before)),
+          .failed = now.failed(),
+          .verdict = worst_verdict(suite.runs),
+          .standing = standing_of(suite.runs),
+          .run = suite.shown->uid};
+}
+
+// Each of `suites` holds one suite's runs in one build, oldest first. The views are in the same order.
+std::vector<SuiteView> view_suites(db::Connection& db, const std::vector<Runs>& suites) {
+  std::vector<SuiteView> views;
+  for (auto next = suites.begin(); next != suites.end();) {
+    std::vector<SuiteRuns> batch;
+    std::vector<Id> ids;
+    for (std::int64_t results = 0; next != suites.end() && results < kResultsAtOnce; ++next) {
+      const SuiteRuns& suite = batch.emplace_back(pair_up(db, *next));
+      ids.insert(ids.end(), suite.now.begin(), suite.now.end());
+      ids.insert(ids.end(), suite.before.begin(), suite.before.end());
+      for (const AssessedRun* run : suite.runs) results += run->result_count;
+    }
+    const TimesByRun times = read_layer_times(db, ids);
+    for (const SuiteRuns& suite : batch) views.push_back(view_suite(suite, times));
+  }
+  return views;
 }
 
 bool has_fault(const AssessedRun* run) {
@@ -76,15 +102,20 @@ std::vector<BuildView> view_builds(db::Connection& db, const std::vector<BuildKe
   std::map<Id, Runs> by_build;
   for (const AssessedRun& run : runs) by_build[run.build_id].push_back(&run);
 
-  StepTimes times(db);
   std::vector<BuildView> views;
+  std::vector<Runs> suites;
+  std::vector<std::size_t> build_of_suite;
   for (const BuildKey& build : builds) {
-    BuildView& view = views.emplace_back(BuildView{build});
-    add_up(by_build[build.id], view);
+    const Runs& all = by_build[build.id];
     std::map<std::string_view, Runs> by_suite;
-    for (const AssessedRun* run : by_build[build.id]) by_suite[run->suite].push_back(run);
-    for (const auto& [name, own] : by_suite) view.suites.push_back(view_suite(db, times, own));
+    for (const AssessedRun* run : all) by_suite[run->suite].push_back(run);
+    for (auto& [name, own] : by_suite) suites.push_back(std::move(own));
+    build_of_suite.resize(suites.size(), views.size());
+    views.push_back({build, worst_verdict(all), standing_of(all)});
   }
+  std::vector<SuiteView> viewed = view_suites(db, suites);
+  for (std::size_t i = 0; i < viewed.size(); ++i)
+    views[build_of_suite[i]].suites.push_back(std::move(viewed[i]));
   return views;
 }
 
@@ -96,20 +127,19 @@ std::vector<HeadView> view_heads(db::Connection& db, const std::vector<SuiteHead
   std::map<Id, Runs> by_suite;
   for (const AssessedRun& run : runs) by_suite[run.suite_id].push_back(&run);
 
-  std::vector<HeadView> views;
+  std::vector<Runs> newest_builds;
   for (const SuiteHead& head : heads) {
-    const Runs& all = by_suite.at(head.id);
+    Runs& own = newest_builds.emplace_back(by_suite.at(head.id));
+    std::erase_if(
+        own, [newest = own.back()->build_id](const AssessedRun* run) { return run->build_id != newest; });
+  }
+  std::vector<HeadView> views;
+  for (SuiteView& view : view_suites(db, newest_builds)) {
+    const Runs& all = by_suite.at(heads[views.size()].id);
     const AssessedRun& newest = *all.back();
-    Runs own = all;
-    std::erase_if(own, [&](const AssessedRun* run) { return run->build_id != newest.build_id; });
-    StepTimes times(db);
-    HeadView view{
-        view_suite(db, times, own),         newest.target, newest.build.label, newest.placed, newest.received,
-        std::ranges::any_of(all, has_fault)};
-    SuiteView of_all;
-    add_up(all, of_all);
-    view.standing = of_all.standing;
-    views.push_back(std::move(view));
+    view.standing = standing_of(all);
+    views.push_back({std::move(view), newest.target, newest.build.label, newest.placed, newest.received,
+                     std::ranges::any_of(all, has_fault)});
   }
   return views;
 }
