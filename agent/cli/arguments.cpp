@@ -49,6 +49,16 @@ Devices parse_devices(const std::string& text) {
   return {{indices.begin(), indices.end()}};
 }
 
+Shard parse_shard(const std::string& text) {
+  const std::size_t slash = text.find('/');
+  if (slash == std::string::npos) throw InputError("--shard: " + excerpt(text) + " is not I/N, such as 2/8");
+  const std::int64_t index = parse_number("--shard", text.substr(0, slash), std::int64_t{0});
+  if (const auto shard = Shard::of(index, parse_number("--shard", text.substr(slash + 1), kOne)))
+    return *shard;
+  throw InputError("--shard: " + excerpt(text) + " is out of range: I is at most N, and N at most " +
+                   std::to_string(Shard::kMost));
+}
+
 void add(const Flags& all, Setup& setup, JobOptions& job) {
   const Flags flags = all.group("Solvers");
   flags.choice<Backend>("--backend", setup.backend, "Solver library (default: the best that is present)");
@@ -131,6 +141,8 @@ void describe(const Flags& flags, RunCommand& run) {
   add_driver_commands(flags, run.driver_commands);
   flags.toggle("-q,--quiet", run.quiet, "No progress and no table");
   add(flags, run.variants, run.filters);
+  flags.group("Layers").single("--shard", "I/N", "Run part I of N of the problems; count from 0 or from 1",
+                               [&run](const std::string& text) { run.shard = parse_shard(text); });
   add(flags, run.setup, run.job);
   flags.group("Solvers")
       .single("--devices", "0-7|all", "Spread the problems over these GPUs",

@@ -10,6 +10,7 @@
 #include "agent/import/import.h"
 #include "agent/runner/crew.h"
 #include "agent/wire/job.h"
+#include "protocol/fields/shard.h"
 #include "workloads/suite.h"
 
 // The subcommands: what each is told, and the function that carries it out.
@@ -68,6 +69,7 @@ struct RunCommand {
   SuiteOptions filters;
   Setup setup;
   Devices devices;
+  std::optional<Shard> shard;
   JobOptions job;
   Identity identity;
   Destination destination;

@@ -12,6 +12,7 @@
 #include "agent/report/night_report.h"
 #include "agent/report/progress.h"
 #include "agent/report/run_report.h"
+#include "agent/runner/placement.h"
 #include "protocol/fields/origin.h"
 #include "protocol/run_json.h"
 
@@ -59,9 +60,30 @@ Measurements measure(const RunCommand& command, std::span<const Layer> layers) {
   return measured;
 }
 
-// A run for each suite that has a result. A result that several hold is marked, or it would confirm itself.
+// A suite that is left without layers stays: its empty run tells the server that this shard is done.
+void keep_shard(Night& night, const Shard& shard) {
+  for (Suite& suite : night.suites) {
+    std::erase_if(suite.layers, [&](const Layer& layer) {
+      return shard_index_of(layer.problem, shard.count) != shard.index;
+    });
+  }
+  if (std::ranges::any_of(night.suites, &Suite::partial))
+    say_once(
+        {"a shard of part of a suite is a plain partial run: the server will not miss the other shards"});
+}
+
+// Shards start at different times, so the default label, which is the time, would make a build of each.
+void label_shard(Run& header, const Identity& identity) {
+  constexpr std::size_t kDigits = 12;
+  if (!identity.build.empty() || !identity.commit.empty() || identity.build_date) return;
+  header.build.label = "library-" + header.environment["library_sha256"].substr(0, kDigits);
+  say("without --build, the shards that run this library are build " + header.build.label);
+}
+
+// A run for each suite that has a result, or whose part in `shard` is done. A result that several hold is
+// marked, or it would confirm itself.
 std::vector<Run> runs_of(std::span<const Suite> suites, const Run& header,
-                         const std::map<std::string, Result>& results) {
+                         const std::map<std::string, Result>& results, const std::optional<Shard>& shard) {
   std::map<std::string_view, int> holders;
   for (const Suite& suite : suites) {
     for (const Layer& layer : suite.layers) ++holders[layer.problem];
@@ -81,7 +103,9 @@ std::vector<Run> runs_of(std::span<const Suite> suites, const Run& header,
       if (holders[layer.problem] > 1) add_origin(result, {.shared_id = shared_id});
     }
     run.partial = suite.partial || run.results.size() < suite.layers.size();
-    if (!run.results.empty()) runs.push_back(std::move(run));
+    const bool is_shard = shard && !run.partial;
+    if (is_shard) add_shard(run, *shard);
+    if (is_shard || !run.results.empty()) runs.push_back(std::move(run));
   }
   return runs;
 }
@@ -92,7 +116,7 @@ std::vector<Run> measure_again(const RunCommand& command, std::span<const Suite>
   std::erase_if(layers, [&](const Layer& layer) { return !problems.contains(layer.problem); });
   if (layers.empty() || interrupted()) return {};
   say("measuring " + counted(layers.size(), "suspect") + " again");
-  std::vector<Run> runs = runs_of(suites, header, measure(command, layers).results);
+  std::vector<Run> runs = runs_of(suites, header, measure(command, layers).results, std::nullopt);
   for (Run& run : runs) run.partial = true;
   return runs;
 }
@@ -108,7 +132,8 @@ std::string describe(const RunCommand& command, const Run& run, bool several) {
 
 Exit execute(const RunCommand& command) {
   validate(command.identity);
-  const Night night = load_night(command.suites, command.filters, command.variants);
+  Night night = load_night(command.suites, command.filters, command.variants);
+  if (command.shard) keep_shard(night, *command.shard);
   if (night.several && !command.identity.suite.empty())
     throw InputError("--suite-name names one suite, and several were given");
   Publisher publisher(command.destination, night.several ? Publisher::Scope::night : Publisher::Scope::run);
@@ -116,17 +141,19 @@ Exit execute(const RunCommand& command) {
 
   const std::vector<Layer> layers = distinct_layers(night.suites);
   if (night.several && !command.quiet)
-    say(fmt::format("{} hold {}", counted(night.suites.size(), "suite"),
-                    counted(layers.size(), "distinct problem")));
+    say(fmt::format("{} hold {}{}", counted(night.suites.size(), "suite"),
+                    counted(layers.size(), "distinct problem"), command.shard ? " in this shard" : ""));
   Measurements measured = measure(command, layers);
   const bool complete = measured.results.size() == layers.size();
   if (!complete)
     say(fmt::format("stopped after {} of {}", measured.results.size(), counted(layers.size(), "problem")));
-  if (measured.results.empty()) return Exit::cannot_run;
+  if (!complete && measured.results.empty()) return Exit::cannot_run;
+  if (command.shard) label_shard(measured.header, command.identity);
   name_run(measured.header, command.identity);
-  std::vector<Run> runs = runs_of(night.suites, measured.header, measured.results);
+  std::vector<Run> runs = runs_of(night.suites, measured.header, measured.results, command.shard);
   if (runs.size() < night.suites.size())
     say("nothing was run of " + counted(night.suites.size() - runs.size(), "suite"));
+  if (runs.empty()) return Exit::pass;
 
   int reruns = 0;
   const auto rerun = [&](const std::set<std::string>& problems) {
@@ -143,7 +170,7 @@ Exit execute(const RunCommand& command) {
   const Exit exit = publisher.finish();
 
   const auto unsupported = [](const auto& entry) { return entry.second.status == Status::unsupported; };
-  if (exit == Exit::pass && !command.job.solver.empty() &&
+  if (exit == Exit::pass && !command.job.solver.empty() && !command.shard &&
       std::ranges::all_of(measured.results, unsupported)) {
     throw CannotRun("--solver: " + excerpt(command.job.solver) +
                     " ran no problem; --all-solvers shows those that apply");

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "protocol/fields/shard.h"
 #include "protocol/statistics.h"
 #include "protocol/unverified.h"
 
@@ -63,6 +64,7 @@ std::vector<Reservation> reservations_of(const JudgedRun& judged) {
   const Caveats& caveats = judged.assessment->caveats;
   std::vector<Reservation> found;
   if (caveats.standing > 0) found.push_back(Reservation::standing);
+  if (judged.run.results.empty() && shard_of(judged.run)) return found;
   if (measured_nothing(judged.run)) {
     found.push_back(Reservation::nothing_measured);
   } else if (caveats.baseline && caveats.baseline->compared == 0) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/client/api.h"
+#include "protocol/fields/shard.h"
 #include "protocol/run_json.h"
 
 namespace convwatch::agent {
@@ -34,7 +35,8 @@ void find_still_open(const Run& run, std::span<const Finding> unresolved, Assess
   std::set<std::string_view> problems;
   for (const Result& result : run.results) problems.insert(result.problem);
   const std::string step = std::string(kStepPrefix) + run.suite;
-  if (!run.partial) problems.insert(step);
+  const bool answers_for_suite = !run.partial || shard_of(run);
+  if (answers_for_suite) problems.insert(step);
   std::set<std::pair<std::string_view, std::string_view>> reported;
   // What a branch has fixed is still open on main, but must not block the fix.
   const bool mends_main = run.branch != kMainBranch && assessment.caveats.standing == 0;
@@ -43,7 +45,7 @@ void find_still_open(const Run& run, std::span<const Finding> unresolved, Assess
       reported.emplace(finding.problem, finding.kind);
   }
   for (const Finding& finding : unresolved) {
-    const bool ours = problems.contains(finding.problem) || (finding.kind == "missing" && !run.partial);
+    const bool ours = problems.contains(finding.problem) || (finding.kind == "missing" && answers_for_suite);
     if (ours && finding.is_alarm() && !reported.contains({finding.problem, finding.kind})) {
       assessment.still_open.push_back(finding);
     }

@@ -76,7 +76,7 @@ std::vector<std::string> row_of(const JudgedRun& judged) {
   const auto ok = static_cast<std::size_t>(std::ranges::count(results, Status::ok, &Result::status));
   const auto failed = static_cast<std::size_t>(std::ranges::count_if(results, is_fault, &Result::status));
   const StepTime step = judged.step.value_or(StepTime());
-  return {judged.run.suite + (judged.run.partial ? " (partial)" : ""),
+  return {judged.run.suite + part_label(judged.run),
           step.ms > 0 ? format_ms(step.ms) : "",
           step.change ? fmt::format("{:+.1f}%", 100 * *step.change) : "",
           std::to_string(ok),

@@ -8,6 +8,7 @@
 
 #include "agent/report/cells.h"
 #include "protocol/coarse.h"
+#include "protocol/fields/shard.h"
 #include "protocol/ops/driver_command.h"
 #include "protocol/ops/facts.h"
 #include "protocol/statistics.h"
@@ -206,11 +207,15 @@ void report_results(Page& page, const Run& run, std::size_t max_rows) {
   report_picks(page, run);
 }
 
+std::string part_label(const Run& run) {
+  if (const std::optional<Shard> shard = shard_of(run)) return " (shard " + shard->name() + ")";
+  return run.partial ? " (partial)" : "";
+}
+
 void report_summary(Page& page, const Run& run) {
   report_skips(page, run);
   report_faults(page, run);
-  page.heading(fmt::format("{} on {}, build {}{}", run.suite, run.target, run.build.label,
-                           run.partial ? " (partial)" : ""));
+  page.heading(fmt::format("{} on {}, build {}{}", run.suite, run.target, run.build.label, part_label(run)));
   page.line(totals(run));
   if (measured_nothing(run))
     page.line("WARNING: nothing was measured, so no time and no output was checked.");
@@ -235,7 +240,7 @@ void report_findings(Page& page, const Assessment& assessment) {
   std::vector<Finding> findings = assessment.findings;
   std::erase_if(findings, [](const Finding& f) { return !f.confirmed && !f.is_suspect(); });
   std::ranges::stable_sort(findings, std::greater(), [](const Finding& f) {
-    return std::tuple(f.is_alarm(), f.is_suspect(), f.regression);
+    return std::tuple(f.is_alarm(), f.is_suspect(), f.regression, f.kind != "missing");
   });
   ShortList list(page);
   for (const Finding& finding : findings) {

@@ -20,4 +20,7 @@ void report_assessment(Page& page, const JudgedRun& judged);
 // The MIOpenDriver command of each convolution, a line each, with the layer as a comment.
 std::string driver_commands(const Run& run);
 
+// What follows a suite's name: " (partial)", " (shard 2/8)" or nothing.
+std::string part_label(const Run& run);
+
 }  // namespace convwatch::agent

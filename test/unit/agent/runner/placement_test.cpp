@@ -32,11 +32,27 @@ TEST(Placement, SpreadsEvenlyAndMovesOnlyTheProblemsOfALostCard) {
   for (const std::string& card : seven) EXPECT_NEAR(heirs[card], 71, 35);
 }
 
+TEST(Placement, ShardsAreEvenUseEveryCardAndGiveProblemsOnlyToANewShard) {
+  const std::vector<std::string> cards{"0", "1", "2", "3"};
+  std::map<std::pair<int, std::size_t>, int> shares;
+  for (int number = 1; number <= 4000; ++number) {
+    const int of_four = shard_index_of(key(number), 4);
+    const int of_five = shard_index_of(key(number), 5);
+    ASSERT_TRUE(of_five == of_four || of_five == 4);
+    ++shares[{of_four, card_of(key(number), cards)}];
+  }
+  EXPECT_EQ(shares.size(), 16U);
+  for (const auto& [place, share] : shares) EXPECT_NEAR(share, 250, 60);
+}
+
 TEST(Placement, NeverChanges) {
   const std::vector<std::string> cards{"a", "b", "c", "d"};
   std::string placed;
   for (int number = 1; number <= 16; ++number) placed += cards[card_of(key(number), cards)];
   EXPECT_EQ(placed, "abadcdcaccdcacca");
+  std::string shards;
+  for (int number = 1; number <= 16; ++number) shards += std::to_string(shard_index_of(key(number), 4));
+  EXPECT_EQ(shards, "2201032032023133");
 }
 
 }  // namespace
