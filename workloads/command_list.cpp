@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "protocol/ops/driver_command.h"
+#include "protocol/ops/facts.h"
 #include "protocol/text.h"
 #include "workloads/command_table.h"
 #include "workloads/input/command_warnings.h"
@@ -83,7 +84,7 @@ class CommandListReader {
   };
 
   void begin(const input::Line& line, CommandSource source) {
-    uses_.begin(line, source != CommandSource::person);
+    uses_.begin(line, source == CommandSource::logged_call || source == CommandSource::logged_find);
     if (line.text.find_first_of("|(") == 0 && input::fits(input::trim(line.text, "|( "), "9")) {
       diagnostics_.warn(
           line.number,
@@ -124,13 +125,15 @@ class CommandListReader {
 
   void add(const DriverCommand& command, CommandSource source, const input::Line& line, std::int64_t count) {
     if (source == CommandSource::person && !command.unknown_flags.empty()) {
-      throw InputError(excerpt(command.unknown_flags.front()) + " is not a flag of MIOpenDriver conv");
+      throw InputError(excerpt(command.unknown_flags.front()) + " is not a flag of MIOpenDriver " +
+                       std::string(operation_of(command.problems.front())));
     }
     input::warn_of(command, line.number, diagnostics_);
     // In a transcript the driver echoes the command that was typed.
     const bool is_echo = !line.typed && source == CommandSource::person && command.problems == last_typed_;
     last_typed_ = line.typed ? command.problems : std::vector<std::string>();
-    const bool is_mention = is_echo || source == CommandSource::logged_find;
+    const bool is_mention =
+        is_echo || source == CommandSource::logged_find || source == CommandSource::logged_copy;
     for (const std::string& problem : command.problems) {
       uses_.add({.problem = problem, .count = count}, is_mention ? Uses::Kind::mention : Uses::Kind::use);
       run_.insert(problem);
@@ -159,7 +162,7 @@ std::vector<Layer> read_command_list(std::string_view text, input::Diagnostics& 
     }
   }
   std::vector<Layer> layers = reader.layers();
-  if (layers.empty()) throw diagnostics.error("holds no convolution that can be run");
+  if (layers.empty()) throw diagnostics.error("holds no layer that can be run");
   return layers;
 }
 

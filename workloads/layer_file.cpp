@@ -22,7 +22,9 @@ constexpr std::size_t kMaxSuiteNameBytes = 200;
 constexpr int kMaxLinesInCell = 100;
 
 bool is_key(std::string_view line) {
-  return line.starts_with("conv-fwd-") || line.starts_with("conv-dgrad-") || line.starts_with("conv-wgrad-");
+  if (!is_of_known_operation(line)) return false;
+  line.remove_prefix(operation_of(line).size());
+  return line.starts_with("-fwd-") || line.starts_with("-dgrad-") || line.starts_with("-wgrad-");
 }
 
 bool is_total(std::string_view row) {
@@ -48,6 +50,16 @@ std::string column_list() {
   return fmt::format("{}", fmt::join(names_of(Column{}), ", "));
 }
 
+std::string recurrent_column_list() {
+  return fmt::format("name, count, {}, batch, dtype, direction, problem, note",
+                     fmt::join(names_of(RnnColumn{}), ", "));
+}
+
+std::string_view column_name(const AnyColumn& column) {
+  const Column* shared = std::get_if<Column>(&column);
+  return shared != nullptr ? name_of(*shared) : name_of(std::get<RnnColumn>(column));
+}
+
 class LayerFileReader {
  public:
   explicit LayerFileReader(input::Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
@@ -64,8 +76,6 @@ class LayerFileReader {
       read_header(std::move(*header), line);
     } else if (header_ && is_total(line.text)) {
       diagnostics_.warn(line.number, "skipped a row of totals");
-    } else if (header_ && header_->is_recurrent()) {
-      leave_out_recurrent(line);
     } else if (header_) {
       add_row(line);
     } else if (!line.typed) {
@@ -104,8 +114,6 @@ class LayerFileReader {
 
   LayerFile finish() {
     if (!file_.layers.empty()) return std::move(file_);
-    if (has_recurrent_)
-      throw diagnostics_.error("holds only recurrent layers, which this release cannot run");
     throw diagnostics_.error(header_
                                  ? "the table has no layers"
                                  : "holds no MIOpenDriver command, no problem key, and no table of layers "
@@ -126,43 +134,33 @@ class LayerFileReader {
     } else if (column && column != Column::problem) {
       if (value.empty()) throw InputError(name + " has no value");
       defaults_.set(*column, value);
+    } else if (const std::optional<RnnColumn> own = find_rnn_column(name)) {
+      if (value.empty()) throw InputError(name + " has no value");
+      (defaults_.recurrent ? *defaults_.recurrent : defaults_.recurrent.emplace()).set(*own, value);
     } else if (name != "\"sep" && name != "sep") {  // Excel's hint; the header shows the separator
-      throw InputError(fmt::format("setting {} is not suite, description or one of the columns {}",
-                                   excerpt(name), column_list()));
+      throw InputError(fmt::format("setting {} is not suite, description or one of the columns {}, {}",
+                                   excerpt(name), column_list(), fmt::join(names_of(RnnColumn{}), ", ")));
     }
     return true;
   }
 
   void read_header(TableHeader header, const input::Line& line) {
     if (header.separator == '\t') header.headings.insert(header.headings.begin(), line.indent_tabs, "");
-    std::vector<Column> seen;
-    for (const std::string& heading : header.headings) {
-      if (heading.empty() || header.is_recurrent()) continue;
-      const std::optional<Column> column = find_column(heading);
-      if (!column && resembles_a_column(heading))
-        throw InputError(fmt::format("column {} is not one of {}", excerpt(heading), column_list()));
-      if (!column) {
+    columns_ = header.columns();
+    is_recurrent_ = header.is_recurrent();
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      const std::string& heading = header.headings[i];
+      if (columns_[i] != AnyColumn()) {
+        if (std::ranges::count(columns_, columns_[i]) > 1)
+          throw InputError(fmt::format("column {} appears twice", column_name(columns_[i])));
+      } else if (!heading.empty() && resembles_a_column(heading, is_recurrent_)) {
+        throw InputError(fmt::format("column {} is not one of {}", excerpt(heading),
+                                     is_recurrent_ ? recurrent_column_list() : column_list()));
+      } else if (!heading.empty()) {
         diagnostics_.warn(line.number, "ignored the unknown column " + excerpt(heading));
-        continue;
       }
-      if (std::ranges::count(seen, *column) > 0) {
-        throw InputError(fmt::format("column {} appears twice", name_of(*column)));
-      }
-      seen.push_back(*column);
     }
     header_ = std::move(header);
-  }
-
-  void leave_out_recurrent(const input::Line& line) {
-    const Cells cells = cells_of(line);
-    std::string name;
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (find_column(header_->headings[i]) == Column::name) name = " " + excerpt(cells[i]);
-    }
-    diagnostics_.warn(
-        line.number,
-        fmt::format("left out the recurrent layer{}: this release runs only convolutions", name));
-    has_recurrent_ = true;
   }
 
   // Empty if a quote is not closed.
@@ -179,7 +177,7 @@ class LayerFileReader {
     if (header_->separator == ' ') return false;
     Cells cells = split_row(line, header_->separator);
     std::erase(cells, "");
-    if (cells.size() != 1 || input::fits(cells[0], "9") || cells[0].starts_with("conv-")) return false;
+    if (cells.size() != 1 || input::fits(cells[0], "9") || is_of_known_operation(cells[0])) return false;
     // Several figures are a row with another separator.
     std::ranges::replace_if(
         cells[0], [](char c) { return c == ',' || c == ';' || c == '|'; }, ' ');
@@ -216,10 +214,16 @@ class LayerFileReader {
   LayerRow read_row(const input::Line& line) const {
     const Cells cells = cells_of(line);
     LayerRow row;
+    RnnRow recurrent;
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (const std::optional<Column> column = find_column(header_->headings[i]))
+      if (const Column* column = std::get_if<Column>(&columns_[i])) {
         row.set(*column, plain_value(*column, cells[i], header_->separator));
+      } else if (const RnnColumn* own = std::get_if<RnnColumn>(&columns_[i])) {
+        const bool is_number = *own != RnnColumn::lengths && *own != RnnColumn::dropout;
+        recurrent.set(*own, is_number ? input::without_thousands(cells[i], header_->separator) : cells[i]);
+      }
     }
+    if (is_recurrent_) row.recurrent = std::move(recurrent);
     return row;
   }
 
@@ -241,7 +245,8 @@ class LayerFileReader {
   LayerFile file_;
   LayerRow defaults_;
   std::optional<TableHeader> header_;
-  bool has_recurrent_ = false;
+  std::vector<AnyColumn> columns_;  // of the header
+  bool is_recurrent_ = false;
   std::map<std::pair<std::string, std::optional<Direction>>, std::string> by_name_;
 };
 

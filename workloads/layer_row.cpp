@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "protocol/ops/facts.h"
 #include "protocol/run.h"
 #include "workloads/input/scan.h"
 
@@ -17,32 +17,6 @@ constexpr std::int64_t kDefaultBatch = 32;
 
 constexpr std::array kExtentColumns{Column::input,   Column::filter,   Column::stride,
                                     Column::padding, Column::dilation, Column::output_padding};
-
-// 6.4E+01, as from NumPy or a narrow spreadsheet column. 1.2E+05 is refused: it may have lost digits.
-std::optional<std::int64_t> from_scientific(std::string_view text, std::size_t e) {
-  const std::optional<double> value = input::to_real(text);
-  if (!value || *value < 0 || *value > 1e15 || *value != std::floor(*value)) return std::nullopt;
-  const auto whole = static_cast<std::int64_t>(*value);
-  const auto digits = std::ranges::count_if(text.substr(0, e), [](char c) { return c >= '0' && c <= '9'; });
-  return digits >= std::ssize(std::to_string(whole)) ? std::optional(whole) : std::nullopt;
-}
-
-// Spreadsheets and pandas write a whole number as 64.0.
-std::optional<std::int64_t> to_whole(std::string_view text) {
-  if (const auto e = text.find_first_of("eE"); e != std::string_view::npos) return from_scientific(text, e);
-  const std::size_t point = text.find('.');
-  if (point != std::string_view::npos && text.find_first_not_of('0', point + 1) == std::string_view::npos) {
-    if (text.size() - point > 3) return std::nullopt;  // 1.000 may mean a thousand
-    text = text.substr(0, point);
-  }
-  input::consume(text, "+");
-  return input::to_integer(text);
-}
-
-std::int64_t parse_number(Column column, std::string_view text) {
-  if (const auto value = to_whole(text)) return *value;
-  throw InputError(fmt::format("{}: {} is not a whole number", name_of(column), excerpt(text)));
-}
 
 // PyTorch's "(3,)", or the list "[3]".
 bool is_one_tuple(std::string_view text) {
@@ -85,13 +59,6 @@ std::vector<std::int64_t> parse_sizes(Column column, std::string_view text) {
       fmt::format("{}: {} is not a size such as 3, 3x3 or 3x3x3", name_of(column), excerpt(text)));
 }
 
-bool parse_flag(Column column, std::string_view text) {
-  const std::string word = lower_case(text);
-  if (word == "yes" || word == "true" || word == "1") return true;
-  if (word == "no" || word == "false" || word == "0") return false;
-  throw InputError(fmt::format("{}: {} is not yes or no", name_of(column), excerpt(text)));
-}
-
 // "all", "wgrad" or "fwd+dgrad".
 std::vector<Direction> parse_directions(std::string_view text) {
   std::string list = lower_case(text);
@@ -116,10 +83,10 @@ void check(Column column, std::string_view text) {
     case Column::c:
     case Column::k:
     case Column::groups:
-      if (parse_number(column, text) >= 1) return;
+      if (parse_whole(name_of(column), text) >= 1) return;
       throw InputError(fmt::format("{} is {}, but must be at least 1", name_of(column), text));
     case Column::transposed:
-      parse_flag(column, text);
+      parse_yes_or_no(name_of(column), text);
       return;
     case Column::dtype:
       parse_enum<DataType>(lower_case(text), "dtype");
@@ -131,7 +98,7 @@ void check(Column column, std::string_view text) {
       parse_directions(text);
       return;
     case Column::problem:
-      parse_conv_key(text);
+      vary(text, {});
       return;
     case Column::note:
       return;
@@ -150,9 +117,7 @@ std::optional<Column> find_column(std::string_view heading) {
       {"n", Column::batch},        {"batch_size", Column::batch},
       {"type", Column::dtype},     {"directions", Column::direction},
       {"notes", Column::note},     {"comment", Column::note}};
-  std::string name = lower_case(heading);
-  std::ranges::replace_if(
-      name, [](char c) { return c == ' ' || c == '-'; }, '_');
+  const std::string name = plain_heading(heading);
   for (const auto& [other, column] : kOtherNames) {
     if (name == other) return column;
   }
@@ -166,7 +131,7 @@ void LayerRow::set(Column column, std::string_view text) {
 }
 
 std::int64_t LayerRow::number(Column column, std::int64_t otherwise) const {
-  return (*this)[column].empty() ? otherwise : parse_number(column, (*this)[column]);
+  return (*this)[column].empty() ? otherwise : parse_whole(name_of(column), (*this)[column]);
 }
 
 // How many a size is written for: 0 for a bare number, which fits any rank.
@@ -183,7 +148,7 @@ bool LayerRow::has_3d_layout() const {
 }
 
 // Papers and model summaries give an image as 224x224x3 or 3x224x224.
-void LayerRow::find_channels_in_input(const Warn& warn) {
+void LayerRow::find_channels_in_input(const WarnOfLayer& warn) {
   const bool is_1d = axes(Column::input) == 2 && axes(Column::filter) == 1;
   if ((axes(Column::input) != 3 && !is_1d) || has_3d_layout()) return;
   const std::string text = (*this)[Column::input];
@@ -239,6 +204,22 @@ Extent LayerRow::extent(Column column, std::int64_t neutral) const {
   return extent;
 }
 
+DataType LayerRow::dtype() const {
+  return (*this)[Column::dtype].empty() ? DataType::fp32
+                                        : parse_enum<DataType>(lower_case((*this)[Column::dtype]), "dtype");
+}
+
+// One table may hold both kinds.
+bool LayerRow::is_recurrent() const {
+  if (!recurrent) return false;
+  for (const Column column : {Column::c, Column::k, Column::filter}) {
+    if ((*this)[column].empty()) continue;
+    if (!recurrent->has(RnnColumn::cell)) return false;
+    throw InputError(fmt::format("the layer has both a cell and a {}", name_of(column)));
+  }
+  return true;
+}
+
 ConvProblem LayerRow::shape() const {
   for (const Column column : {Column::c, Column::input, Column::k, Column::filter}) {
     if ((*this)[column].empty())
@@ -248,7 +229,7 @@ ConvProblem LayerRow::shape() const {
     return (*this)[column].empty() ? otherwise : lower_case((*this)[column]);
   };
   ConvProblem p;
-  p.dtype = parse_enum<DataType>(word(Column::dtype, "fp32"), "dtype");
+  p.dtype = dtype();
   p.layout =
       make_layout(rank(), is_channels_last(parse_enum<Layout>(word(Column::layout, "nchw"), "layout")));
   p.n = number(Column::batch, kDefaultBatch);
@@ -261,7 +242,7 @@ ConvProblem LayerRow::shape() const {
   p.padding = extent(Column::padding, 0);
   p.dilation = extent(Column::dilation, 1);
   p.output_padding = extent(Column::output_padding, 0);
-  p.transposed = parse_flag(Column::transposed, word(Column::transposed, "no"));
+  p.transposed = parse_yes_or_no("transposed", word(Column::transposed, "no"));
   if (!p.transposed && p.output_padding != Extent{})
     throw InputError("output_padding needs transposed = yes");
   if (word(Column::padding, "") == "same") {
@@ -274,7 +255,7 @@ ConvProblem LayerRow::shape() const {
   return p;
 }
 
-std::vector<Layer> LayerRow::layers(const LayerRow& defaults, const Warn& warn) const {
+std::vector<Layer> LayerRow::layers(const LayerRow& defaults, const WarnOfLayer& warn) const {
   LayerRow row = defaults;
   for (std::size_t i = 0; i < cells_.size(); ++i) {
     if (!cells_.at(i).empty()) row.cells_.at(i) = cells_.at(i);
@@ -289,15 +270,26 @@ std::vector<Layer> LayerRow::layers(const LayerRow& defaults, const Warn& warn) 
       if (cells_.at(i).empty()) continue;
       throw InputError(fmt::format("the layer has both a problem key and a {}", names_of(Column{}).at(i)));
     }
-    layer.problem = to_key(parse_conv_key(row[Column::problem]));
+    if (recurrent && recurrent->has(RnnColumn::cell))
+      throw InputError("the layer has both a problem key and a cell");
+    layer.problem = row[Column::problem];
     return {layer};
   }
-  row.find_channels_in_input(warn);
-  ConvProblem problem = row.shape();
+  std::optional<std::string> key;
+  if (is_recurrent()) {
+    const auto warn_of_layer = [&](const std::string& cause, std::string_view) { warn(cause, layer.name); };
+    key = recurrent.value_or(RnnRow()).key(
+        defaults.recurrent.value_or(RnnRow()),
+        {row.dtype(), row.number(Column::batch, kDefaultBatch), !(*this)[Column::batch].empty()},
+        warn_of_layer);
+  } else {
+    row.find_channels_in_input(warn);
+    key = to_key(row.shape());
+  }
   std::vector<Layer> layers;
+  if (!key) return layers;
   for (const Direction direction : parse_directions(row[Column::direction])) {
-    problem.direction = direction;
-    layer.problem = to_key(problem);
+    layer.problem = vary(*key, {.direction = direction});
     layers.push_back(layer);
   }
   return layers;

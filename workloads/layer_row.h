@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +9,7 @@
 
 #include "protocol/ops/conv/problem.h"
 #include "protocol/ops/layer.h"
+#include "workloads/rnn_row.h"
 
 namespace convwatch {
 
@@ -35,19 +35,21 @@ class LayerRow {
   // Throws InputError if `text` cannot be a value of the column. An empty text or "-" changes nothing.
   void set(Column column, std::string_view text);
 
-  using Warn = std::function<void(const std::string& cause, std::string_view text)>;
+  // One for each direction, or none and a warning. Throws InputError.
+  std::vector<Layer> layers(const LayerRow& defaults, const WarnOfLayer& warn) const;
 
-  // One for each direction. Throws InputError.
-  std::vector<Layer> layers(const LayerRow& defaults, const Warn& warn) const;
+  std::optional<RnnRow> recurrent;  // of a row whose table has such columns
 
  private:
   const std::string& operator[](Column column) const { return cells_.at(static_cast<std::size_t>(column)); }
   std::int64_t number(Column column, std::int64_t otherwise) const;
   std::size_t axes(Column column) const;
   bool has_3d_layout() const;
-  void find_channels_in_input(const Warn& warn);
+  void find_channels_in_input(const WarnOfLayer& warn);
   int rank() const;
   Extent extent(Column column, std::int64_t neutral) const;
+  DataType dtype() const;
+  bool is_recurrent() const;
   ConvProblem shape() const;
 
   std::array<std::string, names_of(Column{}).size()> cells_;

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "workloads/input/scan.h"
-#include "workloads/layer_row.h"
 
 namespace convwatch {
 namespace {
@@ -36,15 +35,41 @@ bool has_delimited_number(std::string_view line) {
 }  // namespace
 
 std::size_t TableHeader::known_columns() const {
-  return std::ranges::count_if(headings,
-                               [](const std::string& cell) { return find_column(cell).has_value(); });
+  const bool recurrent = is_recurrent();
+  return std::ranges::count_if(headings, [&](const std::string& cell) {
+    return find_column(cell) || (recurrent && find_rnn_column(cell));
+  });
 }
 
+// A table of convolutions may have a column of its own that is called bias, or the like.
 bool TableHeader::is_recurrent() const {
-  const auto has = [&](std::string_view name) {
-    return std::ranges::count(headings, name, input::lower_case) > 0;
+  const auto has = [&](RnnColumn column) {
+    return std::ranges::count(headings, column, find_rnn_column) > 0;
   };
-  return has("cell") && has("hidden");
+  const bool has_cell_and_hidden = has(RnnColumn::cell) && has(RnnColumn::hidden);
+  return has_cell_and_hidden || (!has_convolutions() && (has(RnnColumn::hidden) || has(RnnColumn::steps) ||
+                                                         has(RnnColumn::lengths)));
+}
+
+bool TableHeader::has_convolutions() const {
+  return std::ranges::any_of(headings, [](const std::string& cell) {
+    const std::optional<Column> column = find_column(cell);
+    return column >= Column::c && column <= Column::output_padding && column != Column::input;
+  });
+}
+
+std::vector<AnyColumn> TableHeader::columns() const {
+  const bool recurrent = is_recurrent();
+  const bool only_recurrent = recurrent && !has_convolutions();
+  std::vector<AnyColumn> all(headings.size());
+  for (std::size_t i = 0; i < headings.size(); ++i) {
+    if (const std::optional<Column> column = find_column(headings[i])) {
+      all[i] = only_recurrent && column == Column::input ? AnyColumn(RnnColumn::features) : *column;
+    } else if (const std::optional<RnnColumn> own = find_rnn_column(headings[i]); own && recurrent) {
+      all[i] = *own;
+    }
+  }
+  return all;
 }
 
 std::optional<TableHeader> find_header(std::string_view line) {
@@ -52,9 +77,7 @@ std::optional<TableHeader> find_header(std::string_view line) {
   const auto split = [&](char separator) {
     return TableHeader{separator, split_cells(line, separator).value_or(Cells())};
   };
-  const auto weight = [](const TableHeader& header) {
-    return header.known_columns() + (header.is_recurrent() ? 2 : 0);
-  };
+  const auto weight = [](const TableHeader& header) { return header.known_columns(); };
   TableHeader best;
   for (const char separator : {',', ';', '|', '\t'}) {
     // Headings that several tabs align are not a spreadsheet's.
@@ -74,15 +97,20 @@ std::optional<TableHeader> find_header(std::string_view line) {
   return std::ranges::none_of(best.headings, is_value) ? std::optional(best) : std::nullopt;
 }
 
-bool resembles_a_column(std::string_view heading) {
+bool resembles_a_column(std::string_view heading, bool is_recurrent) {
   if (heading == "#") return false;
   const std::string name = input::lower_case(heading);
   constexpr std::array kStems{"batch", "chan",   "depth", "dil",   "dir",   "filt",   "format",
                               "group", "height", "kern",  "pad",   "prec",  "repeat", "shape",
                               "size",  "step",   "strid", "trans", "width", "layout", "type"};
-  return std::ranges::any_of(kStems, [&](const char* stem) { return input::contains(name, stem); }) ||
-         std::ranges::any_of(names_of(Column{}),
-                             [&](const char* column) { return edit_distance(name, column) <= 2; });
+  constexpr std::array kRecurrentStems{"hid",  "unit", "layer", "len",    "seq",
+                                       "feat", "proj", "cell",  "nonlin", "activ"};
+  const auto holds = [&](const char* stem) { return input::contains(name, stem); };
+  const auto is_near = [&](const char* column) { return edit_distance(name, column) <= 2; };
+  if (is_recurrent &&
+      (std::ranges::any_of(kRecurrentStems, holds) || std::ranges::any_of(names_of(RnnColumn{}), is_near)))
+    return true;
+  return std::ranges::any_of(kStems, holds) || std::ranges::any_of(names_of(Column{}), is_near);
 }
 
 }  // namespace convwatch

@@ -93,7 +93,7 @@ void read_record(const Place& place, Uses& uses) {
   if (!ran && !has("create") && !has("create:cache_miss") && !has("create:cache_hit")) return;
   if (has("graph"))
     return place.warn("skipped a partition of the graph API, which names no convolution's sizes");
-  if (has("rnn")) return place.warn("left out a recurrent layer: this release runs only convolutions");
+  if (has("rnn")) return place.warn("left out a recurrent layer: write it in a layer file");
   if (!has("convolution") && !has("deconvolution")) return;
 
   // The time follows the descriptor, and the last axis ends with its padding.

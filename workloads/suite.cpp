@@ -80,7 +80,8 @@ std::string variant_name(std::string name, const std::vector<MergedLayer>& layer
   return name;
 }
 
-// Keys are tried only if no name matches: every key begins with "conv", and conv* means the layers so named.
+// Keys are tried only if no name matches: a convolution's begins with "conv", and conv* means the layers so
+// named.
 void mark_matches(const std::string& glob, const std::vector<MergedLayer>& layers, std::vector<bool>& marks) {
   const auto matches = [&](const std::string& text) { return glob_match(glob, text); };
   for (const bool by_key : {false, true}) {
@@ -188,9 +189,8 @@ Suite load_suite(std::string_view suite, const SuiteOptions& options) {
   if (is_of_known_operation(suite) && suite.find_first_of("./") == std::string_view::npos) {
     return suite_of_key(suite, options);
   }
-  throw InputError(
-      fmt::format("{} is not a file, a convolution's problem key, or one of the built-in suites {}",
-                  excerpt(suite), fmt::join(names, ", ")));
+  throw InputError(fmt::format("{} is not a file, a problem key, or one of the built-in suites {}",
+                               excerpt(suite), fmt::join(names, ", ")));
 }
 
 std::vector<BuiltInSuite> built_in_suites() {

@@ -85,4 +85,13 @@ Solver solver_with_name(std::string_view name) {
   return {.id = known ? std::to_string(known->id) : std::string(name), .name = std::string(name)};
 }
 
+Solver rnn_algorithm(std::string_view id) {
+  constexpr std::array kNames{"miopenRNNdefault", "miopenRNNfundamental", "miopenRNNroundedDynamic"};
+  Solver solver{.id = std::string(id)};
+  for (std::size_t i = 0; i < kNames.size(); ++i) {
+    if (id == std::to_string(i)) solver.name = kNames.at(i);
+  }
+  return solver;
+}
+
 }  // namespace convwatch::agent::miopen

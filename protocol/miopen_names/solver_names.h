@@ -34,4 +34,7 @@ Solver solver_with_id(std::uint64_t id);
 // Keeps the name as given. An unknown name is its own id, so that such solvers still differ from each other.
 Solver solver_with_name(std::string_view name);
 
+// The algorithms of recurrent layers, which have no solvers, go by their number in miopenRNNAlgo_t.
+Solver rnn_algorithm(std::string_view id);
+
 }  // namespace convwatch::agent::miopen

@@ -42,10 +42,20 @@ bool starts_with_flag(std::string_view arguments) {
   return arguments.size() > 1 && arguments[0] == '-' && !contains(" \t>", arguments.substr(1, 1));
 }
 
+CommandSource source_of(std::string_view before) {
+  if (contains(before, "LogCmdFind") || contains(before, "miopenFindConvolution")) {
+    return CommandSource::logged_find;
+  }
+  const bool logged = contains(before, "Command [") || contains(before, "miopenConvolution");
+  return logged ? CommandSource::logged_call : CommandSource::person;
+}
+
 DriverLine split_operation(std::string_view before, std::string_view text) {
   text = skip(text, " \t*\"'");
-  const auto end = std::ranges::find_if_not(text, is_alphanumeric);
-  return {before, {text.begin(), end}, skip({end, text.end()}, "*\"'")};
+  // Only a known operation has an underscore: "conv_bench -n 1" is another program.
+  auto end = std::ranges::find_if_not(text, [](char c) { return is_alphanumeric(c) || c == '_'; });
+  if (reader_of({text.begin(), end}) == nullptr) end = std::ranges::find_if_not(text, is_alphanumeric);
+  return {before, {text.begin(), end}, skip({end, text.end()}, "*\"'"), source_of(before)};
 }
 
 // A command without the program: at the start of the line, or after a count, a bullet, a label, a script's
@@ -87,17 +97,14 @@ DriverLine locate(std::string_view line) {
     if (reader_of(found.operation) != nullptr && may_follow_operation(found.arguments)) return found;
   }
   for (const Operation& operation : operations()) {
-    if (const DriverLine found = locate_bare(line, operation.name); !found.operation.empty()) return found;
+    DriverLine found = locate_bare(line, operation.name);
+    if (found.operation.empty()) continue;
+    if (found.source == CommandSource::person && !contains(line, "$") &&
+        operation.is_logged_copy != nullptr && operation.is_logged_copy(found.arguments))
+      found.source = CommandSource::logged_copy;
+    return found;
   }
   return {};
-}
-
-CommandSource source_of(std::string_view before) {
-  if (contains(before, "LogCmdFind") || contains(before, "miopenFindConvolution")) {
-    return CommandSource::logged_find;
-  }
-  const bool logged = contains(before, "Command [") || contains(before, "miopenConvolution");
-  return logged ? CommandSource::logged_call : CommandSource::person;
 }
 
 }  // namespace
@@ -112,13 +119,12 @@ std::string_view driver_operation(std::string_view line) {
 }
 
 CommandSource command_source(std::string_view line) {
-  return source_of(locate(line).before);
+  return locate(line).source;
 }
 
 std::optional<DriverCommand> parse_driver_command(std::string_view line) {
-  DriverLine found = locate(line);
+  const DriverLine found = locate(line);
   if (found.operation.empty()) return std::nullopt;
-  found.source = source_of(found.before);
   if (const Operation* operation = reader_of(found.operation)) return operation->read_command(found);
   std::string choices;
   for (const Operation& operation : operations()) {

@@ -11,7 +11,7 @@
 namespace convwatch {
 
 // "MIOpenDriver convfp16 -n 256 -c 3 ... -F 4 -t 1", safe to paste into a shell. A solver id that is a
-// number is forced with -S; any other is left out. Empty unless the operation is known.
+// number is forced; any other is left out. Empty unless the operation is known.
 std::string driver_command_of(std::string_view key, std::string_view solver_id = {});
 
 struct DriverCommand {
@@ -23,6 +23,9 @@ struct DriverCommand {
   bool timed = false;                      // -t 1
   bool verified = true;                    // not -V 0
   bool forces_solver = false;              // -S with a solver's id or name
+  std::string solver_id;                   // where the command decides it and the driver does not print it
+  // What the command does that its problems' keys leave out and that changes its time, such as "inference".
+  std::string variant;
 
   bool operator==(const DriverCommand&) const = default;
 };
@@ -47,6 +50,7 @@ enum class CommandSource {
   person,       // or the driver, which echoes its arguments
   logged_call,  // MIOpen, under MIOPEN_ENABLE_LOGGING_CMD, for a call that it ran
   logged_find,  // the same for a search
+  logged_copy,  // the second copy of some calls, which MIOpen prints bare on standard output
 };
 
 CommandSource command_source(std::string_view line);

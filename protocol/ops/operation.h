@@ -34,6 +34,8 @@ struct Operation {
   std::span<const std::string_view> driver_operations;  // each begins with `name`
   std::string (*write_command)(std::string_view key, std::string_view solver_id);
   DriverCommand (*read_command)(const DriverLine& line);
+  // Whether these are the arguments of a CommandSource::logged_copy. Null if MIOpen prints none.
+  bool (*is_logged_copy)(std::string_view arguments) = nullptr;
 };
 
 // Every operation that this release knows.

@@ -110,7 +110,7 @@ def test_lazy_and_inference_models_give_the_plain_ones_file():
     assert not lazy[2].running_mean.any()
 
 
-def test_recurrent_layers_are_written_and_left_out_aloud():
+def test_recurrent_layers_are_written_and_read():
     def call(self, x):
         x = self.front(x).transpose(1, 2)
         self.lstm(nn.utils.rnn.pack_padded_sequence(x, [4, 10, 7], batch_first=True, enforce_sorted=False))
@@ -131,11 +131,15 @@ def test_recurrent_layers_are_written_and_left_out_aloud():
         "gru 1 gru 8 5 1 no no 0 0 10 - 3 fp32",
         "cell 10 relu 8 6 1 no yes 0 0 1 - 3 fp32",
     ]
-    layers, said = listed(text)
-    assert [name for name, _, _ in layers] == ["front"]
-    assert re.findall(r"left out the recurrent layer '(\w+)'", said) == ["lstm", "gru", "cell"]
-    alone = layer_file(model.gru, torch.zeros(3, 10, 8))
-    assert "holds only recurrent layers" in agent("list", "-", input=alone, expect=2).stderr
+    keys = agent("list", "-", "--direction", "fwd", "--format", "keys", input=text)
+    assert (keys.stdout.split()[1:], keys.stderr) == (
+        [
+            "rnn-fwd-fp32-lstm-n3-t10-i8-h16-l2-d2-b1-listed10_7_4",
+            "rnn-fwd-fp32-gru-n3-t10-i8-h5-l1-d1-b0",
+            "rnn-fwd-fp32-relu-n3-t1-i8-h6-l1-d1-b1",
+        ],
+        "",
+    )
 
 
 def test_a_layer_that_no_file_describes_is_a_warning():

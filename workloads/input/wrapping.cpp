@@ -18,16 +18,19 @@ bool is_flag(std::string_view word) {
 }
 
 bool is_value(std::string_view word) {
-  constexpr std::array<std::string_view, 9> kWords{"conv", "trans", "default", "same", "valid",
-                                                   "NCHW", "NHWC",  "NCDHW",   "NDHWC"};
-  return to_integer(word) || std::ranges::count(kWords, word) > 0;
+  constexpr std::array<std::string_view, 13> kWords{"conv", "trans", "default", "same",  "valid",
+                                                    "NCHW", "NHWC",  "NCDHW",   "NDHWC", "lstm",
+                                                    "gru",  "tanh",  "relu"};
+  const bool is_figures = fits(word, "9") && word.find_first_not_of("0123456789,.") == std::string_view::npos;
+  return to_integer(word) || is_figures || std::ranges::count(kWords, word) > 0;
 }
 
 bool continues_command(std::string_view line, std::string_view next) {
-  if (line.ends_with("MIOpenDriver")) return next.starts_with("conv") && contains(next, " -");
+  if (line.ends_with("MIOpenDriver"))
+    return (next.starts_with("conv") || next.starts_with("rnn")) && contains(next, " -");
   const std::string_view first = next.substr(0, next.find(' '));
   if (!is_flag(first) && !(is_value(first) && is_flag(line.substr(line.rfind(' ') + 1)))) return false;
-  return contains(line, "conv") && !contains(line, " #") &&
+  return contains_any(line, {"conv", "rnn"}) && !contains(line, " #") &&
          (contains(line, " -") || !driver_operation(line).empty());
 }
 
@@ -46,7 +49,8 @@ bool continues_figure(std::string_view line, std::string_view next) {
   if (!fits(next, "9") || !(line.ends_with(':') || line.ends_with(" >"))) return false;
   const std::string_view last = line.substr(line.rfind(' ') + 1);
   return last == "Solution:" || last == "Elapsed:" || contains(line, "Timestamp:") ||
-         (contains(line, "Convolution ") && contains_any(line, {" FAILED:", " Failed:"}));
+         (contains_any(line, {"Convolution ", " RNN ", " state "}) &&
+          contains_any(line, {" FAILED:", " Failed:"}));
 }
 
 // "Timestamp: ...; Host Name: ...; ROCm: ...; GPU Model: ...; AMDGPU Driver: ..."

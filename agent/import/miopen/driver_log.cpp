@@ -124,9 +124,9 @@ class DriverLogReader {
     for (const DriverRun& run : real_runs()) {
       for (const std::string& problem : run.command().problems) {
         if (!run.has_reports()) break;
-        origins.add(
-            fmt::format("{} {} {}", problem, run.build, run.is_steered || run.command().forces_solver),
-            run.origin, run.line(), diagnostics_);
+        origins.add(fmt::format("{} {} {}", imported_key(run.command(), problem), run.build,
+                                run.is_steered || run.command().forces_solver),
+                    run.origin, run.line(), diagnostics_);
       }
       input::warn_of(run.command(), run.line(), diagnostics_);
       std::ranges::move(run.measurements(diagnostics_), std::back_inserter(measurements[run.build]));
@@ -260,14 +260,11 @@ class DriverLogReader {
       diagnostics_.warn(line.number, "skipped a failure that no command can be blamed for", line.text);
   }
 
-  void take(const driver_output::Report& report, DriverStream& stream, const input::Line& line) {
+  // A report, a heading or the like, which belongs to one run.
+  template <class Output>
+  void take(const Output& output, DriverStream& stream, const input::Line& line) {
     note_output(stream, line);
-    stream.add(report, line);
-  }
-
-  void take(driver_output::Start start, DriverStream& stream, const input::Line& line) {
-    note_output(stream, line);
-    stream.add(start, line);
+    stream.add(output, line);
   }
 
   void take(const driver_output::Machine& machine, DriverStream& stream, const input::Line& line) {

@@ -33,6 +33,38 @@ constexpr std::array kWordings{
             "GPU Kernel Time Backward Weights Conv. Elapsed:", "Backward Convolution Weights "},
 };
 
+struct RecurrentWording {
+  Direction direction;
+  std::string_view heading;
+  std::string_view time;
+  std::string_view verdict;
+};
+
+constexpr std::array kRecurrentWordings{
+    RecurrentWording{Direction::fwd,
+                     "Forward RNN time results:", "GPU Kernel Time Forward RNN Elapsed:", "Forward RNN "},
+    RecurrentWording{Direction::dgrad, "Backward Data RNN time results:",
+                     "GPU Kernel Time Backward Data RNN Elapsed:", "Backward RNN Data "},
+    RecurrentWording{Direction::wgrad, "Backward Weights RNN time results:",
+                     "GPU Kernel Time Backward Weights RNN Elapsed:", "Backward RNN Weights "},
+};
+
+struct StateWording {
+  Direction direction;
+  std::string_view verdict;  // the word "state" may follow
+  std::string_view state;
+};
+
+// The misspelling is the driver's.
+constexpr std::array kStateWordings{
+    StateWording{Direction::fwd, "final hidden ", "the final hidden state"},
+    StateWording{Direction::fwd, "final cell ", "the final cell state"},
+    StateWording{Direction::dgrad, "initial hidden ", "the initial hidden state's gradient"},
+    StateWording{Direction::dgrad, "inital hidden ", "the initial hidden state's gradient"},
+    StateWording{Direction::dgrad, "initial cell ", "the initial cell state's gradient"},
+    StateWording{Direction::dgrad, "inital cell ", "the initial cell state's gradient"},
+};
+
 double parse_time(std::string_view text) {
   text = trim(text);
   const std::optional<double> ms = input::to_real(take_until(text, ' '));
@@ -70,6 +102,30 @@ std::optional<Report> parse_report(std::string_view line) {
     }
     if (report.solver || report.ms || report.verdict) return report;
   }
+  return std::nullopt;
+}
+
+std::optional<Meaning> parse_recurrent(std::string_view line) {
+  if (const auto time = after(line, "GPU Kernel Time Elapsed:")) return HeadedTime{parse_time(*time)};
+  for (const RecurrentWording& wording : kRecurrentWordings) {
+    if (contains(line, wording.heading)) return Heading{wording.direction};
+    if (const auto time = after(line, wording.time))
+      return Report{.direction = wording.direction, .ms = parse_time(*time)};
+    if (const auto verdict = parse_verdict(after(line, wording.verdict).value_or("")))
+      return Report{.direction = wording.direction, .verdict = verdict};
+  }
+  for (const StateWording& wording : kStateWordings) {
+    std::string_view text = after(line, wording.verdict).value_or("");
+    consume(text, "state ");
+    if (std::optional<Verdict> verdict = parse_verdict(text)) {
+      verdict->state = wording.state;
+      return Report{.direction = wording.direction, .verdict = verdict};
+    }
+  }
+  if (contains_any(line,
+                   {"launch#", "ength of data sequence ", "The data sequence will be", "sampl_lens size",
+                    "verify rnn ", "verify lstm ", "verify gru ", "Inference type is only valid"}))
+    return Chatter{};
   return std::nullopt;
 }
 
@@ -168,7 +224,9 @@ std::optional<Failure> parse_failure(std::string_view line) {
   if (contains_any(
           line, {"DUE TO TIME LIMIT", "timed out", "maximum execution time", "execution took longer than"}))
     return Failure{Status::timeout, stop};
-  if (contains_any(line, {"() FAILED", "() failed", "Terminated"})) return Failure{Status::error, stop};
+  if (contains_any(line, {"() FAILED", "() failed", "Terminated", "Verification FAILED",
+                          "Incorrect input batch size"}))
+    return Failure{Status::error, stop};
   if (contains_any(line, {"MIOpen Error", ": Error ["})) return Failure{};
   if (std::optional<Failure> failure = parse_exit_code(lower)) return failure;
   if (contains_any(line, {"##[error]", " CANCELLED AT ", "Job failed", "Finished: ABORTED"}))
@@ -197,7 +255,7 @@ std::optional<Failure> parse_failure_of_command(std::string_view line) {
 std::optional<std::string_view> prefix_of(std::string_view line) {
   for (const std::string_view words :
        {"PRNG seed:", "GPU Kernel Time ", "MIOpen Forward Conv", "MIOpen Backward ", "Forward Convolution ",
-        "Backward Convolution ", R"({"performance")"}) {
+        "Backward Convolution ", "Forward RNN Verifies", "Backward RNN ", R"({"performance")"}) {
     if (const std::size_t at = line.find(words); at != std::string_view::npos) return line.substr(0, at);
   }
   return std::nullopt;
@@ -226,6 +284,7 @@ Meaning interpret(std::string_view line) {
   }
   const std::string plain = without_emphasis(line);
   if (std::optional<Report> report = parse_report(plain)) return *report;
+  if (std::optional<Meaning> meaning = parse_recurrent(plain)) return *meaning;
   if (contains(line, "PRNG seed:")) return Start{};
   if (contains(plain, "Timestamp:") && contains(plain, "; "))
     return parse_machine(std::string_view(plain).substr(plain.find("Timestamp:")));

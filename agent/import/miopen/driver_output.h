@@ -17,6 +17,7 @@ struct Verdict {
   bool passed = false;          // in the driver's view
   std::optional<double> error;  // infinity for NaN; absent from the oldest versions
   bool ran = true;              // after a failed run the driver prints the largest double as the error
+  std::string_view state;       // a recurrent layer's states have verdicts of their own, after the pass's
 };
 
 // Part of the outcome of one direction.
@@ -25,6 +26,14 @@ struct Report {
   std::optional<Solver> solver;
   std::optional<double> ms;
   std::optional<Verdict> verdict;
+};
+
+// Newer drivers name a recurrent layer's direction in one line, and give its time in a later one.
+struct Heading {
+  Direction direction = Direction::fwd;
+};
+struct HeadedTime {
+  double ms = 0;
 };
 
 // A message that says why a run failed.
@@ -48,7 +57,7 @@ struct Start {};    // the seed, printed once by each process
 struct Chatter {};  // the driver's or the library's, with nothing in it for a result
 struct Unknown {};
 
-using Meaning = std::variant<Unknown, Chatter, Start, Machine, Failure, Report>;
+using Meaning = std::variant<Unknown, Chatter, Start, Machine, Failure, Report, Heading, HeadedTime>;
 
 // Whatever precedes the driver's words, such as a container's name, is ignored, as is Markdown's emphasis.
 // Throws InputError for a line that begins like a time or a verdict and is damaged.

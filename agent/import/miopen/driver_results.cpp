@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "agent/import/values.h"
-#include "protocol/ops/driver_command.h"
+#include "protocol/miopen_names/solver_names.h"
 
 namespace convwatch::agent {
 namespace {
@@ -60,11 +60,20 @@ Result merge_repeats(std::vector<DriverMeasurement> runs, input::Diagnostics& di
     diagnostics.warn(
         first.line, "the result may not be MIOpen's own pick, as every run had a MIOPEN_DEBUG_ variable set");
   }
-  if (result.status != Status::ok) result.reproduce = driver_command_of(result.problem, result.solver.id);
+  if (result.status != Status::ok)
+    result.reproduce = as_text(driver_command_of(result.problem, result.solver.id));
   return result;
 }
 
 }  // namespace
+
+std::string imported_key(const DriverCommand& command, const std::string& problem) {
+  return command.variant.empty() ? problem : "bench:miopen-driver/" + problem + "/" + command.variant;
+}
+
+Solver solver_of(const DriverCommand& command) {
+  return command.solver_id.empty() ? Solver{} : miopen::rnn_algorithm(command.solver_id);
+}
 
 std::vector<Result> merge_runs(std::vector<DriverMeasurement> runs, input::Diagnostics& diagnostics) {
   std::vector<std::vector<DriverMeasurement>> by_problem;

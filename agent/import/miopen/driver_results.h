@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "protocol/ops/driver_command.h"
 #include "protocol/run.h"
 #include "workloads/input/diagnostics.h"
 
@@ -22,6 +23,13 @@ struct DriverMeasurement {
   SolverChoice choice = SolverChoice::library_pick;
   std::size_t line = 0;  // of its command
 };
+
+// The key under which a command's time for `problem` is kept: the problem's own, or for a variant a
+// benchmark's.
+std::string imported_key(const DriverCommand& command, const std::string& problem);
+
+// Empty unless the command itself decides it.
+Solver solver_of(const DriverCommand& command);
 
 // One result for each problem, in the order of their first runs. Runs of one solver are its samples. The
 // first solver that the library picked is the result, unless a later pick failed, and the others are its

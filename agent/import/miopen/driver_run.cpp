@@ -26,8 +26,9 @@ double error_limit(DataType type) {
 // Empty if the output is right.
 std::string fault_in(const Verdict& verdict, DataType type) {
   if (!verdict.passed) {
-    if (!verdict.error) return "MIOpenDriver's verification failed";
-    return fmt::format("MIOpenDriver's verification failed with an error of {:g}", *verdict.error);
+    const std::string failed = fmt::format("MIOpenDriver's verification {}failed",
+                                           verdict.state.empty() ? "" : fmt::format("of {} ", verdict.state));
+    return verdict.error ? fmt::format("{} with an error of {:g}", failed, *verdict.error) : failed;
   }
   if (verdict.error <= error_limit(type)) return "";
   return fmt::format("MIOpenDriver passed an error of {:g}, but a correct {} output stays below {}",
@@ -43,10 +44,18 @@ DriverRun::DriverRun(DriverCommand command, std::size_t line) : command_(std::mo
 bool DriverRun::add(const Report& report) {
   const auto known = std::ranges::find(passes_, report.direction, &Report::direction);
   if (known == passes_.end()) return false;
+  if (report.verdict && !report.verdict->state.empty()) {
+    if (!report.verdict->passed && (!known->verdict || known->verdict->passed))
+      known->verdict = report.verdict;
+    return has_output_ = true;
+  }
   if ((report.solver && known->solver) || (report.ms && known->ms) || (report.verdict && known->verdict))
     return false;
   if (report.solver) known->solver = report.solver;
   if (report.ms) known->ms = report.ms;
+  // The driver times a recurrent layer's call even if the call fails.
+  if (report.ms && std::exchange(failed_since_time_, false) && is_recurrent())
+    timed_after_failure_.push_back(report.direction);
   if (report.verdict) known->verdict = report.verdict;
   has_output_ = true;
   last_words_.clear();
@@ -63,6 +72,20 @@ bool DriverRun::add(driver_output::Start) {
   return !std::exchange(started_, true);
 }
 
+bool DriverRun::add(driver_output::Heading heading) {
+  const auto pass = std::ranges::find(passes_, heading.direction, &Report::direction);
+  if (pass == passes_.end() || pass->ms || heading_ == heading.direction) return false;
+  heading_ = heading.direction;
+  return has_output_ = true;
+}
+
+// A log that is trimmed to its times has lost its headings, which a command of one direction does not need.
+bool DriverRun::add(driver_output::HeadedTime time) {
+  if (!is_recurrent() || (!heading_ && passes_.size() > 1)) return false;
+  const Direction direction = std::exchange(heading_, std::nullopt).value_or(passes_.front().direction);
+  return add(Report{.direction = direction, .ms = time.ms});
+}
+
 // The first message that gives a cause is kept; those after it are its consequences.
 void DriverRun::add(Failure failure, std::string_view message) {
   const auto keep = [&](std::optional<Cause>& cause) {
@@ -70,6 +93,7 @@ void DriverRun::add(Failure failure, std::string_view message) {
       cause = {failure.status, as_text(message)};
   };
   has_output_ = true;
+  failed_since_time_ = true;
   keep(failure_);
   // An error between a time and its verdict matters only if the verdict then never comes.
   if (failure.effect != Failure::Effect::none || (failure.status == Status::error && awaits_verdict()))
@@ -93,6 +117,14 @@ bool DriverRun::awaits_verdict() const {
          std::ranges::any_of(passes_, [&](const Report& pass) { return pass.ms && owes_verdict(pass); });
 }
 
+bool DriverRun::is_recurrent() const {
+  return operation_of(command_.problems.front()) == "rnn";
+}
+
+bool DriverRun::lacks_earlier_passes(const Report& pass) const {
+  return is_recurrent() && &pass - passes_.data() < static_cast<int>(pass.direction);
+}
+
 // The driver runs and verifies forward, then runs both backward passes, and then verifies them. An ending is
 // the fault of the step that was due, and a crash with none due is the last pass's.
 bool DriverRun::was_cut_off(const Report& pass) const {
@@ -110,14 +142,15 @@ bool DriverRun::was_cut_off(const Report& pass) const {
 
 std::optional<Measurement> DriverRun::measure(const Report& report, DataType type,
                                               input::Diagnostics& diagnostics) const {
-  Measurement measurement{.solver = report.solver.value_or(Solver{})};
+  Measurement measurement{.solver = report.solver.value_or(solver_of(command_))};
   const auto failed = [&](const std::optional<Cause>& cause) {
     measurement.status = cause ? cause->status : Status::error;
-    measurement.detail = cause ? cause->message : "MIOpenDriver could not run the convolution";
+    measurement.detail = cause ? cause->message : "MIOpenDriver could not run the layer";
     return measurement;
   };
   if (report.verdict && !report.verdict->ran) return failed(failure_);
-  if (!report.verdict && !report.ms && failure_) return failed(has_crashed_ ? ending_ : failure_);
+  const bool has_time = report.ms && std::ranges::count(timed_after_failure_, report.direction) == 0;
+  if (!report.verdict && !has_time && failure_) return failed(has_crashed_ ? ending_ : failure_);
   const std::string fault = report.verdict ? fault_in(*report.verdict, type) : "";
   if (fault.empty() && was_cut_off(report)) return failed(ending_);
 
@@ -157,9 +190,14 @@ std::vector<DriverMeasurement> DriverRun::measurements(input::Diagnostics& diagn
   std::vector<DriverMeasurement> all;
   for (std::size_t i = 0; i < passes_.size(); ++i) {
     const std::string& key = command_.problems[i];
+    if (const auto& verdict = passes_[i].verdict;
+        verdict && verdict->passed && lacks_earlier_passes(passes_[i])) {
+      diagnostics.warn(
+          line_, "a backward pass was verified on zeros, as the passes before it did not run; use -F 0");
+    }
     if (std::optional<Measurement> measurement =
             measure(passes_[i], facts_of(key).dtype.value(), diagnostics)) {
-      all.push_back({key, std::move(*measurement), choice, line_});
+      all.push_back({imported_key(command_, key), std::move(*measurement), choice, line_});
     }
   }
   return all;

@@ -21,6 +21,8 @@ class DriverRun {
   // for, or printed a second time.
   bool add(const driver_output::Report& report);
   bool add(driver_output::Start);
+  bool add(driver_output::Heading heading);
+  bool add(driver_output::HeadedTime time);
 
   void add(driver_output::Failure failure, std::string_view message);
 
@@ -50,6 +52,8 @@ class DriverRun {
   };
 
   bool owes_verdict(const driver_output::Report& pass) const { return command_.verified && !pass.verdict; }
+  bool is_recurrent() const;
+  bool lacks_earlier_passes(const driver_output::Report& pass) const;
   bool was_cut_off(const driver_output::Report& pass) const;
   std::optional<Measurement> measure(const driver_output::Report& report, DataType type,
                                      input::Diagnostics& diagnostics) const;
@@ -57,6 +61,9 @@ class DriverRun {
   DriverCommand command_;
   std::size_t line_;
   std::vector<driver_output::Report> passes_;  // one for each of the command's problems
+  std::optional<Direction> heading_;           // whose time is to come
+  std::vector<Direction> timed_after_failure_;
+  bool failed_since_time_ = false;
   bool started_ = false;
   bool has_output_ = false;
   bool has_crashed_ = false;

@@ -90,6 +90,14 @@ void DriverStream::add(driver_output::Start start, const input::Line& line) {
   credit(start, false, line);
 }
 
+void DriverStream::add(driver_output::Heading heading, const input::Line& line) {
+  credit(heading, false, line);
+}
+
+void DriverStream::add(driver_output::HeadedTime time, const input::Line& line) {
+  credit(time, false, line);
+}
+
 void DriverStream::add(driver_output::Failure failure, const input::Line& line) {
   settings.note_output();
   if (state_ == State::running) runs_.back().add(failure, line.text);

@@ -28,6 +28,8 @@ class DriverStream {
 
   void add(const driver_output::Report& report, const input::Line& line);
   void add(driver_output::Start start, const input::Line& line);
+  void add(driver_output::Heading heading, const input::Line& line);
+  void add(driver_output::HeadedTime time, const input::Line& line);
   void add(driver_output::Failure failure, const input::Line& line);
 
   // The run that output would go to, and the run that a message about `command` speaks of. May be null.

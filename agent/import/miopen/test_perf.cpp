@@ -114,12 +114,13 @@ DriverMeasurement read_row(const Header& header, const input::Line& line, input:
                      "the command runs several directions, but test_perf.py keeps only the last one's time");
   }
 
-  DriverMeasurement run{command->problems.back(),
+  DriverMeasurement run{imported_key(*command, command->problems.back()),
                         {},
                         command->forces_solver ? SolverChoice::forced : SolverChoice::library_pick,
                         line.number};
   Measurement& measurement = run.measurement;
   measurement.solver = parse_solver(header.cell(row, "solver_id"), header.cell(row, "solver_name"));
+  if (!command->solver_id.empty()) measurement.solver = solver_of(*command);
   const std::string time = input::lower_case(header.cell(row, "k_time"));
   // The script takes the last line that names the driver for the command, and that may be the shell's.
   if (const auto failure = driver_output::parse_failure_of_command(driver)) {

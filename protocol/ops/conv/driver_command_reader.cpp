@@ -4,10 +4,32 @@
 #include <algorithm>
 
 #include "protocol/ops/conv/driver_command.h"
-#include "protocol/ops/conv/driver_flags.h"
+#include "protocol/ops/driver_flags.h"
 
 namespace convwatch {
 namespace {
+
+using enum DriverFlag::Kind;
+
+// clang-format off
+constexpr DriverFlag kFlags[] = {
+    {'!', "in_d", size}, {'H', "in_h", size}, {'W', "in_w", size},
+    {'@', "fil_d", size}, {'y', "fil_h", size}, {'x', "fil_w", size},
+    {'$', "pad_d", size}, {'p', "pad_h", size}, {'q', "pad_w", size},
+    {'#', "conv_stride_d", size}, {'u', "conv_stride_h", size}, {'v', "conv_stride_w", size},
+    {'^', "dilation_d", size}, {'l', "dilation_h", size}, {'j', "dilation_w", size},
+    {'%', "trans_output_pad_d", size}, {'Y', "trans_output_pad_h", size}, {'X', "trans_output_pad_w", size},
+    {'n', "batchsize", size}, {'c', "in_channels", size}, {'k', "out_channels", size}, {'g', "group_count", size},
+    {'_', "spatial_dim"}, {'F', "forw"}, {'m', "mode"}, {'z', "pad_mode"}, {'M', "math_type"},
+    {'I', "in_layout"}, {'f', "fil_layout"}, {'O', "out_layout"},
+    {'Z', "tensor_vect"}, {'L', "vector_length"},
+    {'U', "in_cast_type"}, {'R', "wei_cast_type"}, {'T', "out_cast_type"},
+    {'S', "solution"}, {'s', "search"}, {'t', "time"}, {'w', "wall"}, {'i', "iter"}, {'V', "verify"},
+    {'b', "bias"}, {'G', "gpualloc"}, {'r', "pad_val"}, {'P', "printconv"}, {'o', "dump_output"},
+    {'C', "verification_cache"}, {'d', "in_data"}, {'e', "weights"}, {'a', "in_bias"}, {'D', "dout_data"},
+    {'N', "init_output_nan"}, {'&', "tuning_policy"}, {0, "gpubuffer_check"}, {0, "use_hip_graph"},
+};
+// clang-format on
 
 bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
@@ -25,13 +47,6 @@ Extent read_extent(const DriverFlags& flags, const std::string& stem, int rank, 
           flags.number(stem + "_w", otherwise)};
 }
 
-std::string_view read_choice(const DriverFlags& flags, std::string_view name,
-                             std::initializer_list<std::string_view> choices) {
-  const std::string_view value = flags.text(name, *choices.begin());
-  if (std::ranges::find(choices, value) != choices.end()) return value;
-  throw InputError(fmt::format("--{}: {} is not one of {}", name, excerpt(value), fmt::join(choices, ", ")));
-}
-
 void refuse_special_tensors(const DriverFlags& flags) {
   if (flags.number("tensor_vect", 0) != 0 || flags.number("vector_length", 1) != 1) {
     throw UnsupportedCommand("vectorised layouts have no problem key");
@@ -42,7 +57,7 @@ void refuse_special_tensors(const DriverFlags& flags) {
 }
 
 ConvProblem read_shape(const DriverFlags& flags) {
-  const int rank = read_choice(flags, "spatial_dim", {"2", "3"}) == "3" ? 3 : 2;
+  const int rank = flags.choice("spatial_dim", {"2", "3"}) == "3" ? 3 : 2;
   ConvProblem p;
   p.layout = make_layout(rank, false);
   p.n = flags.number("batchsize", 100);
@@ -54,14 +69,14 @@ ConvProblem read_shape(const DriverFlags& flags) {
   p.padding = read_extent(flags, "pad", rank, 0, 0);
   p.stride = read_extent(flags, "conv_stride", rank, 1, 1);
   p.dilation = read_extent(flags, "dilation", rank, 1, 1);
-  p.transposed = read_choice(flags, "mode", {"conv", "trans"}) == "trans";
+  p.transposed = flags.choice("mode", {"conv", "trans"}) == "trans";
   if (p.transposed) p.output_padding = read_extent(flags, "trans_output_pad", rank, 0, 0);
   return p;
 }
 
 void apply_pad_mode(const DriverFlags& flags, ConvProblem& p) {
   constexpr Extent kOnes{1, 1, 1};
-  const std::string_view mode = read_choice(flags, "pad_mode", {"default", "same", "valid"});
+  const std::string_view mode = flags.choice("pad_mode", {"default", "same", "valid"});
   if (mode == "default" || p.transposed || (p.dilation != kOnes && p.filter != kOnes)) return;
   for (std::size_t i = 0; i < p.padding.size(); ++i) {
     if (p.stride[i] < 1 || p.input[i] < 1 || p.filter[i] < 1) return;  // validation names these
@@ -120,57 +135,38 @@ void read_layout(const DriverFlags& flags, ConvProblem& p, std::vector<std::stri
   }
 }
 
-// Bit 0 is fwd, bit 1 dgrad and bit 2 wgrad.
-std::int64_t read_directions(const DriverFlags& flags, DataType type, std::string_view before) {
+std::vector<Direction> read_directions(const DriverFlags& flags, DataType type, std::string_view before) {
   if (!flags.has("forw")) {  // the logs of 2018 name the call instead
-    if (contains(before, "ConvolutionForward")) return 1;
-    if (contains(before, "ConvolutionBackwardData")) return 2;
-    if (contains(before, "ConvolutionBackwardWeights")) return 4;
+    if (contains(before, "ConvolutionForward")) return {Direction::fwd};
+    if (contains(before, "ConvolutionBackwardData")) return {Direction::dgrad};
+    if (contains(before, "ConvolutionBackwardWeights")) return {Direction::wgrad};
   }
-  const std::int64_t bits = flags.number("forw", 0);
-  if (bits < 0 || bits > 7) throw InputError(fmt::format("-F is {}, but must be from 0 to 7", bits));
-  if (bits != 0) return bits;
-  return type == DataType::int8 ? 1 : 7;
+  if (type == DataType::int8 && flags.number("forw", 0) == 0) return {Direction::fwd};
+  return flags.directions();
 }
 
 }  // namespace
 
 DriverCommand read_conv_command(const DriverLine& line) {
   const DataType type = type_of(line.operation);
-  const DriverFlags flags(line.arguments);
-  if (!driver_operation(flags.rest()).empty()) {
-    throw InputError("the line holds a second command; give each its own line");
-  }
-  // MIOpen logs these two after the shape. Without them the driver's defaults would complete a torn line.
-  const bool is_logged = line.source != CommandSource::person;
-  if (is_logged && !flags.has("forw") && !flags.has("time"))
-    throw InputError("the logged command is cut short");
+  const DriverFlags flags(kFlags, line);
   refuse_special_tensors(flags);
-  if (!flags.variables().empty() && !flags.has("in_channels") && !flags.has("in_h")) {
-    throw UnsupportedCommand("its sizes are in " + excerpt(flags.variables().front()) +
-                             ", whose value is not known");
-  }
+  flags.require_sizes("in_channels", "in_h");
 
-  DriverCommand command{.notes = flags.notes(),
-                        .unknown_flags = flags.unknown(),
-                        .variables = flags.variables(),
-                        .remark = flags.remark()};
-  command.verified = flags.text("verify", "1") != "0";
-  command.timed = flags.text("time", "0") != "0";
+  DriverCommand command = flags.command();
   const std::string_view solution = flags.text("solution", "-1");
   command.forces_solver = solution != "0" && !solution.starts_with('-');
 
   ConvProblem problem = read_shape(flags);
   problem.dtype = type == DataType::fp32 && flags.number("math_type", -1) == 0 ? DataType::tf32 : type;
   apply_pad_mode(flags, problem);
-  if (is_logged) undo_logging_losses(problem, command.notes);
+  if (line.source != CommandSource::person) undo_logging_losses(problem, command.notes);
   validate(problem);
   read_layout(flags, problem, command.notes);
 
-  const std::int64_t directions = read_directions(flags, type, line.before);
-  for (const Direction direction : {Direction::fwd, Direction::dgrad, Direction::wgrad}) {
+  for (const Direction direction : read_directions(flags, type, line.before)) {
     problem.direction = direction;
-    if ((directions >> static_cast<int>(direction) & 1) != 0) command.problems.push_back(to_key(problem));
+    command.problems.push_back(to_key(problem));
   }
   return command;
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "protocol/ops/rnn/problem.h"
+#include "protocol/ops/rnn/driver_command.h"
 
 namespace convwatch {
 namespace {
@@ -72,13 +72,18 @@ std::string vary_rnn(std::string_view key, const Variation& variation) {
 }  // namespace
 
 Operation rnn_operation() {
-  return {.name = "rnn",
-          .has_foreign_keys = true,
-          .check_key = [](std::string_view key) { parse_rnn_key(key); },
-          .facts = rnn_facts,
-          .traits = rnn_traits,
-          .vary = vary_rnn,
-          .write_command = [](std::string_view, std::string_view) { return std::string(); }};
+  return {
+      .name = "rnn",
+      .has_foreign_keys = true,
+      .check_key = [](std::string_view key) { parse_rnn_key(key); },
+      .facts = rnn_facts,
+      .traits = rnn_traits,
+      .vary = vary_rnn,
+      .driver_operations = kRnnDriverOperations,
+      .write_command = [](std::string_view key,
+                          std::string_view solver) { return to_driver_command(parse_rnn_key(key), solver); },
+      .read_command = read_rnn_command,
+      .is_logged_copy = is_logged_rnn_call};
 }
 
 }  // namespace convwatch

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "protocol/ops/conv/problem.h"
+#include "protocol/ops/facts.h"
 #include "workloads/suite.h"
 
 namespace convwatch {
@@ -21,13 +22,13 @@ ConvProblem layer(const char* suite, const char* name) {
 }
 
 TEST(BuiltInSuites, LoadCleanlyAndNameEachLayerOnce) {
-  ASSERT_THAT(built_in_suites(), SizeIs(12));
+  ASSERT_THAT(built_in_suites(), SizeIs(14));
   for (const BuiltInSuite& built_in : built_in_suites()) {
     const Suite suite = load_suite(built_in.name);
     EXPECT_THAT(suite.warnings, IsEmpty());
     EXPECT_NE(built_in.description, "");
-    std::set<std::pair<std::string, Direction>> names;
-    for (const Layer& one : suite.layers) names.emplace(one.name, parse_conv_key(one.problem).direction);
+    std::set<std::pair<std::string, std::optional<Direction>>> names;
+    for (const Layer& one : suite.layers) names.emplace(one.name, facts_of(one.problem).direction);
     EXPECT_EQ(names.size(), suite.layers.size()) << built_in.name;
   }
 }
