@@ -5,7 +5,6 @@
 
 #include "agent/fuzz/generator.h"
 #include "protocol/ops/conv/depth.h"
-#include "protocol/random_word.h"
 
 namespace convwatch::agent {
 namespace {
@@ -15,32 +14,6 @@ constexpr int kAttemptsAtExtreme = 100;
 
 // In a deeper sum of uniform inputs, the tolerance of a 16-bit type is worth several whole terms.
 constexpr std::int64_t kDeepestUniform = 1 << 14;
-
-// The standard distributions differ between standard libraries; a seed must mean the same everywhere.
-class Dice {
- public:
-  explicit Dice(std::uint64_t seed) : seed_(seed) {}
-
-  std::int64_t below(std::int64_t bound) {
-    return static_cast<std::int64_t>(random_word(seed_, thrown_++) % static_cast<std::uint64_t>(bound));
-  }
-  bool one_in(std::int64_t times) { return below(times) == 0; }
-
-  // From 1 up to 2^bits, each power of two as likely as the next.
-  std::int64_t scale(std::int64_t bits) {
-    const std::int64_t low = std::int64_t{1} << below(std::max<std::int64_t>(bits, 0) + 1);
-    return low == 1 ? 1 : low - below(low / 2);
-  }
-
-  template <class Range>
-  auto pick(const Range& choices) {
-    return choices[below(std::ssize(choices))];
-  }
-
- private:
-  std::uint64_t seed_;
-  std::int64_t thrown_ = 0;
-};
 
 enum class Kind {
   ordinary,
@@ -52,13 +25,6 @@ enum class Kind {
 Kind draw_kind(Dice& dice) {
   const std::int64_t roll = dice.below(16);
   return roll == 0 ? Kind::deepest : roll == 1 ? Kind::huge : roll < 4 ? Kind::deep : Kind::ordinary;
-}
-
-// Fast solvers want multiples of 8 or more, and their bugs hide in the remainders.
-std::int64_t draw_channels(Dice& dice, int bits) {
-  const std::int64_t channels = dice.scale(bits);
-  const std::int64_t multiple = dice.pick(std::array{1, 8, 8, 32});
-  return multiple >> bits > 0 ? channels : (channels + multiple - 1) / multiple * multiple;
 }
 
 void draw_axis(Dice& dice, ConvProblem& p, int axis, int bits) {
@@ -77,8 +43,8 @@ void draw_shape(Dice& dice, ConvProblem& p, int restraint) {
   p.groups = dice.one_in(4) ? dice.scale(8 - restraint) : 1;
   const bool depthwise = p.groups > 1 && dice.one_in(2);
   const int channel_bits = std::max((p.groups > 1 ? 7 : 11) - restraint, 0);
-  p.c = p.groups * (depthwise ? 1 : draw_channels(dice, channel_bits));
-  p.k = p.groups * (depthwise ? dice.pick(std::array{1, 1, 1, 2}) : draw_channels(dice, channel_bits));
+  p.c = p.groups * (depthwise ? 1 : dice.width(channel_bits));
+  p.k = p.groups * (depthwise ? dice.pick(std::array{1, 1, 1, 2}) : dice.width(channel_bits));
   for (int axis = 3 - rank; axis < 3; ++axis) draw_axis(dice, p, axis, (rank == 3 ? 7 : 10) - restraint);
   // Many solvers take only square filters, strides and paddings.
   if (dice.one_in(2)) {
@@ -137,13 +103,9 @@ std::optional<ConvProblem> try_shape(Dice& dice, ConvProblem p, Kind kind, int a
 
 }  // namespace
 
-FuzzCase draw_case(const FuzzSpace& space, std::int64_t number, int redraw) {
-  const std::uint64_t case_seed = random_word(mix(space.seed), number);
+FuzzCase draw_conv_case(Dice& dice, Direction direction, DataType type, const FuzzSpace& space) {
   // All but the shape is drawn first, so that the limits, which reject some shapes, cannot skew it.
-  ConvProblem blank;
-  blank.direction = Dice(case_seed).pick(space.directions);
-  Dice dice(random_word(mix(case_seed), redraw));
-  blank.dtype = dice.pick(space.dtypes);
+  ConvProblem blank{.direction = direction, .dtype = type};
   const int rank = dice.one_in(4) ? 3 : 2;
   blank.layout = make_layout(rank, dice.one_in(2));
   const Kind kind = draw_kind(dice);

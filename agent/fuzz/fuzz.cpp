@@ -7,8 +7,8 @@
 #include <map>
 #include <set>
 
-#include "agent/fuzz/conv_shrink.h"
 #include "agent/fuzz/generator.h"
+#include "agent/fuzz/shrink.h"
 #include "agent/runner/runner.h"
 #include "protocol/ops/facts.h"
 
@@ -29,9 +29,10 @@ bool is_failure(const Measurement& measurement) {
   return status != Status::ok && status != Status::unsupported && status != Status::out_of_memory;
 }
 
-std::vector<DataType> types_of(Backend backend) {
+std::vector<DataType> types_of(Backend backend, FuzzOperation operation) {
   using enum DataType;
   if (backend == Backend::onednn) return {fp32, bf16};
+  if (backend == Backend::miopen && operation == FuzzOperation::rnn) return {fp32, fp16};
   if (backend == Backend::miopen) return {fp32, fp16, bf16};
   return {fp32, tf32, fp16, bf16};
 }
@@ -51,11 +52,16 @@ std::int64_t default_max_bytes(const Runner& runner) {
 FuzzSpace space_of(const Runner& runner, const FuzzOptions& options) {
   using enum Direction;
   const double default_flops = runner.backend() == Backend::onednn ? 2e8 : 5e11;
+  const auto types = [&](FuzzOperation operation) {
+    return options.dtypes.empty() ? types_of(runner.backend(), operation) : options.dtypes;
+  };
   return {.seed = options.seed,
           .directions = options.directions.empty() ? std::vector{fwd, dgrad, wgrad} : options.directions,
-          .dtypes = options.dtypes.empty() ? types_of(runner.backend()) : options.dtypes,
+          .dtypes = types(FuzzOperation::conv),
           .max_flops = options.max_flops > 0 ? options.max_flops : default_flops,
-          .max_bytes = options.max_bytes > 0 ? options.max_bytes : default_max_bytes(runner)};
+          .max_bytes = options.max_bytes > 0 ? options.max_bytes : default_max_bytes(runner),
+          .operations = options.operations,
+          .rnn_dtypes = types(FuzzOperation::rnn)};
 }
 
 class Fuzzer {
@@ -97,7 +103,8 @@ class Fuzzer {
       const std::optional<Result> result = measure(fuzz_case, options_.job.all_solvers);
       if (!result) return;
       const bool rejected = result->status == Status::unsupported && !fuzz_case.solver.empty();
-      Draws& draws = draws_[facts_of(fuzz_case.problem).direction];
+      const ProblemFacts facts = facts_of(fuzz_case.problem);
+      Draws& draws = draws_[{facts.operation, facts.direction}];
       ++(rejected ? draws.refused : draws.taken);
       const bool hopeless = draws.taken == 0 && draws.refused > kDrawsToGiveUp;
       if (rejected && !hopeless && redraw < kMostRedraws && !out_of_time()) {
@@ -131,7 +138,8 @@ class Fuzzer {
     if (!options_.shrink) return failure;
     const auto start = Clock::now();
     int trials = 0;
-    shrink_conv(found.problem, [&](const std::string& problem) {
+    const auto shrink = operation_of(found.problem) == "rnn" ? shrink_rnn : shrink_conv;
+    shrink(found.problem, [&](const std::string& problem) {
       const bool overdue = Clock::now() - start > kShrinkShare * options_.time_budget;
       if (++trials > kMostShrinkTrials || overdue || out_of_time()) return Trial::give_up;
       FuzzCase smaller = found;
@@ -152,7 +160,7 @@ class Fuzzer {
   Clock::time_point start_ = Clock::now();
   FuzzReport report_;
   std::set<std::string> problems_;
-  std::map<std::optional<Direction>, Draws> draws_;
+  std::map<std::pair<std::string, std::optional<Direction>>, Draws> draws_;
 };
 
 }  // namespace

@@ -14,14 +14,21 @@ namespace convwatch::agent {
 
 class Runner;
 
+enum class FuzzOperation { conv, rnn };
+
+constexpr auto names_of(FuzzOperation) {
+  return std::array{"conv", "rnn"};
+}
+
 struct FuzzOptions {
   std::uint64_t seed = 1;
   std::int64_t cases = 512;
   std::chrono::duration<double> time_budget{1200};  // shrinking included; the case in hand is finished
-  std::vector<Direction> directions;                // empty: all three
-  std::vector<DataType> dtypes;                     // empty: the back end's floating-point types
-  double max_flops = 0;                             // of one case; 0: to suit the back end
-  std::int64_t max_bytes = 0;                       // of one case's tensors; 0: to suit the device
+  std::vector<FuzzOperation> operations{FuzzOperation::conv};
+  std::vector<Direction> directions;  // empty: all three
+  std::vector<DataType> dtypes;       // empty: the back end's floating-point types
+  double max_flops = 0;               // of one case; 0: to suit the back end
+  std::int64_t max_bytes = 0;         // of one case's tensors; 0: to suit the device
   bool shrink = true;
   // solver, denied_solvers, all_solvers and timeout apply. With a solver, a case that it does not support
   // is drawn again.

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "agent/fuzz/conv_shrink.h"
 #include "agent/fuzz/generator.h"
+#include "agent/fuzz/shrink.h"
 #include "protocol/ops/conv/depth.h"
 
 namespace convwatch::agent {
