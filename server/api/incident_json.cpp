@@ -2,6 +2,7 @@
 
 #include "server/api/facts_json.h"
 #include "server/api/finding_json.h"
+#include "server/api/kernel_json.h"
 #include "server/api/run_json.h"
 #include "server/detect/present.h"
 #include "server/explain/reproduce.h"
@@ -84,6 +85,7 @@ void write_explanation(JsonWriter& json, const Explained& explained, std::span<c
       .field("first_bad_run", explained.first_bad_run);
   const Explanation& explanation = explained.explanation;
   write_changes(json, explanation);
+  write_kernel_changes(json.key("kernel_changes"), explanation.kernels);
   json.field("traits", explanation.contrast.all_traits())
       .field("notes", explanation.notes)
       .key("other_targets")

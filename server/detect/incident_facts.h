@@ -7,6 +7,7 @@
 
 #include "server/detect/finding.h"
 #include "server/detect/grouping.h"
+#include "server/detect/kernel_facts.h"
 
 namespace convwatch::server {
 
@@ -47,6 +48,7 @@ struct IncidentFacts {
   std::int64_t recovered = 0;     // layers that were affected too, of an incident that is not over
   std::vector<SuiteCost> suites;  // the costliest first; for a fixed incident, what it did cost
   std::vector<UnaffectedLayer> unaffected;
+  std::vector<LayerKernels> kernels;  // of a sample of the layers
   std::optional<RunFacts> last_good;
   RunFacts first_bad;
   std::string fixed_in;  // a build label, once every finding is fixed

@@ -170,7 +170,13 @@ void add_notes(const IncidentFacts& facts, Explanation& explanation) {
         "Nearly every layer shifted alike, with unchanged solvers: check the machine (clocks, cooling, "
         "driver, other users) before the library.");
   }
-  if (is_broad(facts.affected.front())) {
+  if (const KernelComparison& kernels = explanation.kernels;
+      kernels.same_solver > 0 && kernels.changed == 0) {
+    notes.emplace_back(
+        "Where the solver stayed, so did the kernels' names, launches, registers and memory; their code may "
+        "still differ.");
+  }
+  if (is_broad(facts.affected.front()) && !explanation.kernels.mostly_changed()) {
     notes.emplace_back(
         "Most layers lost a little, so look for what they share: the machine (clocks, cooling, driver), the "
         "compiler, or the cost of a launch.");
@@ -215,7 +221,8 @@ Explanation explain(IncidentFacts facts) {
     explanation.environment_changes =
         environment_changes(facts.last_good->environment, facts.first_bad.environment);
   }
-  explanation.common_shift = common_shift(facts);
+  explanation.kernels = compare_kernels(facts);
+  if (!explanation.kernels.mostly_changed()) explanation.common_shift = common_shift(facts);
   find_contrast(facts, explanation);
   add_notes(facts, explanation);
   explanation.summary = incident_sentence(facts, explanation);

@@ -7,6 +7,7 @@
 
 #include "protocol/ops/terms.h"
 #include "server/detect/incident_facts.h"
+#include "server/explain/kernel_changes.h"
 
 namespace convwatch::server {
 
@@ -47,6 +48,7 @@ struct Explanation {
   std::optional<CommitRange> commit_range;
   std::vector<SolverTransition> solver_transitions;  // the most layers first
   std::vector<EnvironmentChange> environment_changes;
+  KernelComparison kernels;
   Contrast contrast;
   std::optional<double> common_shift;  // the ratio by which nearly every layer slowed
   std::vector<std::string> notes;      // sentences

@@ -31,7 +31,7 @@ class IncidentSentence {
         build_("build " + phrase::name(facts.first_bad.build.label)) {}
 
   std::string text() const {
-    return main_clause() + cost() + machine() + traits() + disturbance() + outcome() + ".";
+    return main_clause() + cost() + machine() + kernels() + traits() + disturbance() + outcome() + ".";
   }
 
  private:
@@ -280,6 +280,8 @@ class IncidentSentence {
     return "; a shift this uniform points at the machine" +
            (changed.empty() ? "" : ", where " + phrase::list(changed));
   }
+
+  std::string kernels() const { return kernel_clause(explanation_.kernels, broad_ || !single_); }
 
   std::string traits() const {
     if (contrast_.whole_direction()) return single_ ? "" : "; the other directions are unaffected";

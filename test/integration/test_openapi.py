@@ -90,6 +90,8 @@ def night(target, number, broken=False, **fields):
         result(C, 2, candidates=[rival], conditions={"throttled": "power"}),
         result(D, 3, device_id="card-0", shared_id="measurement-1"),
     ]
+    kernel = {"name": "gemm", "launches": 2, "grid": [4, 1, 1], "block": [64, 1, 1], "registers": 96 + broken}
+    results[0] |= {"kernels": [kernel | {"shared_bytes": 0, "scratch_bytes": 0}], "workspace_bytes": 512}
     if broken:
         results[0] |= {"time_ms": [2500.0], "solver": {"id": "102", "name": "Gemm", "config": "tile=2"}}
         diagnosis = {"bad_share": 0.5, "first_bad_index": 2**31, "boundary": "2^31 elements", "scale": 0.7}

@@ -75,14 +75,17 @@ Response as_json(const Request& request, const std::vector<HistoryPoint>& points
 Response as_csv(const HistoryQuery& query, const std::vector<HistoryPoint>& points) {
   CsvWriter csv;
   csv.row("target", "problem", "run", "build", "date", "commit", "version", "status", "solver_id",
-          "solver_name", "solver_config", "time_ms", "min_ms", "max_ms", "error_metric", "error");
+          "solver_name", "solver_config", "time_ms", "min_ms", "max_ms", "error_metric", "error", "layer",
+          "count", "suite", "card", "partial", "build_date");
   for (const HistoryPoint& point : points) {
     const std::optional<NumericalError>& error = point.error;
+    const PointPlace& place = point.place;
     csv.row(query.target, query.problem.value_or(point.problem), point.run, point.build, point.date,
             point.commit, point.version, point.status, point.solver.id, point.solver.name,
             point.solver.config, point.time_ms, point.min_ms, point.max_ms,
             error ? std::optional(error->metric) : std::nullopt,
-            error ? std::optional(error->value) : std::nullopt);
+            error ? std::optional(error->value) : std::nullopt, place.layer, place.count, place.suite,
+            place.card, place.partial, place.build_date);
   }
   return csv_response(csv.take(), "history.csv");
 }
@@ -102,7 +105,8 @@ Response get_history(const Request& request, db::Connection& db) {
                             "last", "baseline", "format", "facts", "limit", "cursor"});
   const bool csv = request.query.choice<Format>("format") == Format::csv;
   const Page page = read_page(request, 2, csv ? kMostPoints : kPointsPerPage, kMostPoints);
-  const HistoryQuery query = read_query(request.query, page);
+  HistoryQuery query = read_query(request.query, page);
+  query.placed = csv;
   request.caller.require_target(query.target);
   const Baselines baselines = wants_baselines(request.query, query, csv)
                                   ? read_baselines(db, query.target, *query.problem)

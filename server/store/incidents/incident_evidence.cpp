@@ -10,6 +10,7 @@
 #include "server/store/columns.h"
 #include "server/store/findings/finding_record.h"
 #include "server/store/incidents/finding_tier.h"
+#include "server/store/incidents/kernel_evidence.h"
 
 namespace convwatch::server {
 namespace {
@@ -194,6 +195,7 @@ std::optional<IncidentFacts> read_incident_facts(db::Connection& db, std::int64_
   }
   if (facts.cause == Cause::numerics) add_numerical_facts(db, incident, ids, facts.affected);
   if (facts.cause == Cause::slowdown) facts.conditions = common_conditions(db, ids);
+  facts.kernels = read_layer_kernels(db, ids);
   facts.last_good = read_run(db, good_build, suite);
   facts.first_bad = read_run(db, bad_build, suite).value_or(RunFacts{.build = {.label = bad_label}});
   if (facts.left_out > 0) return facts;

@@ -2,18 +2,21 @@
 
 #include "protocol/run_json.h"
 #include "server/store/columns.h"
+#include "server/store/runs/kernel_lists.h"
 
 namespace convwatch::server {
 namespace {
 
 constexpr std::string_view kResults = R"(
   SELECT x.rest, s.problem, l.name, l.count, x.status, v.code, v.name, v.config, x.metric, x.error, x.samples,
-         c.head || coalesce(s.problem || c.tail, ''), x.check_method, x.check_share, x.check_worst
+         c.head || coalesce(s.problem || c.tail, ''), k.kernels, k.workspace, x.check_method, x.check_share,
+         x.check_worst
   FROM results x
   JOIN series s ON s.id = x.series
   JOIN layers l ON l.id = x.layer
   LEFT JOIN solvers v ON v.id = x.solver
   LEFT JOIN commands c ON c.id = x.command
+  LEFT JOIN LATERAL (SELECT kernels, workspace FROM kernel_lists WHERE id = x.kernel_list OFFSET 0) k ON true
   WHERE x.run = $1 AND x.position >= $2 AND x.position < $3
   ORDER BY x.position)";
 
@@ -46,6 +49,8 @@ Result read_result(Columns columns) {
   columns.into(result.problem, result.layer, result.count);
   read_measurement(columns, result);
   result.reproduce = columns.text();
+  std::string kernels = columns.text();
+  restore_kernel_list(result, std::move(kernels), columns.text());
   if (const auto method = columns.next<std::optional<std::int16_t>>()) {
     result.check = Check{.method = static_cast<CheckMethod>(*method)};
     columns.into(result.check->share, result.check->worst);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "protocol/fields/origin.h"
+#include "protocol/run_json.h"
 #include "server/detect/step_series.h"
 #include "server/store/columns.h"
 #include "server/store/sql_builder.h"
@@ -15,6 +17,10 @@ constexpr std::string_view kColumns = R"(
   SELECT x.run, x.position, r.uid, r.build_label, x.build_date, r.build_commit, r.library_version, x.time_ms,
          x.samples, x.status, v.code, v.name, v.config, x.metric, x.error)";
 constexpr std::string_view kWithProblem = ", (SELECT problem FROM series WHERE id = x.series)";
+constexpr std::string_view kWithPlace = R"(,
+  (SELECT name FROM layers WHERE id = x.layer), (SELECT count FROM layers WHERE id = x.layer),
+  (SELECT name FROM suites WHERE id = r.suite), r.device_id, r.partial,
+  (SELECT date FROM builds WHERE id = coalesce(r.build, r.branch_build)), x.rest)";
 constexpr std::string_view kJoinSolver =
     "LEFT JOIN LATERAL (SELECT code, name, config FROM solvers WHERE id = x.solver OFFSET 0) v ON true";
 
@@ -23,7 +29,7 @@ constexpr std::string_view kSteps = R"(
   FROM runs r CROSS JOIN LATERAL (
     SELECT r.id AS run, 0 AS position, r.build_date, nullif(r.total_ms, 0) AS time_ms, ''::bytea AS samples,
            0::smallint AS status, NULL::integer AS solver, NULL::smallint AS metric, NULL::float8 AS error,
-           NULL::integer AS series) x)";
+           NULL::integer AS series, NULL::integer AS layer, NULL::text AS rest) x)";
 
 // The series that a layer's name stands for.
 std::vector<Id> series_of_layer(db::Connection& db, const HistoryQuery& query) {
@@ -34,7 +40,7 @@ std::vector<Id> series_of_layer(db::Connection& db, const HistoryQuery& query) {
   return sql.run(db).value<std::vector<Id>>();
 }
 
-// Starts from the series' index where the query names series, and otherwise from the target's runs.
+// Starts from the series' index where the query names series, and otherwise from the suite's runs.
 void add_source(db::Connection& db, const HistoryQuery& query, SqlBuilder& sql) {
   if (query.problem && is_step_key(*query.problem)) {
     sql.add(kSteps)
@@ -51,7 +57,8 @@ void add_source(db::Connection& db, const HistoryQuery& query, SqlBuilder& sql) 
   } else {
     sql.add("FROM runs r CROSS JOIN LATERAL (SELECT * FROM results WHERE run = r.id OFFSET 0) x")
         .add(kJoinSolver)
-        .add("WHERE r.target = (SELECT id FROM targets WHERE name = ?)", query.target);
+        .add("WHERE r.suite = (SELECT id FROM suites WHERE name = ?", query.suite)
+        .add("AND target = (SELECT id FROM targets WHERE name = ?))", query.target);
   }
   if (query.problem) {
     sql.add("AND x.series = (SELECT id FROM series WHERE problem = ?", *query.problem)
@@ -60,7 +67,17 @@ void add_source(db::Connection& db, const HistoryQuery& query, SqlBuilder& sql) 
   if (query.layer) sql.add("AND x.series = ANY(?)", series_of_layer(db, query));
 }
 
-HistoryPoint read_point(Columns columns, bool with_problem, std::vector<double>& samples) {
+PointPlace read_place(Columns& columns) {
+  PointPlace place{.layer = columns.text()};
+  columns.into(place.count, place.suite, place.card, place.partial, place.build_date);
+  if (auto rest = columns.next<std::optional<std::string>>()) {
+    Origin origin = origin_of(parse_result(std::move(*rest)));
+    if (!origin.device_id.empty()) place.card = std::move(origin.device_id);
+  }
+  return place;
+}
+
+HistoryPoint read_point(Columns columns, const HistoryQuery& query, std::vector<double>& samples) {
   HistoryPoint point;
   columns.into(point.key.run, point.key.position, point.run, point.build, point.date, point.commit,
                point.version, point.time_ms);
@@ -73,7 +90,8 @@ HistoryPoint read_point(Columns columns, bool with_problem, std::vector<double>&
   point.status = columns.status();
   point.solver = columns.solver();
   point.error = columns.error();
-  if (with_problem) columns.into(point.problem);
+  if (!query.problem) columns.into(point.problem);
+  if (query.placed) point.place = read_place(columns);
   return point;
 }
 
@@ -83,6 +101,7 @@ std::vector<HistoryPoint> read_history(db::Connection& db, const HistoryQuery& q
   const std::string date = query.problem || query.layer ? "x.build_date" : "r.build_date";
   SqlBuilder sql(kColumns);
   if (!query.problem) sql.add(kWithProblem);
+  if (query.placed) sql.add(kWithPlace);
   add_source(db, query, sql);
   sql.add("AND NOT r.excluded AND r.branch = ?", query.branch)
       .add_if("AND (SELECT name FROM suites WHERE id = r.suite) = ?", query.suite)
@@ -110,7 +129,7 @@ std::vector<HistoryPoint> read_history(db::Connection& db, const HistoryQuery& q
   std::vector<HistoryPoint> points;
   points.reserve(rows.size());
   std::vector<double> samples;
-  for (const db::Row& row : rows) points.push_back(read_point(Columns(row), !query.problem, samples));
+  for (const db::Row& row : rows) points.push_back(read_point(Columns(row), query, samples));
   if (query.newest) std::ranges::reverse(points);
   return points;
 }

@@ -29,6 +29,17 @@ struct HistoryQuery {
   std::optional<PointKey> after;
   std::int64_t limit = 1;
   bool newest = false;  // keep the newest `limit` points, not the oldest
+  bool placed = false;  // give each point's place too
+};
+
+// Where a point stands in its run and its build: all that a step time is summed by.
+struct PointPlace {
+  std::string layer;
+  std::optional<std::int64_t> count;
+  std::string suite;
+  std::string card;
+  bool partial = false;
+  Timestamp build_date;  // of the build's first run
 };
 
 struct HistoryPoint {
@@ -45,6 +56,7 @@ struct HistoryPoint {
   Status status = Status::ok;
   Solver solver;
   std::optional<NumericalError> error;
+  PointPlace place;
 };
 
 // Oldest build first, in an order that does not depend on arrival. Excluded runs are left out.
