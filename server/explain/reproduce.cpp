@@ -4,6 +4,7 @@
 
 #include "protocol/ops/driver_command.h"
 #include "protocol/ops/facts.h"
+#include "protocol/step_key.h"
 #include "protocol/text.h"
 
 namespace convwatch::server {
@@ -11,7 +12,7 @@ namespace convwatch::server {
 Commands commands_for(const Finding& finding, std::string_view library, const Result& result) {
   Commands commands;
   if (one_line(result.reproduce) == result.reproduce) commands.reproduce = result.reproduce;
-  if (!facts_of(result.problem).known) return commands;
+  if (is_step_key(result.problem) || !facts_of(result.problem).known) return commands;
 
   // A change of speed is reproduced with the library's own pick, and a fault with the solver that has it.
   const bool is_fault = finding.kind != FindingKind::slowdown && finding.kind != FindingKind::slow_pick;
