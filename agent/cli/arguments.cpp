@@ -212,6 +212,30 @@ void describe(const Flags& flags, CompareCommand& compare) {
                "Exit with 1 if a problem is this much slower, or broke");
 }
 
+void add(const Flags& all, AbCommand::Side& side, const std::string& name) {
+  const Flags flags = all.group("The two sides");
+  flags.text("--" + name + "-library", "PATH", side.library, "Its library file (default: as --library)");
+  flags.texts("--" + name + "-env", "NAME=VALUE", side.variables, "Set this for it alone; repeatable");
+  flags.texts("--" + name + "-deny-solver", "GLOB", side.denied_solvers,
+              "Withdraw solvers from it alone; repeatable");
+}
+
+void describe(const Flags& flags, AbCommand& ab) {
+  flags.texts("suite", "", ab.suites, "As for run")->required();
+  flags.number("--time-budget", "SECONDS", ab.time_budget, 0.0,
+               "Stop then, even if the answer is not clear (default: 15, or the fewest pairs that can tell)");
+  flags.number("--fail-above", "RATIO", ab.fail_above, 1.0,
+               "Exit with 1 if a step or a layer is this much slower, and with 3 if it may be");
+  flags.choice<CompareFormat>("--format", ab.format, "Default text");
+  flags.number("--top", "N", ab.top, std::int64_t{0}, "Rows to show (default 25)");
+  flags.toggle("-q,--quiet", ab.quiet, "No progress");
+  add(flags, ab.base, "base");
+  add(flags, ab.head, "head");
+  add(flags, ab.variants, ab.filters);
+  add(flags, ab.setup, ab.job);
+  add_measuring(flags, ab.job);
+}
+
 void describe(const Flags& flags, FuzzCommand& command) {
   FuzzOptions& fuzz = command.fuzz;
   flags.number("--seed", "N", fuzz.seed, kAnySeed, "Seed of the cases (default 1)");
@@ -273,6 +297,7 @@ Command parse_arguments(int argc, const char* const* argv) {
   add_subcommand<ListCommand>(app, chosen, "list", "List the built-in suites, or one suite's problems");
   add_subcommand<HistoryCommand>(app, chosen, "history", "Show a layer's nights");
   add_subcommand<CompareCommand>(app, chosen, "compare", "Compare two runs, builds, targets or find-dbs");
+  add_subcommand<AbCommand>(app, chosen, "ab", "Measure two libraries or settings in turns on one card");
   add_subcommand<FuzzCommand>(app, chosen, "fuzz", "Verify random shapes, and shrink those that fail");
   add_subcommand<BisectCommand>(app, chosen, "bisect",
                                 "Find the first library build in which a problem went bad");

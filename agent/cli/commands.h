@@ -74,6 +74,8 @@ struct RunCommand {
   Identity identity;
   Destination destination;
   int reruns = 2;
+  std::string control_library;
+  std::optional<std::chrono::duration<double>> control_budget;
   bool driver_commands = false;
   bool quiet = false;
 };
@@ -139,6 +141,28 @@ struct CompareCommand {
   std::optional<double> fail_above;
 };
 
+struct AbCommand {
+  // What one side has of its own.
+  struct Side {
+    std::string library;
+    std::vector<std::string> variables;  // NAME=VALUE
+    std::vector<std::string> denied_solvers;
+  };
+
+  std::vector<std::string> suites;  // or folders
+  Variants variants;
+  SuiteOptions filters;
+  Setup setup;
+  JobOptions job;
+  Side base;
+  Side head;
+  std::optional<std::chrono::duration<double>> time_budget;
+  std::optional<double> fail_above;
+  CompareFormat format = CompareFormat::text;
+  std::int64_t top = 25;
+  bool quiet = false;
+};
+
 struct FuzzCommand {
   Setup setup;
   FuzzOptions fuzz;
@@ -155,6 +179,8 @@ struct BisectCommand {
   Setup setup;
   JobOptions job;
   std::optional<double> good_ms;
+  std::string good_library;
+  std::optional<std::chrono::duration<double>> time_budget;  // for each build
   double min_ratio = 1.2;
 };
 
@@ -166,6 +192,7 @@ Exit execute(const ShowCommand& command);
 Exit execute(const ListCommand& command);
 Exit execute(const HistoryCommand& command);
 Exit execute(const CompareCommand& command);
+Exit execute(const AbCommand& command);
 Exit execute(const FuzzCommand& command);
 Exit execute(const BisectCommand& command);
 
@@ -177,7 +204,7 @@ inline Exit execute(Answered) {
 }
 
 using Command = std::variant<Answered, RunCommand, ImportCommand, SubmitCommand, ShowCommand, ListCommand,
-                             HistoryCommand, CompareCommand, FuzzCommand, BisectCommand>;
+                             HistoryCommand, CompareCommand, AbCommand, FuzzCommand, BisectCommand>;
 
 // Throws InputError.
 Command parse_arguments(int argc, const char* const* argv);

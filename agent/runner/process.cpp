@@ -49,12 +49,14 @@ std::pair<Descriptor, Descriptor> lifted(int result, const std::array<int, 2>& e
 }
 
 // The library under test has no use for our token.
-std::vector<std::string> worker_variables(const std::string& scratch) {
-  std::vector<std::string> variables{"TMPDIR=" + scratch};
+std::vector<std::string> worker_variables(const std::string& scratch, StringMap own) {
+  own["TMPDIR"] = scratch;
+  std::vector<std::string> variables;
+  for (const auto& [name, value] : own) variables.push_back(fmt::format("{}={}", name, value));
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
-    if (variable.starts_with("TMPDIR=") || variable.starts_with("CONVWATCH_TOKEN=")) continue;
-    variables.emplace_back(variable);
+    const std::string name(variable.substr(0, variable.find('=')));
+    if (!own.contains(name) && name != "CONVWATCH_TOKEN") variables.emplace_back(variable);
   }
   return variables;
 }
@@ -109,7 +111,8 @@ ScratchFolder::~ScratchFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-WorkerProcess::WorkerProcess(const std::filesystem::path& program, const std::atomic<bool>& interrupted)
+WorkerProcess::WorkerProcess(const std::filesystem::path& program, const StringMap& variables,
+                             const std::atomic<bool>& interrupted)
     : interrupted_(interrupted) {
   std::array<int, 2> ends{};
   auto [our_socket, their_socket] =
@@ -118,7 +121,7 @@ WorkerProcess::WorkerProcess(const std::filesystem::path& program, const std::at
   fcntl(our_pipe.get(), F_SETFL, O_NONBLOCK);
   socket_ = std::move(our_socket);
   output_pipe_ = std::move(our_pipe);
-  pid_ = spawn(program, worker_variables(scratch_.path()), their_socket.get(), their_pipe.get());
+  pid_ = spawn(program, worker_variables(scratch_.path(), variables), their_socket.get(), their_pipe.get());
 }
 
 WorkerProcess::~WorkerProcess() {

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "agent/wire/frame.h"
+#include "protocol/run.h"
 
 namespace convwatch::agent {
 
@@ -49,8 +50,9 @@ class ScratchFolder {
 // A worker process, in a process group and with a TMPDIR of its own. Neither outlives this object.
 class WorkerProcess {
  public:
-  // Throws CannotRun.
-  WorkerProcess(const std::filesystem::path& program, const std::atomic<bool>& interrupted);
+  // `variables` replace those of our own environment. Throws CannotRun.
+  WorkerProcess(const std::filesystem::path& program, const StringMap& variables,
+                const std::atomic<bool>& interrupted);
   ~WorkerProcess();
 
   // A worker that has gone shows in receive().

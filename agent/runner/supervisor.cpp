@@ -47,7 +47,7 @@ Supervisor::Supervisor(Setup setup, const std::atomic<bool>& interrupted)
 
 Ready Supervisor::start() {
   worker_.reset();
-  worker_ = std::make_unique<WorkerProcess>(program_, interrupted_);
+  worker_ = std::make_unique<WorkerProcess>(program_, setup_.variables, interrupted_);
   worker_->send(encode(setup_));
   Reply reply = await({});
   if (auto* ready = std::get_if<Ready>(&reply)) return std::move(*ready);

@@ -37,6 +37,7 @@ struct Setup {
   std::string library;  // a path; empty for the system's
   Selection selection = Selection::heuristic;
   int device = 0;
+  StringMap variables;  // of the worker's environment, in place of the agent's own
 };
 
 // How to run one problem.

@@ -95,7 +95,9 @@ Frame encode(const Request& request) {
       fmt::to_string(options.verify_budget.count()),
       fmt::to_string(options.all_solvers || !options.solver.empty() || !options.denied_solvers.empty()),
       fmt::to_string(options.hopeless_ms),
-      fmt::to_string(request.threads)};
+      fmt::to_string(request.threads),
+      fmt::to_string(request.samples),
+      fmt::to_string(request.expected_ms)};
   frame.insert(frame.end(), request.upcoming.begin(), request.upcoming.end());
   return frame;
 }
@@ -113,6 +115,8 @@ Request decode_request(const Frame& frame) {
   request.options.all_solvers = fields.flag();
   request.options.hopeless_ms = std::stod(fields.text());
   request.threads = std::stoi(fields.text());
+  request.samples = std::stoi(fields.text());
+  request.expected_ms = std::stod(fields.text());
   while (!fields.done()) request.upcoming.push_back(fields.text());
   return request;
 }

@@ -13,14 +13,16 @@
 namespace convwatch::agent {
 
 // time: as measure, but unchecked. plan_picks and plan_all: get ready for `upcoming`; an empty Listed
-// answers.
-enum class Action { list_ranked, list_all, time, measure, plan_picks, plan_all };
+// answers. turn: unchecked samples of a solver, which stays planned for its next turn. release: give the
+// tensors' memory back; an empty Listed answers.
+enum class Action { list_ranked, list_all, time, measure, plan_picks, plan_all, turn, release };
 
 // What a worker is doing. The solver is to blame only for planning and running.
 enum class Stage { starting, preparing, listing, planning, running, checking };
 
 constexpr auto names_of(Action) {
-  return std::array{"list_ranked", "list_all", "time", "measure", "plan_picks", "plan_all"};
+  return std::array{"list_ranked", "list_all", "time", "measure",
+                    "plan_picks",  "plan_all", "turn", "release"};
 }
 constexpr auto names_of(Stage) {
   return std::array{"starting",           "preparing the tensors", "listing solvers", "planning the solver",
@@ -35,6 +37,8 @@ struct Request {
   Solver solver;                      // to time or measure
   std::vector<std::string> upcoming;  // keys
   int threads = 1;                    // that may plan them
+  int samples = 0;                    // of a turn; with 0 it only makes the solver ready
+  double expected_ms = 0;             // of a turn; see Device::time()
 };
 
 struct Ready {

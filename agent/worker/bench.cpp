@@ -122,6 +122,7 @@ Solver Bench::find_listed(const Solver& solver) {
 
 Bench::Attempt Bench::plan(const Solver& solver) {
   on_stage_(Stage::planning);
+  loaded_->ready.reset();
   Attempt attempt{loaded_->solvers->plan(solver)};
   attempt.workspace = workspace_memory_.lay_out(std::array{attempt.plan->workspace_bytes()}, "workspace")[0];
   operand_memory_.write_guards();
@@ -254,14 +255,41 @@ Measured Bench::measure(const Request& request) {
   Result result;
   result.problem = request.problem;
   result.solver = find_listed(request.solver);
-  const Attempt attempt = plan(result.solver);
+  Attempt attempt = plan(result.solver);
 
   // Only a solver that passes is trusted to have left the inputs alone.
   const auto filled_with = std::exchange(loaded_->filled_with, std::nullopt);
   if (request.action == Action::time) return time(attempt, std::move(result), request.options);
   Measured measured = verify_and_time(attempt, std::move(result), request.options);
   if (measured.result.status == Status::ok) loaded_->filled_with = filled_with;
+  loaded_->ready.emplace(request.solver, std::move(attempt));
   return measured;
+}
+
+Measured Bench::take_turn(const Request& request) {
+  load(request);
+  Result result;
+  result.problem = request.problem;
+  result.solver = request.solver;
+  if (!loaded_->ready || loaded_->ready->first != request.solver) {
+    Attempt attempt = plan(find_listed(request.solver));
+    result.time_ms = {first_launch(attempt, request.options, kPoisonByte)};
+    loaded_->ready.emplace(request.solver, std::move(attempt));
+  }
+  if (request.samples == 0 && !result.time_ms.empty()) return {std::move(result)};
+  on_stage_(Stage::running);
+  const Attempt& attempt = loaded_->ready->second;
+  result.time_ms = device_.time([&] { attempt.plan->launch(loaded_->operands, attempt.workspace); },
+                                std::max(request.samples, 1), request.expected_ms);
+  for (double& ms : result.time_ms) ms = std::max(ms, kShortestMs);
+  return {std::move(result)};
+}
+
+Listed Bench::release() {
+  loaded_.reset();
+  operand_memory_.release();
+  workspace_memory_.release();
+  return {};
 }
 
 }  // namespace convwatch::agent

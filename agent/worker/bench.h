@@ -23,9 +23,17 @@ class Bench {
 
   Listed list(const Request& request);
   Measured measure(const Request& request);
+  Measured take_turn(const Request& request);
   Listed plan_ahead(const Request& request);
+  Listed release();
 
  private:
+  // A plan with its workspace.
+  struct Attempt {
+    std::unique_ptr<Plan> plan;
+    void* workspace = nullptr;
+  };
+
   // A problem whose operands are in memory.
   struct Loaded {
     std::string key;
@@ -35,12 +43,7 @@ class Bench {
     std::optional<Draw> filled_with;  // nothing if the inputs may be damaged
     std::vector<InputWitness> witnesses;
     std::vector<Solver> listed;
-  };
-
-  // A plan with its workspace.
-  struct Attempt {
-    std::unique_ptr<Plan> plan;
-    void* workspace = nullptr;
+    std::optional<std::pair<Solver, Attempt>> ready;  // has run, and still owns the workspace
   };
 
   void load(const Request& request);

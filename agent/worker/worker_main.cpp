@@ -48,6 +48,8 @@ void become_expendable() {
 Reply answer(Bench& bench, Device& device, const Request& request) {
   try {
     if (request.action == Action::time || request.action == Action::measure) return bench.measure(request);
+    if (request.action == Action::turn) return bench.take_turn(request);
+    if (request.action == Action::release) return bench.release();
     if (request.action == Action::plan_picks || request.action == Action::plan_all)
       return bench.plan_ahead(request);
     return bench.list(request);

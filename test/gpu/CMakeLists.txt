@@ -24,6 +24,15 @@ foreach(runtime CUDA HIP)
     OUTPUT_NAME convwatch-worker-${name} RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test/planted")
 endforeach()
 
+# The real cuDNN with extra work planted on chosen layers, for check_pairing.py.
+if(TARGET cw_device_cuda)
+  add_executable(delayed_worker delayed_worker.cpp)
+  convwatch_kernels(delayed_worker CUDA SOURCES planted_kernels.cu)
+  target_link_libraries(delayed_worker PRIVATE cw_platform_cuda cw_worker cw_library_cudnn)
+  set_target_properties(delayed_worker PROPERTIES
+    OUTPUT_NAME convwatch-worker-cuda RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test/delayed")
+endif()
+
 # Turing has no fp64 matrix instructions, so its code, which any later card runs too, is what AMD cards get.
 # Objects named here win over those in convolution's archive.
 if(TARGET cw_device_cuda)

@@ -29,4 +29,10 @@ CONVWATCH_KERNEL void planted_pointwise(Pointwise p, Fault fault, long long stal
   }
 }
 
+CONVWATCH_KERNEL void planted_delay(long long delay_ticks) {
+  const long long start = ticks();
+  while (ticks() - start < delay_ticks) {
+  }
+}
+
 }  // namespace convwatch::agent::gpu

@@ -20,4 +20,7 @@ struct Pointwise {
 
 CONVWATCH_KERNEL void planted_pointwise(Pointwise p, Fault fault, long long stall_ticks);
 
+// Keeps the stream busy for so long.
+CONVWATCH_KERNEL void planted_delay(long long delay_ticks);
+
 }  // namespace convwatch::agent::gpu

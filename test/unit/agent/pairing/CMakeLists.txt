@@ -1,0 +1,1 @@
+convwatch_unit_test(pairing cw_pairing)
