@@ -22,7 +22,10 @@ void write_snapshot(JsonWriter& json, const Snapshot& snapshot) {
 void write_finding_fields(JsonWriter& json, const FindingRecord& record) {
   const Finding finding = as_it_stands(record.finding);
   json.field("id", record.id).field("incident", record.incident).field("target", record.target);
-  json.field("kind", finding.kind).field("problem", record.problem).field("layer", record.layer);
+  json.field("branch", record.branch)
+      .field("kind", finding.kind)
+      .field("problem", record.problem)
+      .field("layer", record.layer);
   json.field("count", record.count).field("state", record.state).field("confidence", finding.confidence());
   if (finding.kind == FindingKind::slowdown || finding.kind == FindingKind::broad_slowdown)
     json.field("onset", finding.onset);
@@ -36,9 +39,10 @@ void write_finding_fields(JsonWriter& json, const FindingRecord& record) {
     write_snapshot(json.field("changed_in", record.now_since).key("first"), record.finding.after);
 }
 
-void write_finding(JsonWriter& json, const FindingRecord& record) {
+std::string finding_json(const FindingRecord& record) {
+  JsonWriter json;
   write_finding_fields(json.begin_object(), record);
-  json.end_object();
+  return json.end_object().take();
 }
 
 }  // namespace convwatch::server

@@ -5,7 +5,7 @@
 
 namespace convwatch::server {
 
-void write_finding(JsonWriter& json, const FindingRecord& record);
+std::string finding_json(const FindingRecord& record);
 
 // The same as members of an open object.
 void write_finding_fields(JsonWriter& json, const FindingRecord& record);

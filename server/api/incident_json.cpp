@@ -22,7 +22,7 @@ bool names_other_targets(const IncidentRecord& incident) {
 
 void write_fields(JsonWriter& json, const IncidentRecord& incident, std::span<const OtherTarget> others) {
   json.field("id", incident.id).field("target", incident.target).field("suite", incident.suite);
-  json.field("kind", incident.kind).field("cause", incident.cause);
+  json.field("branch", incident.branch).field("kind", incident.kind).field("cause", incident.cause);
   json.field("state", incident.state).field("confidence", incident.confidence);
   json.field("summary",
              names_other_targets(incident) ? with_other_targets(incident.summary, others) : incident.summary);

@@ -62,6 +62,10 @@ std::vector<std::string> JsonBody::texts(const std::string& field) const {
   return list;
 }
 
+bool JsonBody::has(const std::string& field) const {
+  return json_->contains(field);
+}
+
 bool JsonBody::flag(const std::string& field) const {
   const nlohmann::json* value = find(field);
   if (value == nullptr || !value->is_boolean()) throw InputError(field + ": must be true or false");

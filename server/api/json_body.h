@@ -22,7 +22,8 @@ class JsonBody {
   std::optional<double> number(const std::string& field, double least, double most) const;
 
   std::vector<std::string> texts(const std::string& field) const;  // empty where it is absent, but not null
-  bool flag(const std::string& field) const;                       // which is required
+  bool has(const std::string& field) const;
+  bool flag(const std::string& field) const;  // which is required
 
  private:
   const nlohmann::json* find(const std::string& field) const;

@@ -45,6 +45,7 @@ void write_reading(JsonWriter& json, const ResultSummary* result) {
 void write_standing(JsonWriter& json, std::size_t standing, const RunBaseline& baseline,
                     std::size_t results) {
   json.field("standing", standing).key("baseline").begin_object().field("build", baseline.build);
+  if (baseline.build && baseline.branch != kMainBranch) json.field("branch", baseline.branch);
   json.field("compared", baseline.compared).field("results", results).end_object();
 }
 
@@ -52,6 +53,7 @@ void write_run_fields(JsonWriter& json, const AssessedRun& run) {
   json.field("id", run.uid).field("target", run.target).field("suite", run.suite).field("branch", run.branch);
   write_build(json.field("partial", run.partial).key("build"), run.build);
   json.field("received", run.received).field("excluded", run.excluded).field("verdict", run.verdict);
+  json.field("tracked", run.tracked);
   if (run.retest) json.field("retest", true);
   write_standing(json, run.standing.size(), *run.baseline, static_cast<std::size_t>(run.result_count));
   json.key("statuses").begin_object();

@@ -121,6 +121,16 @@ std::optional<double> Detector::baseline_ms(std::span<const BuildId> accepted) c
   return std::exp(level.on(device).level);
 }
 
+std::optional<double> Detector::level_ms(std::uint32_t device) const {
+  const TimeState& times = state_->times;
+  if (times.history.readings.empty()) return std::nullopt;
+  return std::exp(times.level(kLayerTuning.prior_noise, kLayerTuning).on(device).level);
+}
+
+std::optional<Finding> Detector::drop_suspicion() {
+  return state_->times.drop_suspicion();
+}
+
 std::optional<BuildId> Detector::last_good() const {
   return state_->last_good;
 }

@@ -42,6 +42,12 @@ class Detector {
   // dismissed.
   std::optional<double> baseline_ms(std::span<const BuildId> accepted = {}) const;
 
+  // The confirmed level on a card, slowdowns included: what the next build is judged against.
+  std::optional<double> level_ms(std::uint32_t device) const;
+
+  // Forgets the times of the builds under suspicion, and returns what was suspected.
+  std::optional<Finding> drop_suspicion();
+
   // The last build with a correct result, and that result.
   std::optional<BuildId> last_good() const;
   const Snapshot& last_good_reading() const;

@@ -133,6 +133,15 @@ std::optional<double> Fold::baseline_ms(std::span<const BuildId> accepted) const
   return detector != nullptr ? detector->baseline_ms(accepted) : std::nullopt;
 }
 
+std::optional<double> Fold::level_ms(std::uint32_t device) const {
+  const auto* detector = std::get_if<Detector>(&detector_);
+  return detector != nullptr ? detector->level_ms(device) : std::nullopt;
+}
+
+std::optional<Finding> Fold::drop_suspicion() {
+  return std::visit([](auto& detector) { return detector.drop_suspicion(); }, detector_);
+}
+
 void Track::advance(const BuildRuns& build, std::vector<Sighting> sightings,
                     const TargetThresholds& thresholds, std::vector<FindingUpdate>& updates,
                     std::vector<Checkpoint>& checkpoints) {

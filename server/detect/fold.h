@@ -84,6 +84,10 @@ class Fold {
   // See Detector. Nothing for a step time.
   std::optional<BuildId> last_good() const;
   std::optional<double> baseline_ms(std::span<const BuildId> accepted) const;
+  std::optional<double> level_ms(std::uint32_t device) const;
+
+  // See Detector.
+  std::optional<Finding> drop_suspicion();
 
  private:
   void follow_suites(const BuildRuns& build, std::span<const Sighting> sightings);
@@ -117,6 +121,7 @@ class Track {
 
   const Fold& before() const { return before_; }  // its last build
   const Fold& now() const { return now_; }
+  std::span<const Sighting> sightings() const { return sightings_; }  // of its last build
 
  private:
   void step(const BuildRuns& build, const TargetThresholds& thresholds, std::vector<FindingUpdate>& updates);

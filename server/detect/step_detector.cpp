@@ -99,6 +99,10 @@ std::vector<Finding> StepDetector::open_findings() const {
   return state_->times.open_findings();
 }
 
+std::optional<Finding> StepDetector::drop_suspicion() {
+  return state_->times.drop_suspicion();
+}
+
 std::string StepDetector::save() const {
   return encode(*state_);
 }

@@ -44,6 +44,7 @@ class StepDetector {
   std::vector<Finding> step(BuildId build, std::span<const StepRun> runs, const Thresholds& thresholds);
 
   std::vector<Finding> open_findings() const;
+  std::optional<Finding> drop_suspicion();  // see Detector
 
   std::string save() const;
   static std::optional<StepDetector> load(std::string_view bytes);

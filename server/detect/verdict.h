@@ -42,6 +42,7 @@ Verdict verdict_of(const Course& course, const Arrival& arrival);
 struct RunBaseline {
   std::optional<std::string> build;  // a label
   std::int32_t compared = 0;         // results that had an earlier correct one
+  std::string branch{kMainBranch};   // the build's
 };
 
 }  // namespace convwatch::server

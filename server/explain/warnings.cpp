@@ -7,6 +7,11 @@
 namespace convwatch::server {
 namespace {
 
+std::string how_to_track(std::string_view branch) {
+  return fmt::format("track it: add {} to the target's tracked_branches, with PATCH /api/v1/targets.",
+                     phrase::name(std::string(branch)));
+}
+
 std::optional<std::string> baseline_warning(const Run& run, const RunCircumstances& of) {
   if (of.results == 0) return "The run has no results, so nothing was checked.";
   if (of.baseline.compared > 0) {
@@ -15,15 +20,36 @@ std::optional<std::string> baseline_warning(const Run& run, const RunCircumstanc
         "Only {} of {} results have an earlier correct one, so the other times were not judged.",
         of.baseline.compared, of.results);
   }
-  if (run.branch == kMainBranch) {
+  if (!of.base) {
     return fmt::format("No time was judged: target {} has no earlier correct result for these problems.",
                        phrase::name(run.target));
   }
   return fmt::format(
-      "No time was judged: branch {} is held against main, where target {} has no earlier correct result for "
-      "these "
-      "problems.",
-      phrase::name(run.branch), phrase::name(run.target));
+      "No time was judged: branch {} is held against {}, where target {} has no earlier correct result for "
+      "these problems.{}",
+      phrase::name(run.branch),
+      phrase::name(of.base->build ? of.base->build->branch : std::string(kMainBranch)),
+      phrase::name(run.target), " If the branch has nightlies of its own, " + how_to_track(run.branch));
+}
+
+std::optional<std::string> base_warning(const Run& run, const RunCircumstances& of) {
+  if (!of.base || of.base->doubt == BaseDoubt::none) return std::nullopt;
+  std::string instead;
+  if (of.baseline.build) {
+    instead = ", so the run was judged against build " + phrase::name(*of.baseline.build);
+    if (of.baseline.branch != kMainBranch) instead += " of " + phrase::name(of.baseline.branch);
+  }
+  if (of.base->doubt == BaseDoubt::unknown_branch) {
+    const std::string branch = ancestry_of(run).branch;
+    return fmt::format("base_branch {} has no history{}.{}", phrase::name(branch), instead,
+                       branch == kMainBranch ? "" : " To give it one, " + how_to_track(branch));
+  }
+  const std::string what = run.build.base.empty()
+                               ? "None of base_ancestors is a commit"
+                               : "build.base " + phrase::name(run.build.base) + " is no label or commit";
+  return fmt::format(
+      "{} on main or a tracked branch{}. With base_date (--base-date), the nearest build before it is used.",
+      what, instead);
 }
 
 }  // namespace
@@ -41,12 +67,7 @@ std::vector<std::string> warnings_for(const Run& run, const RunCircumstances& of
                     "nothing of the newest.",
                     phrase::name(run.build.label)));
   }
-  if (of.base_unknown) {
-    warnings.push_back(fmt::format(
-        "build.base {} is no label or commit on main{}.", phrase::name(run.build.base),
-        of.baseline.build ? ", so the run was judged against build " + phrase::name(*of.baseline.build)
-                          : ""));
-  }
+  if (auto warning = base_warning(run, of)) warnings.push_back(std::move(*warning));
   if (auto warning = baseline_warning(run, of)) warnings.push_back(std::move(*warning));
   if (of.excused_faults > 0 && !of.deferred) {
     warnings.push_back(

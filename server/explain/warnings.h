@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "protocol/run.h"
+#include "server/detect/builds/base.h"
 #include "server/detect/verdict.h"
 
 namespace convwatch::server {
@@ -16,7 +18,7 @@ struct RunCircumstances {
   bool from_the_future = false;
   bool retest = false;
   bool deferred = false;
-  bool base_unknown = false;
+  std::optional<Base> base;  // of a run on an untracked branch
   std::int64_t findings_left_out = 0;
 };
 

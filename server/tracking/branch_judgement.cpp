@@ -1,11 +1,13 @@
 #include "server/tracking/branch_judgement.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "server/detect/ruling.h"
 #include "server/detect/step_series.h"
 #include "server/store/findings/run_findings.h"
+#include "server/store/runs/base_store.h"
 #include "server/store/runs/evidence.h"
 #include "server/store/runs/suite_layers.h"
 #include "server/store/runs/timeline_store.h"
@@ -15,16 +17,27 @@
 namespace convwatch::server {
 namespace {
 
+// A branch that is just as slow as its base is suspected to be may have got that from the base, and no number
+// of its own runs can tell.
+bool bears_out(const Finding& found, const Finding& suspicion) {
+  constexpr double kAnotherCard = 1.2;
+  if (found.kind != suspicion.kind || found.fixed_at || !found.ratio || !suspicion.ratio) return false;
+  const double apart = std::abs(std::log(*found.ratio / *suspicion.ratio));
+  return apart < std::min(std::log(kAnotherCard), std::abs(std::log(*suspicion.ratio)) / 2);
+}
+
 // One build of a branch, as the next after its base.
 class BranchBuild {
  public:
-  BranchBuild(TargetSession& session, const RunRecord& run, const BuildRuns* base, const FindingWriter& write)
+  BranchBuild(TargetSession& session, const RunRecord& run, const BuildRuns* base, const FindingWriter& write,
+              BaselineTimes* times)
       : session_(session),
         db_(session.db()),
         memory_(session.memory()),
         run_(run),
         base_(base),
-        write_(write) {
+        write_(write),
+        baseline_(memory_.timeline, times) {
     build_.id = without_run_.id = run.build_id;
     build_.label = run.build.label;
     build_.date = run.placed;
@@ -46,7 +59,7 @@ class BranchBuild {
       series = merged(std::move(series), series_due(session_, stamp, memory_.timeline.rank(base_->id) + 1));
     memory_.dictionary.load(db_, series);
     for (const std::vector<Id>& batch : batches(series)) judge(batch);
-    if (analysis_.baseline.compared > 0) analysis_.baseline.build = base_->label;
+    analysis_.baseline = baseline_.result();
     return std::move(analysis_);
   }
 
@@ -66,8 +79,8 @@ class BranchBuild {
 
     std::vector<BranchFinding> rows;
     for (std::size_t i = 0; i < series.size(); ++i) {
-      if (folds[i].last_good() && std::ranges::binary_search(own_series_, series[i]))
-        ++analysis_.baseline.compared;
+      if (std::ranges::binary_search(own_series_, series[i]))
+        baseline_.add(series[i], folds[i], own_device(sightings[i]));
       std::vector<FindingUpdate> updates = changes(folds[i], series[i], build_, sightings[i]);
       const auto old = old_ids.lower_bound({series[i], FindingKind{}});
       if (old != old_ids.end() && old->first.first == series[i] && !run_.excluded)
@@ -82,6 +95,11 @@ class BranchBuild {
       }
     }
     insert_branch_findings(db_, build_.id, rows);
+  }
+
+  std::uint32_t own_device(const std::vector<SeriesSighting>& sightings) const {
+    const auto own = std::ranges::find(sightings, run_.id, &SeriesSighting::run);
+    return own == sightings.end() ? 0 : own->sighting.observation.device;
   }
 
   std::vector<Fold> folds_at_base(const std::vector<Id>& series) {
@@ -114,7 +132,7 @@ class BranchBuild {
     return folds;
   }
 
-  // What began on main is not the branch's doing, unless the branch fixes it or makes it worse.
+  // What began before the base is not the branch's doing, unless the branch fixes it or makes it worse.
   std::vector<FindingUpdate> changes(Fold fold, Id id, const BuildRuns& build,
                                      const std::vector<SeriesSighting>& seen) const {
     std::vector<Sighting> sightings;
@@ -124,18 +142,22 @@ class BranchBuild {
     }
     if (const Series& series = memory_.dictionary.series(id); is_step_key(series.problem))
       sightings = StepReader(db_, series).read(build, runs_);
-    std::vector<FindingUpdate> on_main;
-    fold.add_open_findings(on_main);
+    const std::optional<Finding> suspicion = fold.drop_suspicion();
+    std::vector<FindingUpdate> at_base;
+    fold.add_open_findings(at_base);
     std::vector<FindingUpdate> updates;
     fold.step(build, sightings, session_.thresholds(), updates);
     std::erase_if(updates, [&](const FindingUpdate& update) {
       const Finding& is = update.finding;
       if (is.first_bad == build_.id || is.fixed_at) return false;
-      return std::ranges::none_of(on_main, [&](const FindingUpdate& was) {
+      return std::ranges::none_of(at_base, [&](const FindingUpdate& was) {
         return was.finding.kind == is.kind && was.finding.first_bad == is.first_bad &&
                is_worse(is.kind, view_of(was.finding).reading, view_of(is).reading);
       });
     });
+    for (FindingUpdate& update : updates) {
+      if (suspicion && bears_out(update.finding, *suspicion)) update.finding.confirmed_at.reset();
+    }
     return updates;
   }
 
@@ -157,6 +179,7 @@ class BranchBuild {
     const LayerUse& layer = series.layer(update.layer);
     FindingRecord record{.id = id,
                          .target = run_.target,
+                         .branch = run_.branch,
                          .series = series.id,
                          .problem = series.problem,
                          .layer = layer.name,
@@ -177,6 +200,7 @@ class BranchBuild {
   const RunRecord& run_;
   const BuildRuns* base_;
   const FindingWriter& write_;
+  BaselineTally baseline_;
   BuildRuns build_;
   BuildRuns without_run_;
   RunStamps runs_;
@@ -187,15 +211,14 @@ class BranchBuild {
 
 }  // namespace
 
-BranchAnalysis judge_on_branch(TargetSession& session, const RunRecord& run, const FindingWriter& write) {
-  const Timeline& timeline = session.memory().timeline;
-  const std::optional<Id> named =
-      run.build.base.empty() ? std::nullopt : find_named_build(session.db(), run.target_id, run.build.base);
-  const BuildRuns* base =
-      named ? &timeline.build(*named)
-            : timeline.last_before(timeline.first_from(run.placed + Timestamp::duration(1)));
-  BranchAnalysis analysis = BranchBuild(session, run, base, write).judge();
-  analysis.base_unknown = !run.build.base.empty() && !named;
+BranchAnalysis judge_on_branch(TargetSession& session, const RunRecord& run, const FindingWriter& write,
+                               BaselineTimes* times) {
+  Base base = find_base(session.db(), run);
+  save_base(session.db(), run.id, base.build ? std::optional(base.build->id) : std::nullopt);
+  if (base.build) session.enter(base.build->branch);
+  const BuildRuns* build = base.build ? &session.memory().timeline.build(base.build->id) : nullptr;
+  BranchAnalysis analysis = BranchBuild(session, run, build, write, times).judge();
+  analysis.base = std::move(base);
   return analysis;
 }
 

@@ -10,10 +10,12 @@
 #include "server/store/runs/result_writer.h"
 #include "server/store/runs/same_document.h"
 #include "server/store/runs/timeline_store.h"
+#include "server/store/targets/histories.h"
 #include "server/tracking/incidents/settle.h"
 #include "server/tracking/main_judgement.h"
 #include "server/tracking/placing.h"
 #include "server/tracking/reanalysis.h"
+#include "server/tracking/tracked_branches.h"
 #include "server/tracking/views/assessment.h"
 
 namespace convwatch::server {
@@ -24,26 +26,33 @@ constexpr std::size_t kMostFindingsTold = 10'000;
 // The life of one POST; docs/architecture.md tells it.
 class Ingestion {
  public:
-  Ingestion(TargetSession& session, Run& run, const FindingWriter& write)
-      : session_(session), db_(session.db()), run_(run), write_(write), on_main_(run.branch == kMainBranch) {}
+  Ingestion(TargetSession& session, Run& run, const FindingWriter& write, WithTimes with_times)
+      : session_(session),
+        db_(session.db()),
+        run_(run),
+        write_(write),
+        tracked_(is_tracked(session.target().tracked_branches, run.branch)),
+        wanted_times_(with_times == WithTimes::yes ? &times_ : nullptr) {}
 
   // Nothing if the id is taken, and then the run is left as it is.
   std::optional<Answer> run() {
     take_on_backlog(session_);
+    if (tracked_) session_.enter(run_.branch);
+    if (!session_.line().is_main()) add_history(db_, session_.line());
     intern();
-    if (on_main_) catch_up_first();
+    if (tracked_) catch_up_first();
     place();
-    const std::optional<Id> id = insert_run(db_, session_.target().id, run_, new_.stamp);
+    const std::optional<Id> id = insert_run(db_, session_.target().id, run_, new_.stamp, tracked_);
     if (!id) return std::nullopt;
     new_.members.run = new_.stamp.id = *id;
     write_results(db_, new_.stamp, run_, interned_, [&] {
-      if (on_main_) new_.sightings = sightings_of(run_, new_.stamp, interned_, step_.layer, step_.series);
+      if (tracked_) new_.sightings = sightings_of(run_, new_.stamp, interned_, step_.layer, step_.series);
     });
     run_.results = std::vector<Result>();  // a large run and its analysis need not be in memory together
     interned_ = {};
 
     record_ = runs_with_ids(db_, {*id}).front();
-    on_main_ ? judge_main() : judge_branch();
+    tracked_ ? judge_tracked() : judge_branch();
     conclude();
     save_answer(db_, *id, answer_);
     return std::move(answer_);
@@ -65,6 +74,7 @@ class Ingestion {
       new_.members.series.push_back(entry.series);
       new_.members.layers.push_back(entry.layer->id);
     }
+    if (wanted_times_ != nullptr) series_by_position_ = new_.members.series;
     std::ranges::sort(new_.members.series);
     series_ = new_.members.series;
     new_.new_series = interned_.new_series;
@@ -92,7 +102,7 @@ class Ingestion {
 
   void place() {
     RunStamp& stamp = new_.stamp;
-    if (on_main_) {
+    if (tracked_) {
       new_.disturbed = place_new_run(session_, stamp, run_.build.label);
       return;
     }
@@ -101,8 +111,8 @@ class Ingestion {
     stamp.build = find_or_add_branch_build(db_, session_.target().id, run_.branch, build).id;
   }
 
-  void judge_main() {
-    const RunAnalysis analysis = judge_on_main(session_, std::move(new_));
+  void judge_tracked() {
+    const RunAnalysis analysis = judge_in_history(session_, std::move(new_), wanted_times_);
     settle(session_, Announce::all);
     answer_.baseline = analysis.baseline;
     circumstances_.deferred = analysis.deferred;
@@ -115,12 +125,14 @@ class Ingestion {
       withdrawn.state = FindingState::fixed;
       findings_.push_back(std::move(withdrawn));
     }
+    pass_on_to_later_branches(session_, analysis.from);
   }
 
   void judge_branch() {
-    BranchAnalysis analysis = judge_on_branch(session_, record_, write_);
+    BranchAnalysis analysis = judge_on_branch(session_, record_, write_, wanted_times_);
     answer_.baseline = analysis.baseline;
-    circumstances_.base_unknown = analysis.base_unknown;
+    answer_.base_unknown = analysis.base.doubt != BaseDoubt::none;
+    circumstances_.base = std::move(analysis.base);
     findings_ = std::move(analysis.findings);
     if (findings_.size() <= kMostFindingsTold) return;
     std::ranges::stable_sort(findings_, std::greater(), [](const FindingRecord& f) {
@@ -142,6 +154,7 @@ class Ingestion {
     const AssessedRun assessed = std::move(assess(db_, {record_}, series_).front());
     answer_.verdict = assessed.verdict;
     answer_.standing = static_cast<std::int32_t>(assessed.standing.size());
+    for (const Id series : series_by_position_) answer_.baseline_ms.push_back(times_[series]);
     answer_.findings = "[";
     for (const FindingRecord& finding : findings_)
       answer_.findings.append(answer_.findings.size() > 1 ? "," : "").append(write_(finding));
@@ -163,7 +176,10 @@ class Ingestion {
   db::Connection& db_;
   Run& run_;
   const FindingWriter& write_;
-  bool on_main_;
+  bool tracked_;
+  BaselineTimes times_;
+  BaselineTimes* wanted_times_;
+  std::vector<Id> series_by_position_;
   InternedResults interned_;
   InternedResults::Entry step_;
   std::vector<Id> series_;  // with the step time's
@@ -174,19 +190,22 @@ class Ingestion {
   Answer answer_;
 };
 
-std::optional<Answer> store(db::Connection& db, MemoryCache& cache, Run& run, const FindingWriter& write) {
+std::optional<Answer> store(db::Connection& db, MemoryCache& cache, Run& run, const FindingWriter& write,
+                            WithTimes with_times) {
   TargetSession session(db, cache, run.target);
   // Looking first spares the target's memory, which a rollback would cost.
   if (find_run(db, run.id)) return std::nullopt;
-  std::optional<Answer> answer = Ingestion(session, run, write).run();
+  std::optional<Answer> answer = Ingestion(session, run, write, with_times).run();
   if (answer) session.commit();
   return answer;
 }
 
 }  // namespace
 
-Receipt ingest(db::Connection& db, MemoryCache& cache, Run& run, const FindingWriter& write) {
-  if (std::optional<Answer> answer = store(db, cache, run, write)) return {.answer = std::move(*answer)};
+Receipt ingest(db::Connection& db, MemoryCache& cache, Run& run, const FindingWriter& write,
+               WithTimes with_times) {
+  if (std::optional<Answer> answer = store(db, cache, run, write, with_times))
+    return {.answer = std::move(*answer)};
   const RunRecord stored = find_run(db, run.id).value();
   if (!same_document(db, stored, std::move(run))) return {.outcome = Receipt::Outcome::conflict};
   Answer answer = read_answer(db, stored.id);
@@ -203,12 +222,14 @@ void exclude_run(db::Connection& db, MemoryCache& cache, RunRecord run, bool exc
   TargetSession session(db, cache, run.target_id);
   take_on_backlog(session);
   if (set_excluded(db, run.id, excluded)) {
-    run.excluded = excluded;
-    if (run.on_main()) {
-      judge_exclusion(session, run.id);
+    run = runs_with_ids(db, {run.id}).front();  // its branch may have been tracked meanwhile
+    if (run.tracked) {
+      session.enter(run.branch);
+      const Timestamp from = judge_exclusion(session, run.id);
       settle(session, Announce::all);
+      pass_on_to_later_branches(session, from);
     } else {
-      judge_on_branch(session, run, write);
+      judge_on_branch(session, run, write, nullptr);
     }
   }
   session.commit();

@@ -17,9 +17,13 @@ struct Receipt {
   Answer answer;
 };
 
+// Whether the answer gives the baseline of each result.
+enum class WithTimes { no, yes };
+
 // Stores and analyses a run in one transaction of its own, which is durable when this returns. Any number of
 // threads and servers may do so at once. It uses the run up, unless it throws Busy.
-Receipt ingest(db::Connection& db, MemoryCache& cache, Run& run, const FindingWriter& write);
+Receipt ingest(db::Connection& db, MemoryCache& cache, Run& run, const FindingWriter& write,
+               WithTimes with_times = WithTimes::no);
 
 // Takes a run out of history and analysis, or puts it back, in a transaction of its own. Throws Busy.
 void exclude_run(db::Connection& db, MemoryCache& cache, RunRecord run, bool excluded,

@@ -1,13 +1,16 @@
 #include "server/tracking/main_judgement.h"
 
 #include <algorithm>
+#include <map>
 
 #include "server/detect/step_series.h"
 #include "server/store/findings/checkpoints.h"
 #include "server/store/findings/finding_rows.h"
 #include "server/store/incidents/incident_writer.h"
+#include "server/store/runs/base_store.h"
 #include "server/store/runs/suite_layers.h"
 #include "server/store/runs/timeline_store.h"
+#include "server/store/targets/histories.h"
 #include "server/tracking/placing.h"
 #include "server/tracking/reanalysis.h"
 #include "server/tracking/reconcile_findings.h"
@@ -34,7 +37,7 @@ class Stepper {
   void flush() {
     save_checkpoints(session_.db(), std::exchange(checkpoints_, {}), session_.memory().timeline);
     std::vector<FindingRow> stale =
-        rows_changed_from(session_.db(), std::exchange(amended_, {}), build_.date);
+        rows_changed_from(session_.db(), build_.branch, std::exchange(amended_, {}), build_.date);
     std::erase_if(stale, [&](const FindingRow& row) { return row.finding.changed_at != build_.id; });
     reconcile_findings(session_, std::move(stale), std::exchange(updates_, {}));
   }
@@ -50,30 +53,25 @@ class Stepper {
 // Learns a run's baseline from the tracks that end at its build.
 class BaselineCount {
  public:
-  BaselineCount(const Timeline& timeline, const NewRun& run) : timeline_(timeline), run_(run) {}
+  BaselineCount(const Timeline& timeline, const NewRun& run, BaselineTimes* times)
+      : tally_(timeline, times), run_(run) {}
 
   void add(Id series, const Track& track) {
-    if (track.now().last_build() != run_.stamp.build ||
+    if (track.now().last_build() != run_.stamp.build || track.sightings().empty() ||
         !std::ranges::binary_search(run_.members.series, series))
       return;
     ++seen_;
-    const std::optional<BuildId> good = track.before().last_good();
-    if (!good) return;
-    ++compared_;
-    newest_ = std::max(newest_, timeline_.rank(*good));
+    tally_.add(series, track.before(), track.sightings().back().observation.device);
   }
 
   RunBaseline result(db::Connection& db) const {
-    if (seen_ < run_.stamp.results) return find_baseline(db, run_.stamp.id);
-    return {compared_ > 0 ? std::optional(timeline_.builds()[newest_].label) : std::nullopt, compared_};
+    return seen_ < run_.stamp.results ? find_baseline(db, run_.stamp.id) : tally_.result();
   }
 
  private:
-  const Timeline& timeline_;
+  BaselineTally tally_;
   const NewRun& run_;
   std::int32_t seen_ = 0;
-  std::int32_t compared_ = 0;
-  std::size_t newest_ = 0;
 };
 
 bool can_take(const Track& track, const Timeline& timeline, std::size_t rank) {
@@ -122,12 +120,16 @@ void note_incidents(TargetSession& session, const std::vector<std::int64_t>& inc
 
 // An incident costs the suites that list its layers now.
 void follow_suite(TargetSession& session, Id suite, std::optional<Id> run, Listing listing) {
-  note_incidents(session, incidents_open_on(session.db(), list_layers(session.db(), suite, run, listing)));
+  const std::vector<Id> changed = list_layers(session.db(), suite, session.line().branch, run, listing);
+  note_incidents(session, incidents_open_on(session.db(), session.line().branch, changed));
 }
 
 void follow_suite(TargetSession& session, const RunStamp& run, TargetMemory::Members members) {
-  const std::optional<Id> newest = session.memory().timeline.newest_complete_run(run.suite);
+  const Timeline& timeline = session.memory().timeline;
+  const std::optional<Id> newest = timeline.newest_complete_run(run.suite);
   if (!newest) follow_suite(session, run.suite, run.id, Listing::part);
+  if (newest && timeline.is_inherited(timeline.runs().at(*newest).build))
+    follow_suite(session, run.suite, newest, Listing::whole);
   if (newest != run.id) return;
   TargetMemory::Members& known = session.memory().members[run.suite];
   if (known.run == 0 || known.layers != members.layers)
@@ -149,40 +151,80 @@ void follow_neighbours(TargetSession& session, const RunStamp& run) {
     if (has_suite) break;
   }
   if (!runs.empty()) forget_baselines(session.db(), runs);
-  note_incidents(session, incidents_at(session.db(), builds));
+  note_incidents(session, incidents_at(session.db(), session.line().branch, builds));
+}
+
+void reload(TargetSession& session) {
+  TargetMemory& memory = session.memory();
+  memory.timeline = load_timeline(session.db(), session.line());
+  memory.tracks.clear();
+  memory.members.clear();
+}
+
+// A branch's fork follows from its first build. True if what it inherits has changed.
+bool follow_fork(TargetSession& session) {
+  const Line& line = session.line();
+  if (line.is_main() || !set_fork(session.db(), line, find_fork(session.db(), line))) return false;
+  reload(session);
+  return true;
+}
+
+// Lists each suite that the branch has run, and has the baselines from a date on worked out again.
+void follow_all_runs(TargetSession& session, Timestamp from) {
+  const Timeline& timeline = session.memory().timeline;
+  std::map<Id, std::vector<Id>> by_suite;
+  std::vector<Id> later;
+  for (const BuildRuns& build : timeline.builds()) {
+    if (!timeline.is_own(build)) continue;
+    for (const Id run : build.runs) by_suite[timeline.runs().at(run).suite].push_back(run);
+    if (build.date >= from) later.insert(later.end(), build.runs.begin(), build.runs.end());
+  }
+  forget_baselines(session.db(), later);
+  for (const auto& [suite, runs] : by_suite) {
+    if (const std::optional<Id> newest = timeline.newest_complete_run(suite)) {
+      follow_suite(session, suite, newest, Listing::whole);
+      continue;
+    }
+    for (const Id run : runs) follow_suite(session, suite, run, Listing::part);
+  }
 }
 
 }  // namespace
 
-RunAnalysis judge_on_main(TargetSession& session, NewRun run) {
+RunAnalysis judge_in_history(TargetSession& session, NewRun run, BaselineTimes* times) {
   Timeline& timeline = session.memory().timeline;
   timeline.add(run.stamp);
   const Timestamp date = timeline.build(run.stamp.build).date;
-  BaselineCount baseline(timeline, run);
+  const Timestamp from = std::min(date, run.disturbed.value_or(date));
+  const bool forked = from <= timeline.start() && follow_fork(session);
+  BaselineCount baseline(timeline, run, times);
+  const auto count = [&](Id series, const Track& track) { baseline.add(series, track); };
   bool done = false;
-  if (run.disturbed) {
-    done = reanalyse_all(session, std::min(date, *run.disturbed));
+  if (forked) follow_all_runs(session, from);
+  if (run.disturbed || forked) {
+    done = reanalyse_all(session, from, count);
   } else {
     const std::vector<Id> left = step_tracks(session, run, baseline);
     run.sightings = std::vector<SeriesSighting>();
-    done =
-        reanalyse(session, left, date, [&](Id series, const Track& track) { baseline.add(series, track); });
+    done = reanalyse(session, left, date, count);
   }
-  RunAnalysis analysis{baseline.result(session.db()), !done};
+  RunAnalysis analysis{baseline.result(session.db()), !done, from};
   follow_suite(session, run.stamp, std::move(run.members));
   follow_neighbours(session, run.stamp);
   return analysis;
 }
 
-void judge_exclusion(TargetSession& session, Id run_id) {
+Timestamp judge_exclusion(TargetSession& session, Id run_id) {
   db::Connection& db = session.db();
   TargetMemory& memory = session.memory();
-  memory.timeline = load_timeline(db, session.target().id);
+  memory.timeline = load_timeline(db, session.line());
   Timestamp from = memory.timeline.build(memory.timeline.runs().at(run_id).build).date;
   const std::optional<Timestamp> disturbed = place_again(session);
   const RunStamp run = memory.timeline.runs().at(run_id);
   from = std::min({from, memory.timeline.build(run.build).date, disturbed.value_or(from)});
-  if (disturbed) {
+  const bool forked = follow_fork(session);
+  if (forked) follow_all_runs(session, from);
+  if (disturbed || forked) {
     reanalyse_all(session, from);
   } else {
     std::vector<Id> series = series_of_runs(db, std::array{run_id});
@@ -195,6 +237,16 @@ void judge_exclusion(TargetSession& session, Id run_id) {
   if (!run.partial)
     follow_suite(session, run.suite, memory.timeline.newest_complete_run(run.suite), Listing::whole);
   follow_neighbours(session, run);
+  return from;
+}
+
+Timestamp judge_anew(TargetSession& session, Timestamp from) {
+  reload(session);
+  from = std::min(from, place_again(session).value_or(from));
+  follow_fork(session);
+  follow_all_runs(session, from);
+  reanalyse_all(session, from);
+  return from;
 }
 
 }  // namespace convwatch::server

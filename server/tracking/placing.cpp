@@ -14,6 +14,7 @@ class Rearrangement {
  public:
   explicit Rearrangement(TargetSession& session) : session_(session), old_(session.memory().timeline) {
     for (const BuildRuns& build : old_.builds()) {
+      if (!old_.is_own(build)) continue;
       for (const Id run : build.runs) add(old_.runs().at(run), build.label);
     }
   }
@@ -42,9 +43,9 @@ class Rearrangement {
       runs_.pop_back();
     }
     for (const auto& [id, run] : old_.runs()) {
-      if (run.excluded) runs_.push_back(run);
+      if (run.excluded || old_.is_inherited(run.build)) runs_.push_back(run);
     }
-    Timeline timeline(builds(), runs_);
+    Timeline timeline(builds(), runs_, old_.branch());
     compare_orders(timeline);
     session_.memory().timeline = std::move(timeline);
     return disturbed_;
@@ -56,7 +57,8 @@ class Rearrangement {
   void keep_matching_builds() {
     for (const BuildRuns& build : old_.builds()) {
       const Key key{build.date, build.label};
-      if (wanted_.contains(key) && matching_.emplace(key, build.id).second) taken_.insert(build.id);
+      if (old_.is_own(build) && wanted_.contains(key) && matching_.emplace(key, build.id).second)
+        taken_.insert(build.id);
     }
   }
 
@@ -73,8 +75,8 @@ class Rearrangement {
         disturb(std::min(key.first, old_.build(build).date));
       return build;
     }
-    const Id id = insert_build(session_.db(), session_.target().id, kMainBranch, key.first, key.second);
-    added_.push_back({id, key.first, std::string(key.second)});
+    const Id id = insert_build(session_.db(), session_.target().id, old_.branch(), key.first, key.second);
+    added_.push_back({id, key.first, std::string(key.second), old_.branch()});
     return id;
   }
 
@@ -92,7 +94,8 @@ class Rearrangement {
     std::vector<BuildKey> all = added_;
     for (const BuildRuns& build : old_.builds()) {
       const auto moved = new_dates_.find(build.id);
-      all.push_back({build.id, moved == new_dates_.end() ? build.date : moved->second, build.label});
+      all.push_back(
+          {build.id, moved == new_dates_.end() ? build.date : moved->second, build.label, build.branch});
     }
     return all;
   }
@@ -126,14 +129,14 @@ std::optional<Id> obvious_build(TargetSession& session, Timestamp date, const st
   Timeline& timeline = session.memory().timeline;
   bool known = false;
   for (auto build = timeline.builds().rbegin(); build != timeline.builds().rend(); ++build) {
-    if (build->label != label) continue;
+    if (build->label != label || !timeline.is_own(*build)) continue;
     if (!build->runs.empty() && date >= build->date && date - build->date < kNight) return build->id;
     known = true;
   }
   const auto is_later = [&](const auto& entry) { return entry.second.date > date; };
   if (known || std::ranges::any_of(timeline.runs(), is_later)) return std::nullopt;
-  const Id id = insert_build(session.db(), session.target().id, kMainBranch, date, label);
-  timeline.add(BuildKey{id, date, label});
+  const Id id = insert_build(session.db(), session.target().id, timeline.branch(), date, label);
+  timeline.add(BuildKey{id, date, label, timeline.branch()});
   session.memory().forget_idle_tracks();
   return id;
 }

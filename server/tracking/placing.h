@@ -5,7 +5,7 @@
 
 #include "server/tracking/target_session.h"
 
-// Keeps the stored builds of main, and the timeline, as place_runs() would have them.
+// Keeps the stored builds of the session's branch, and the timeline, as place_runs() would have them.
 namespace convwatch::server {
 
 // Both return the date from which other runs have changed their build or their order, if any have.

@@ -58,11 +58,11 @@ void add_speedups(std::vector<FindingUpdate>& updates, const std::vector<Finding
   keep_last_of_each(updates);
 }
 
-void add_related_rows(db::Connection& db, const std::vector<FindingUpdate>& updates,
+void add_related_rows(TargetSession& session, const std::vector<FindingUpdate>& updates,
                       std::vector<FindingRow>& rows) {
   std::unordered_set<std::int64_t> known;
   for (const FindingRow& row : rows) known.insert(row.id);
-  for (FindingRow& row : rows_related_to(db, updates)) {
+  for (FindingRow& row : rows_related_to(session.db(), session.line().branch, updates)) {
     if (!known.contains(row.id)) rows.push_back(std::move(row));
   }
 }
@@ -90,6 +90,7 @@ class Writer {
       if (stood) regroup(old->finding);
     }
     FindingRow row = old != nullptr ? *old : FindingRow{.id = ids_.next(), .series = update.series};
+    if (old == nullptr) inherit_ruling(update, row);
     row.layer = update.layer;
     row.rules = kRulesVersion;
     row.finding = std::move(update.finding);
@@ -111,10 +112,23 @@ class Writer {
   void write() {
     std::ranges::move(findings_with_ids(session_.db(), told_), std::back_inserter(ledger_.withdrawn));
     withdraw_findings(session_.db(), withdrawn_);
-    write_finding_rows(session_.db(), session_.target().id, written_);
+    write_finding_rows(session_.db(), session_.line(), written_);
   }
 
  private:
+  // What was ruled on a finding before a branch inherited it holds there too.
+  void inherit_ruling(const FindingUpdate& update, FindingRow& row) {
+    const Timeline& timeline = session_.memory().timeline;
+    if (!timeline.is_inherited(update.finding.first_bad)) return;
+    if (ancestors_.empty()) ancestors_ = timeline.ancestors();
+    const std::optional<FindingRow> ruled = ruled_row_on(session_.db(), ancestors_, update);
+    if (!ruled) return;
+    copy_ruling(session_.db(), ruled->id, row.id);
+    row.ruling = ruled->ruling;
+    row.triage = ruled->triage;
+    row.anchor = update.finding.first_bad;
+  }
+
   void regroup(const Finding& finding) {
     if (is_regression(finding.kind)) ledger_.builds.insert(static_cast<Id>(finding.first_bad));
   }
@@ -122,6 +136,7 @@ class Writer {
   TargetSession& session_;
   Ledger& ledger_;
   IdSource ids_{session_.db(), "findings"};
+  std::vector<std::string> ancestors_;
   std::vector<FindingRow> written_;
   std::vector<std::int64_t> withdrawn_;
   std::vector<std::int64_t> told_;
@@ -134,7 +149,7 @@ void reconcile_findings(TargetSession& session, std::vector<FindingRow> stale,
   if (stale.empty() && updates.empty()) return;
   keep_last_of_each(updates);
   std::vector<FindingRow> rows = std::move(stale);
-  add_related_rows(session.db(), updates, rows);
+  add_related_rows(session, updates, rows);
   keep_layers(updates, rows);
   add_speedups(updates, rows);
   const std::vector<const FindingRow*> matches = match_findings(updates, rows, session.memory().timeline);

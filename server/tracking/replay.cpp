@@ -91,10 +91,11 @@ class SeriesReplay {
   std::vector<FindingUpdate> ignored_;
 };
 
-std::vector<Fold> starting_folds(db::Connection& db, const Dictionary& dictionary, std::span<const Id> series,
+std::vector<Fold> starting_folds(db::Connection& db, const TargetMemory& memory, std::span<const Id> series,
                                  Timestamp from) {
+  const Dictionary& dictionary = memory.dictionary;
   std::unordered_map<Id, Checkpoint> saved;
-  for (Checkpoint& checkpoint : checkpoints_before(db, series, from))
+  for (Checkpoint& checkpoint : checkpoints_before(db, series, memory.timeline, from))
     saved[checkpoint.series] = std::move(checkpoint);
   std::vector<Fold> folds;
   folds.reserve(series.size());
@@ -112,7 +113,7 @@ std::vector<Fold> starting_folds(db::Connection& db, const Dictionary& dictionar
 Replay replay(db::Connection& db, const TargetMemory& memory, const TargetThresholds& thresholds,
               std::span<const Id> series, const ReplayPlan& plan) {
   const Timeline& timeline = memory.timeline;
-  std::vector<Fold> folds = starting_folds(db, memory.dictionary, series, plan.from);
+  std::vector<Fold> folds = starting_folds(db, memory, series, plan.from);
   std::vector<Timestamp> since;
   since.reserve(folds.size());
   for (const Fold& fold : folds)

@@ -13,10 +13,20 @@ constexpr std::size_t kBytesPerRun = 200;  // with its share of a build and of `
 constexpr std::size_t kManyTracks = 10'000;
 constexpr std::chrono::days kIdle{8};  // longer than a weekly suite rests
 
+// Roughly.
+std::size_t bytes_of(const TargetMemories& memories) {
+  std::size_t bytes = memories.empty() ? 0 : memories.begin()->second.dictionary.bytes();
+  for (const auto& [branch, memory] : memories)
+    bytes += kBytesPerTrack * memory.tracks.size() + kBytesPerRun * memory.timeline.runs().size();
+  return bytes;
+}
+
 }  // namespace
 
-TargetMemory::TargetMemory(db::Connection& db, Id target)
-    : dictionary(db, target), timeline(load_timeline(db, target)) {}
+TargetMemory::TargetMemory(db::Connection& db, const Line& line, std::shared_ptr<Dictionary> known)
+    : shared_dictionary(known ? std::move(known) : std::make_shared<Dictionary>(db, line.target)),
+      dictionary(*shared_dictionary),
+      timeline(load_timeline(db, line)) {}
 
 void TargetMemory::forget_idle_tracks() {
   if (tracks.size() < kManyTracks) return;
@@ -27,31 +37,28 @@ void TargetMemory::forget_idle_tracks() {
   });
 }
 
-std::size_t TargetMemory::bytes() const {
-  return dictionary.bytes() + kBytesPerTrack * tracks.size() + kBytesPerRun * timeline.runs().size();
-}
-
-std::unique_ptr<TargetMemory> MemoryCache::take(Id target, std::int64_t revision) {
+TargetMemories MemoryCache::take(Id target, std::int64_t revision) {
   Entry entry;
   {
     const std::lock_guard lock(mutex_);
     const auto found = std::ranges::find(entries_, target, &Entry::target);
-    if (found == entries_.end()) return nullptr;
+    if (found == entries_.end()) return {};
     entry = std::move(*found);
     entries_.erase(found);
-    bytes_ -= entry.memory->bytes();
+    bytes_ -= entry.bytes;
   }
-  return entry.revision == revision ? std::move(entry.memory) : nullptr;
+  return entry.revision == revision ? std::move(entry.memories) : TargetMemories();
 }
 
-void MemoryCache::put(Id target, std::int64_t revision, std::unique_ptr<TargetMemory> memory) {
-  if (memory->bytes() > kMostBytes) return;
+void MemoryCache::put(Id target, std::int64_t revision, TargetMemories memories) {
+  const std::size_t bytes = bytes_of(memories);
+  if (bytes > kMostBytes) return;
   std::list<Entry> evicted;  // freed after the lock
   const std::lock_guard lock(mutex_);
-  bytes_ += memory->bytes();
-  entries_.push_front({target, revision, std::move(memory)});
+  bytes_ += bytes;
+  entries_.push_front({target, revision, std::move(memories), bytes});
   while (bytes_ > kMostBytes) {
-    bytes_ -= entries_.back().memory->bytes();
+    bytes_ -= entries_.back().bytes;
     evicted.splice(evicted.end(), entries_, std::prev(entries_.end()));
   }
 }

@@ -1,5 +1,7 @@
 #include "server/tracking/target_session.h"
 
+#include <utility>
+
 #include "server/store/settings/threshold_store.h"
 
 namespace convwatch::server {
@@ -17,9 +19,9 @@ TargetSession::TargetSession(db::Connection& db, MemoryCache& cache, const std::
       target_(lock_or_create_target(db, target)) {}
 
 TargetMemory& TargetSession::memory() {
-  if (!memory_) memory_ = cache_.take(target_.id, target_.revision);
-  if (!memory_) memory_ = std::make_unique<TargetMemory>(db_, target_.id);
-  return *memory_;
+  if (memories_.empty()) memories_ = cache_.take(target_.id, target_.revision);
+  auto known = memories_.empty() ? nullptr : memories_.begin()->second.shared_dictionary;
+  return memories_.try_emplace(line_.branch, db_, line_, std::move(known)).first->second;
 }
 
 const TargetThresholds& TargetSession::thresholds() {
@@ -29,7 +31,8 @@ const TargetThresholds& TargetSession::thresholds() {
 
 void TargetSession::commit() {
   // Before the commit, so that the next in line finds it. If the commit fails, the revision never matches.
-  if (memory_) cache_.put(target_.id, renew_revision(db_, target_.id), std::move(memory_));
+  if (!memories_.empty())
+    cache_.put(target_.id, renew_revision(db_, target_.id), std::exchange(memories_, {}));
   transaction_.commit();
 }
 

@@ -32,6 +32,10 @@ class TargetSession {
   const LockedTarget& target() const { return target_; }
   Ledger& ledger() { return ledger_; }
 
+  // The history that is worked on, at first main's. Settle before entering another.
+  const Line& line() const { return line_; }
+  void enter(std::string_view branch) { line_.branch = branch; }
+
   // These are read on first use. Whoever changes runs or builds keeps the memory true.
   TargetMemory& memory();
   const TargetThresholds& thresholds();
@@ -43,8 +47,9 @@ class TargetSession {
   MemoryCache& cache_;
   db::Transaction transaction_;
   LockedTarget target_;
+  Line line_{target_.id};
   Ledger ledger_;
-  std::unique_ptr<TargetMemory> memory_;
+  TargetMemories memories_;
   std::optional<TargetThresholds> thresholds_;
 };
 

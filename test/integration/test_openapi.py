@@ -66,6 +66,8 @@ def test_each_operation_takes_the_documented_query_parameters(api, guarded):
         listed = re.search(r'which takes ([a-z_, ]+)"', reply.text) if reply.status == 400 else None
         if path.endswith("/incidents/{id}"):  # it has always ignored parameters that it does not know
             documented.discard("facts")
+        if (method, path) == ("POST", f"{V1}/runs"):  # and so has this
+            documented.discard("baseline")
         assert documented == (set(listed[1].split(", ")) - {"none"} if listed else set()), (method, path)
 
 
@@ -146,6 +148,16 @@ def tour_rare_answers(api):
     api.call("PATCH", f"{V1}/runs/{{id}}", 200, {"excluded": True}, id=answer["run"])
 
 
+def tour_branches(api):
+    api.call("POST", f"{V1}/runs", 201, run("gpu-e", 0, [result(A, 1)], branch="develop"))
+    api.call("PATCH", f"{V1}/targets", 200, {"tracked_branches": ["develop"], "default_branch": None}, target="gpu-e")
+    api.call("PATCH", f"{V1}/targets", 404, {"tracked_branches": []}, target="none")
+    topic = run("gpu-e", 1, [result(A, 1)], branch="topic", base_branch="develop", base_ancestors=["0123abc"])
+    api.call("POST", f"{V1}/runs", 201, topic, baseline="true")
+    api.call("POST", f"{V1}/runs", 201, topic | {"id": "dated", "base_date": "2026-09-02T00:00:00Z"})
+    api.call("GET", f"{V1}/runs/{{id}}", id="dated")
+
+
 def tour_series(api):
     api.call("GET", f"{V1}/history", target="gpu-a", problem=A, baseline="true", facts="true")
     api.call("GET", f"{V1}/history", target="gpu-a", suite="test", limit=30)
@@ -198,6 +210,7 @@ def tour_administration(api, monkeypatch):
 def test_answers_have_the_documented_fields_and_every_documented_field_occurs(api, monkeypatch):
     bad = tour_runs(api)
     tour_rare_answers(api)
+    tour_branches(api)
     tour_series(api)
     tour_incidents(api, bad)
     tour_administration(api, monkeypatch)

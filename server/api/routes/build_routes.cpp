@@ -1,4 +1,5 @@
 #include "server/api/route_support.h"
+#include "server/store/targets/histories.h"
 #include "server/support/json_writer.h"
 #include "server/tracking/views/build_views.h"
 
@@ -31,7 +32,7 @@ Response get_builds(const Request& request, db::Connection& db) {
   const db::Transaction snapshot(db, db::Transaction::Mode::snapshot);
   std::vector<BuildKey> builds =
       list_builds(db, {.target = target,
-                       .branch = query.text("branch").value_or(std::string(kMainBranch)),
+                       .branch = find_line(db, target, query.text("branch")).value_or(Line{}).branch,
                        .label = query.text("label"),
                        .after = cursor_id(page),
                        .limit = page.limit + 1});
@@ -43,10 +44,11 @@ Response get_builds(const Request& request, db::Connection& db) {
 }
 
 Response get_night(const Request& request, db::Connection& db) {
-  request.query.allow_only({"target", "limit", "cursor"});
+  request.query.allow_only({"target", "branch", "limit", "cursor"});
   const Page page = read_page(request, 1, 100, 1'000);
   const db::Transaction snapshot(db, db::Transaction::Mode::snapshot);
   std::vector<SuiteHead> heads = read_suite_heads(db, {.target = request.query.text("target"),
+                                                       .branch = request.query.text("branch"),
                                                        .visible = request.caller.like_patterns(),
                                                        .after = cursor_id(page),
                                                        .limit = page.limit + 1});
@@ -57,7 +59,10 @@ Response get_night(const Request& request, db::Connection& db) {
   for (const HeadView& view : view_heads(db, heads)) {
     write_suite_fields(json.begin_object().field("target", view.target), view).field("label", view.label);
     json.field("date", view.date).field("received", view.received).field("faulty", view.faulty);
-    json.field("retired", head->retired).field("late", head->late && !head->retired).end_object();
+    json.field("branch", head->branch)
+        .field("retired", head->retired)
+        .field("late", head->late && !head->retired)
+        .end_object();
     ++head;
   }
   return json_response(json.end_array().field("next", next).end_object().take());

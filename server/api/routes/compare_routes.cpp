@@ -5,6 +5,7 @@
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
 #include "server/store/runs/result_reader.h"
+#include "server/store/views/build_store.h"
 
 namespace convwatch::server {
 namespace {
@@ -60,17 +61,11 @@ std::optional<RunRecord> find_side(const Request& request, db::Connection& db, c
                            (filter.suite ? " of suite " + excerpt(*filter.suite) : ""));
 }
 
-// On a branch, the build of main that it was judged against, if that has the suite.
 std::optional<RunRecord> default_base(db::Connection& db, const RunRecord& head) {
-  if (!head.on_main() && head.baseline && head.baseline->build) {
-    const std::vector<RunRecord> runs = list_runs(db, {.target = head.target,
-                                                       .suite = head.suite,
-                                                       .branch = std::string(kMainBranch),
-                                                       .build = head.baseline->build,
-                                                       .complete_only = true});
-    if (!runs.empty()) return runs.front();
-  }
-  return previous_run(db, head);
+  std::vector<RunRecord> runs = runs_with_ids(db, runs_before(db, head));
+  if (runs.empty()) return std::nullopt;
+  return std::ranges::max(runs, {},
+                          [](const RunRecord& run) { return std::tuple(!run.partial, run.placed, run.id); });
 }
 
 bool status_changed(const ComparedProblem& layer) {

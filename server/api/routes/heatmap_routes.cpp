@@ -1,6 +1,7 @@
 #include "server/api/facts_json.h"
 #include "server/api/route_support.h"
 #include "server/explain/layer_filter.h"
+#include "server/store/targets/histories.h"
 #include "server/tracking/views/baselines.h"
 
 namespace convwatch::server {
@@ -46,7 +47,7 @@ void write_row(JsonWriter& json, const HeatmapRow& row, bool with_baselines) {
 Response get_heatmap(const Request& request, db::Connection& db) {
   const Query& query = request.query;
   query.allow_only(
-      {"target", "suite", "last", "until", "q", "baseline", "missing", "facts", "limit", "cursor"});
+      {"target", "suite", "branch", "last", "until", "q", "baseline", "missing", "facts", "limit", "cursor"});
   const std::string target = query.required("target");
   request.caller.require_target(target);
   const Page page = read_page(request, 1, 100, kMostRows);
@@ -55,15 +56,16 @@ Response get_heatmap(const Request& request, db::Connection& db) {
   const bool with_baselines = query.boolean("baseline").value_or(false);
 
   const db::Transaction snapshot(db, db::Transaction::Mode::snapshot);
+  const Line line = find_line(db, target, query.text("branch")).value_or(Line{});
   std::vector<Night> nights;
   if (const auto suite = find_suite(db, target, query.required("suite")))
-    nights = last_nights(db, *suite, last, until);
+    nights = last_nights(db, *suite, line.branch, last, until);
   std::vector<HeatmapRow> rows = matching_rows(db, nights, query.boolean("missing").value_or(false),
                                                filter_words(query.text("q").value_or("")), page);
   const auto next =
       close_page(rows, page.limit, [](const HeatmapRow& row) { return cursor_of({row.position}); });
   if (!rows.empty()) read_heatmap_cells(db, nights, rows);
-  if (with_baselines) add_baselines(db, target, nights, rows);
+  if (with_baselines) add_baselines(db, target, line, nights, rows);
 
   JsonWriter json;
   json.begin_object().key("runs").begin_array();

@@ -1,6 +1,7 @@
 #include "server/api/facts_json.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
+#include "server/store/targets/histories.h"
 #include "server/store/views/history_store.h"
 #include "server/support/csv_writer.h"
 #include "server/tracking/views/baselines.h"
@@ -40,10 +41,10 @@ HistoryQuery read_query(const Query& query, const Page& page) {
   return history;
 }
 
-bool wants_baselines(const Query& query, const HistoryQuery& history, bool csv) {
+bool wants_baselines(const Query& query, const HistoryQuery& history, bool tracked, bool csv) {
   if (!query.boolean("baseline").value_or(false)) return false;
   if (!history.problem) throw InputError("baseline: needs problem");
-  if (history.branch != kMainBranch) throw InputError("baseline: only the main branch has one");
+  if (!tracked) throw InputError("baseline: only main and tracked branches have one");
   if (csv) throw InputError("baseline: cannot be combined with format=csv");
   return true;
 }
@@ -101,15 +102,18 @@ std::string next_link(const Request& request, const std::string& cursor) {
 }
 
 Response get_history(const Request& request, db::Connection& db) {
-  request.query.allow_only({"target", "problem", "suite", "layer", "direction", "branch", "since", "until",
-                            "last", "baseline", "format", "facts", "limit", "cursor"});
+  request.query.allow_only({"target", "problem", "suite", "layer", "direction", "branch", "inherited",
+                            "since", "until", "last", "baseline", "format", "facts", "limit", "cursor"});
   const bool csv = request.query.choice<Format>("format") == Format::csv;
   const Page page = read_page(request, 2, csv ? kMostPoints : kPointsPerPage, kMostPoints);
   HistoryQuery query = read_query(request.query, page);
   query.placed = csv;
   request.caller.require_target(query.target);
-  const Baselines baselines = wants_baselines(request.query, query, csv)
-                                  ? read_baselines(db, query.target, *query.problem)
+  const Line line = find_line(db, query.target, request.query.text("branch")).value_or(Line{0, query.branch});
+  query.branch = line.branch;
+  if (request.query.boolean("inherited").value_or(false)) query.inherited = inherited_builds(db, line);
+  const Baselines baselines = wants_baselines(request.query, query, has_history(db, line), csv)
+                                  ? read_baselines(db, query.target, query.branch, *query.problem)
                                   : Baselines{};
   std::vector<HistoryPoint> points = read_history(db, query);
   const auto cursor = [](const HistoryPoint& point) {

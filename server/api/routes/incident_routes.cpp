@@ -1,4 +1,5 @@
 // Findings, incidents and their triage.
+#include <algorithm>
 #include <ranges>
 
 #include "server/api/decision_body.h"
@@ -22,6 +23,7 @@ std::optional<std::string> read_name(const Query& query, std::string_view parame
 ListFilter read_filter(const Request& request, const Page& page) {
   ListFilter filter{.visible = request.caller.like_patterns(),
                     .target = request.query.text("target"),
+                    .branch = request.query.text("branch"),
                     .confidence = read_name<Confidence>(request.query, "confidence"),
                     .limit = page.limit + 1};
   const std::string states = request.query.text("state").value_or("");
@@ -35,17 +37,14 @@ ListFilter read_filter(const Request& request, const Page& page) {
 std::optional<RunRecord> visible_run(const Request& request, db::Connection& db, const std::string& id) {
   std::optional<RunRecord> run = find_run(db, id);
   const bool shown = run && request.caller.may_touch(run->target) &&
-                     request.query.text("target").value_or(run->target) == run->target;
+                     request.query.text("target").value_or(run->target) == run->target &&
+                     request.query.text("branch").value_or(run->branch) == run->branch;
   return shown ? run : std::nullopt;
 }
 
-// Each of these two writes a page's findings, and gives its `next`.
-std::optional<std::string> write_branch_findings(JsonWriter& json, db::Connection& db, const RunRecord& run,
-                                                 const FindingFilter& filter, ProblemList& problems) {
-  std::vector<BranchFinding> findings =
-      list_branch_findings(db, run,
-                           {filter.states, filter.confidence, filter.kind, filter.problem,
-                            filter.after.value_or(0), filter.limit});
+// Each of these three writes a page's findings, and gives its `next`.
+std::optional<std::string> write_page(JsonWriter& json, std::vector<BranchFinding> findings,
+                                      const FindingFilter& filter, ProblemList& problems) {
   auto next =
       close_page(findings, filter.limit - 1, [](const BranchFinding& last) { return cursor_of({last.id}); });
   for (const BranchFinding& finding : findings) {
@@ -55,22 +54,34 @@ std::optional<std::string> write_branch_findings(JsonWriter& json, db::Connectio
   return next;
 }
 
-std::optional<std::string> write_main_findings(JsonWriter& json, db::Connection& db,
-                                               const FindingFilter& filter, ProblemList& problems) {
-  std::vector<FindingRecord> findings = list_findings(db, filter);
-  auto next =
-      close_page(findings, filter.limit - 1, [](const FindingRecord& last) { return cursor_of({last.id}); });
-  for (const FindingRecord& finding : findings) {
-    write_finding(json, finding);
-    problems.add(finding.problem);
+std::optional<std::string> write_branch_findings(JsonWriter& json, db::Connection& db, const RunRecord& run,
+                                                 const FindingFilter& filter, ProblemList& problems) {
+  const BranchFilter own{filter.states,  filter.confidence,        filter.kind,
+                         filter.problem, filter.after.value_or(0), filter.limit};
+  return write_page(json, list_branch_findings(db, run, own), filter, problems);
+}
+
+// A branch may be tracked on some targets and not on others, so those of histories are merged with the rest.
+std::optional<std::string> write_listed_findings(JsonWriter& json, db::Connection& db,
+                                                 const FindingFilter& filter, ProblemList& problems) {
+  std::vector<BranchFinding> findings;
+  if (filter.branch && !filter.ids && !filter.incident) {
+    findings = list_newest_branch_findings(
+        db, {.target = filter.target, .branch = filter.branch, .visible = filter.visible},
+        {filter.states, filter.confidence, filter.kind, filter.problem, filter.after.value_or(0),
+         filter.limit});
   }
-  return next;
+  for (FindingRecord& record : list_findings(db, filter))
+    findings.push_back({.id = record.id, .json = finding_json(record), .problem = std::move(record.problem)});
+  std::ranges::sort(findings, std::greater(), &BranchFinding::id);
+  if (std::ssize(findings) > filter.limit) findings.resize(static_cast<std::size_t>(filter.limit));
+  return write_page(json, std::move(findings), filter, problems);
 }
 
 Response get_findings(const Request& request, db::Connection& db) {
   const Query& query = request.query;
-  query.allow_only(
-      {"target", "state", "confidence", "kind", "problem", "run", "incident", "facts", "limit", "cursor"});
+  query.allow_only({"target", "branch", "state", "confidence", "kind", "problem", "run", "incident", "facts",
+                    "limit", "cursor"});
   const Page page = read_page(request, 1, 1'000);
   FindingFilter filter{read_filter(request, page), read_name<FindingKind>(query, "kind"),
                        query.text("problem"),
@@ -79,14 +90,14 @@ Response get_findings(const Request& request, db::Connection& db) {
   std::optional<RunRecord> run;
   if (const auto id = query.text("run")) {
     run = visible_run(request, db, *id);
-    filter.ids = run && run->on_main() ? news_of_run(db, *run) : std::vector<std::int64_t>();
+    filter.ids = run && run->tracked ? news_of_run(db, *run) : std::vector<std::int64_t>();
   }
   ProblemList problems(request);
   JsonWriter json;
   json.begin_object().key("findings").begin_array();
-  const auto next = run && !run->on_main() && !filter.incident
+  const auto next = run && !run->tracked && !filter.incident
                         ? write_branch_findings(json, db, *run, filter, problems)
-                        : write_main_findings(json, db, filter, problems);
+                        : write_listed_findings(json, db, filter, problems);
   return json_response(problems.write(json.end_array()).field("next", next).end_object().take());
 }
 
@@ -99,10 +110,7 @@ Response get_incidents(const Request& request, db::Connection& db) {
       page.after.empty() ? std::nullopt : std::optional(IncidentKey{page.after[0], page.after[1]});
   const IncidentFilter filter{read_filter(request, page), query.text("suite"), query.timestamp("since")};
   const db::Transaction snapshot(db, db::Transaction::Mode::snapshot);
-  std::vector<IncidentRecord> incidents;
-  // Only main has a history, and so incidents.
-  if (query.text("branch").value_or(std::string(kMainBranch)) == kMainBranch)
-    incidents = list_incidents(db, filter, order, after);
+  std::vector<IncidentRecord> incidents = list_incidents(db, filter, order, after);
   const auto next = close_page(incidents, page.limit, [&](const IncidentRecord& last) {
     const IncidentKey key = key_of(last, order);
     return cursor_of({key.rank, key.id});

@@ -22,20 +22,16 @@ constexpr std::int64_t kResultsPerPage = 10'000;
 constexpr std::int64_t kRunsPerLook = 500;
 constexpr std::int64_t kMostRunsLookedAt = 10'000;
 
-std::string finding_json(const FindingRecord& finding) {
-  JsonWriter json;
-  write_finding(json, finding);
-  return json.take();
-}
-
 Response post_run(Request& request, Services& services) {
+  const bool with_times = request.query.boolean("baseline").value_or(false);
   if (!request.kept.has_value()) request.kept = parse_run(std::move(request.body));
   Run& run = std::any_cast<Run&>(request.kept);
   request.caller.require_target(run.target);
   const std::string id = run.id;
   const std::string target = run.target;
   const std::size_t results = run.results.size();
-  const Receipt receipt = ingest(*services.pool.acquire(), services.cache, run, finding_json);
+  const Receipt receipt = ingest(*services.pool.acquire(), services.cache, run, finding_json,
+                                 with_times ? WithTimes::yes : WithTimes::no);
   const Answer& answer = receipt.answer;
   if (receipt.outcome == Receipt::Outcome::conflict) {
     throw HttpError(409,
@@ -53,6 +49,12 @@ Response post_run(Request& request, Services& services) {
   json.begin_object().field("run", id).field("url", request.base_url + "/runs/" + percent_encode(id));
   json.field("verdict", answer.verdict);
   write_standing(json, static_cast<std::size_t>(*answer.standing), answer.baseline, results);
+  if (answer.base_unknown) json.field("base_unknown", true);
+  if (with_times) {
+    json.key("baseline_ms").begin_array();
+    for (const double ms : answer.baseline_ms) json.value(ms > 0 ? std::optional(ms) : std::nullopt);
+    json.end_array();
+  }
   json.field("warnings", answer.warnings).key("findings").raw(answer.findings);
   if (answer.findings_left_out > 0) {
     json.field("findings_left_out", answer.findings_left_out);
@@ -125,7 +127,7 @@ RunRecord run_in_path(const Request& request, db::Connection& db) {
 // A document may be an earlier answer of this route, with fields that the server adds.
 bool is_added_by_server(std::string_view field, const RunRecord& run, const ProblemList& problems) {
   constexpr std::array kAdded{"received", "excluded", "verdict", "standing", "baseline",
-                              "statuses", "total_ms", "pick",    "next"};
+                              "statuses", "total_ms", "pick",    "next",     "tracked"};
   return std::ranges::find(kAdded, field) != kAdded.end() || (field == "retest" && run.retest) ||
          (field == "problems" && problems.wanted());
 }

@@ -58,7 +58,7 @@ std::vector<Found> search(db::Connection& db, SearchQuery query, std::span<const
       ids.push_back(series.id);
     }
     auto next = possible.begin();
-    for (LatestResult& latest : read_latest(db, ids, with_former)) {
+    for (LatestResult& latest : read_latest(db, ids, query.branch, with_former)) {
       const SeriesMatch& series = **next++;
       if (words_not_in_layer(words_not_in(words, solver_names(latest)), series.names, series.problem).empty())
         found.push_back({series, std::move(latest)});
@@ -70,10 +70,11 @@ std::vector<Found> search(db::Connection& db, SearchQuery query, std::span<const
 }
 
 Response get_search(const Request& request, db::Connection& db) {
-  request.query.allow_only({"q", "target", "problem", "former", "facts", "limit", "cursor"});
+  request.query.allow_only({"q", "target", "branch", "problem", "former", "facts", "limit", "cursor"});
   const Page page = read_page(request, 1);
   const std::string text = request.query.text("q").value_or("");
   SearchQuery query{.target = request.query.text("target"),
+                    .branch = request.query.text("branch"),
                     .visible = request.caller.like_patterns(),
                     .problems = problems_of_command(text),
                     .after = cursor_id(page).value_or(0),

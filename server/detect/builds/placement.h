@@ -6,7 +6,7 @@
 
 #include "server/detect/builds/timeline.h"
 
-// Which build a run of the main branch belongs to. docs/detection.md describes the rules.
+// Which build a run of a tracked branch belongs to. docs/detection.md describes the rules.
 namespace convwatch::server {
 
 // The date by which a run is ordered: its own, or its arrival if it claims to come from the future.

@@ -31,7 +31,8 @@ bool BuildRuns::has_complete_run(Id suite) const {
   return std::ranges::binary_search(complete_suites, suite);
 }
 
-Timeline::Timeline(std::vector<BuildKey> builds, std::span<const RunStamp> runs) {
+Timeline::Timeline(std::vector<BuildKey> builds, std::span<const RunStamp> runs, std::string branch)
+    : branch_(std::move(branch)) {
   std::ranges::sort(builds, precedes);
   builds_.reserve(builds.size());
   for (BuildKey& build : builds) builds_.push_back({std::move(build)});
@@ -54,6 +55,21 @@ void Timeline::add(const RunStamp& run) {
 
 void Timeline::rank_from(std::size_t first) {
   for (std::size_t i = first; i < builds_.size(); ++i) ranks_[builds_[i].id] = i;
+}
+
+Timestamp Timeline::start() const {
+  const auto first = std::ranges::find_if(
+      builds_, [&](const BuildRuns& build) { return is_own(build) && !build.runs.empty(); });
+  return first == builds_.end() ? kBeforeAnyBuild : first->date;
+}
+
+std::vector<std::string> Timeline::ancestors() const {
+  std::vector<std::string> branches;
+  for (auto build = builds_.rbegin(); build != builds_.rend(); ++build) {
+    if (!build->runs.empty() && !is_own(*build) && std::ranges::count(branches, build->branch) == 0)
+      branches.push_back(build->branch);
+  }
+  return branches;
 }
 
 std::size_t Timeline::first_from(Timestamp date) const {

@@ -24,6 +24,7 @@ struct BuildKey {
   Id id = 0;
   Timestamp date = kBeforeAnyBuild;
   std::string label;
+  std::string branch{kMainBranch};
 };
 
 // What the analysis needs of a run, its results aside.
@@ -49,16 +50,28 @@ struct BuildRuns : BuildKey {
   bool has_complete_run(Id suite) const;
 };
 
-// The builds of a target's main branch in their order, which is by date and label, and their runs.
+// The history of one branch of a target: builds in their order, which is by date and label, and their runs.
+// Builds of other branches have runs if the branch inherited them; those lie before all of its own.
 class Timeline {
  public:
-  Timeline(std::vector<BuildKey> builds, std::span<const RunStamp> runs);
+  Timeline(std::vector<BuildKey> builds, std::span<const RunStamp> runs,
+           std::string branch = std::string(kMainBranch));
 
   void add(BuildKey build);
   void add(const RunStamp& run);  // to a build that it has
 
   const std::vector<BuildRuns>& builds() const { return builds_; }
   const std::unordered_map<Id, RunStamp>& runs() const { return runs_; }
+
+  const std::string& branch() const { return branch_; }
+  bool is_own(const BuildKey& build) const { return build.branch == branch_; }
+  bool is_inherited(BuildId id) const { return id != 0 && !is_own(build(id)); }
+
+  // The date of the first build of its own that has runs; before any build if there is none.
+  Timestamp start() const;
+
+  // The branches whose builds it has inherited, the nearest first.
+  std::vector<std::string> ancestors() const;
 
   // A build's index in builds().
   std::size_t rank(BuildId build) const { return ranks_.at(static_cast<Id>(build)); }
@@ -84,6 +97,7 @@ class Timeline {
  private:
   void rank_from(std::size_t first);
 
+  std::string branch_;
   std::vector<BuildRuns> builds_;
   std::unordered_map<Id, std::size_t> ranks_;
   std::unordered_map<Id, RunStamp> runs_;

@@ -389,11 +389,23 @@ std::vector<Finding> TimeState::open_findings() const {
   return findings;
 }
 
-Level TimeState::level(double prior_noise, const Tuning& tuning) const {
-  std::size_t end = history.readings.size();
-  for (std::size_t i = history.carried + 1; suspect && i < end; ++i) {
-    if (history.readings[i].build == suspect->finding.first_bad) end = i;
+std::size_t TimeState::trusted() const {
+  for (std::size_t i = history.carried + 1; suspect && i < history.readings.size(); ++i) {
+    if (history.readings[i].build == suspect->finding.first_bad) return i;
   }
+  return history.readings.size();
+}
+
+std::optional<Finding> TimeState::drop_suspicion() {
+  if (!suspect) return std::nullopt;
+  history.readings.resize(trusted());
+  Finding suspected = std::move(suspect->finding);
+  suspect.reset();
+  return suspected;
+}
+
+Level TimeState::level(double prior_noise, const Tuning& tuning) const {
+  const std::size_t end = trusted();
   const double noise = scatter_of(history, 0, end, prior_noise, tuning).noise(prior_noise, tuning);
   return estimate_level(history, end, noise, tuning);
 }

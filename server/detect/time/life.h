@@ -47,6 +47,12 @@ struct TimeState {
 
   // What a build is held against: the level without the builds under suspicion. Needs a reading.
   Level level(double prior_noise, const Tuning& tuning) const;
+
+  // How many readings lie before the builds under suspicion.
+  std::size_t trusted() const;
+
+  // Forgets those builds, and returns what was suspected.
+  std::optional<Finding> drop_suspicion();
 };
 
 inline Mark mark_of(const Reading& reading) {

@@ -7,7 +7,7 @@ namespace convwatch::server {
 std::vector<FindingRecord> select_findings(db::Connection& db, std::string_view clauses,
                                            const db::Parameters& parameters) {
   std::string sql = R"(
-    SELECT f.id, f.incident, t.name, f.series, s.problem, l.name, l.count,
+    SELECT f.id, f.incident, t.name, f.branch, f.series, s.problem, l.name, l.count,
       (SELECT label FROM builds WHERE id = f.last_good), b.label, b.date,
       (SELECT label FROM builds WHERE id = f.now_since), f.state,)";
   sql.append(kFindingColumns).append(R"(
@@ -20,8 +20,9 @@ std::vector<FindingRecord> select_findings(db::Connection& db, std::string_view 
   for (const db::Row& row : db.query_with(sql.append(clauses), parameters)) {
     Columns columns(row);
     FindingRecord& record = records.emplace_back();
-    columns.into(record.id, record.incident, record.target, record.series, record.problem, record.layer,
-                 record.count, record.last_good, record.first_bad, record.first_bad_date, record.now_since);
+    columns.into(record.id, record.incident, record.target, record.branch, record.series, record.problem,
+                 record.layer, record.count, record.last_good, record.first_bad, record.first_bad_date,
+                 record.now_since);
     record.state = columns.named<FindingState>();
     record.finding = read_finding(columns);
   }

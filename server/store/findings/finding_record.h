@@ -18,6 +18,7 @@ struct FindingRecord {
   std::int64_t id = 0;
   std::optional<std::int64_t> incident;
   std::string target;
+  std::string branch;
   std::int32_t series = 0;
   std::string problem;
   std::string layer;

@@ -35,10 +35,11 @@ std::vector<FindingRow> select_rows(db::Connection& db, std::string_view conditi
   return rows;
 }
 
-void add_withdrawn_rows(db::Connection& db, const std::vector<Id>& series, std::vector<FindingRow>& rows) {
+void add_withdrawn_rows(db::Connection& db, std::string_view branch, const std::vector<Id>& series,
+                        std::vector<FindingRow>& rows) {
   SqlBuilder sql("SELECT f.id, f.incident, f.series, f.first_bad, f.anchor, f.kind,");
   sql.add(kRulingColumns).add("FROM withdrawn_findings f").add(kJoinRuling);
-  for (const db::Row& stored : sql.add("WHERE f.series = ANY(?)", series).run(db)) {
+  for (const db::Row& stored : sql.add("WHERE f.series = ANY(?) AND f.branch = ?", series, branch).run(db)) {
     Columns columns(stored);
     FindingRow& row = rows.emplace_back();
     columns.into(row.id, row.incident, row.series, row.finding.first_bad, row.anchor);
@@ -64,13 +65,16 @@ void complete_ruling(db::Connection& db, const FindingRow& row) {
 
 }  // namespace
 
-std::vector<FindingRow> rows_changed_from(db::Connection& db, std::span<const Id> series, Timestamp date) {
+std::vector<FindingRow> rows_changed_from(db::Connection& db, std::string_view branch,
+                                          std::span<const Id> series, Timestamp date) {
   if (series.empty()) return {};
-  return select_rows(db, "f.series = ANY(?) AND (SELECT date FROM builds WHERE id = f.changed_at) >= ?",
-                     series, date);
+  return select_rows(
+      db, "f.series = ANY(?) AND (SELECT date FROM builds WHERE id = f.changed_at) >= ? AND f.branch = ?",
+      series, date, branch);
 }
 
-std::vector<FindingRow> rows_related_to(db::Connection& db, std::span<const FindingUpdate> updates) {
+std::vector<FindingRow> rows_related_to(db::Connection& db, std::string_view branch,
+                                        std::span<const FindingUpdate> updates) {
   if (updates.empty()) return {};
   std::vector<Id> series;
   std::vector<std::string_view> kinds;
@@ -82,14 +86,15 @@ std::vector<FindingRow> rows_related_to(db::Connection& db, std::span<const Find
   }
   // The subquery keeps this one index probe for each update, however many findings a series has had.
   constexpr std::string_view kSameIdentity = R"(f.id = ANY(array(
-    SELECT (SELECT id FROM findings WHERE (series, kind, first_bad + 0) = (w.series, w.kind, w.first_bad))
+    SELECT (SELECT id FROM findings WHERE (series, kind, first_bad + 0) = (w.series, w.kind, w.first_bad)
+                                      AND branch = ?)
     FROM unnest(?, ?, ?) w (series, kind, first_bad))))";
-  std::vector<FindingRow> rows = select_rows(db, kSameIdentity, series, kinds, first_bads);
-  add_withdrawn_rows(db, series, rows);
+  std::vector<FindingRow> rows = select_rows(db, kSameIdentity, branch, series, kinds, first_bads);
+  add_withdrawn_rows(db, branch, series, rows);
   return rows;
 }
 
-void write_finding_rows(db::Connection& db, Id target, std::span<const FindingRow> rows) {
+void write_finding_rows(db::Connection& db, const Line& line, std::span<const FindingRow> rows) {
   if (rows.empty()) return;
   std::vector<std::int64_t> ids;
   ids.reserve(rows.size());
@@ -101,7 +106,7 @@ void write_finding_rows(db::Connection& db, Id target, std::span<const FindingRo
               DELETE FROM findings WHERE id = ANY($1))",
            ids);
   db::Copy copy(db, R"(findings (
-      id, incident, target, series, layer, rules, anchor, triage, lapsed_at, kind, onset, first_bad, last_good,
+      id, incident, target, branch, series, layer, rules, anchor, triage, lapsed_at, kind, onset, first_bad, last_good,
       raised_at, confirmed_at, fixed_at, changed_at, ratio,
       before_status, before_time_ms, before_solver_code, before_solver_name, before_solver_config, before_metric,
       before_error,
@@ -111,37 +116,55 @@ void write_finding_rows(db::Connection& db, Id target, std::span<const FindingRo
   for (const FindingRow& row : rows) {
     const Finding& f = row.finding;
     const Snapshot& now = f.now ? *f.now : none;
-    copy.row(row.id, row.incident, target, row.series, row.layer, row.rules, build_column(row.anchor),
-             row.triage ? std::optional(name_of(*row.triage)) : std::nullopt, build_column(row.lapsed_at),
-             name_of(f.kind), name_of(f.onset), build_column(f.first_bad), build_column(f.last_good),
-             build_column(f.raised_at), build_column(f.confirmed_at), build_column(f.fixed_at),
-             build_column(f.changed_at), f.ratio, code_of(f.before.status), f.before.time_ms,
-             f.before.solver.id, f.before.solver.name, f.before.solver.config, metric_of(f.before.error),
-             magnitude_of(f.before.error), code_of(f.after.status), f.after.time_ms, f.after.solver.id,
-             f.after.solver.name, f.after.solver.config, metric_of(f.after.error),
-             magnitude_of(f.after.error), build_column(f.now_since), code_of(now.status), now.time_ms,
-             now.solver.id, now.solver.name, now.solver.config, metric_of(now.error),
-             magnitude_of(now.error));
+    copy.row(row.id, row.incident, line.target, line.branch, row.series, row.layer, row.rules,
+             build_column(row.anchor), row.triage ? std::optional(name_of(*row.triage)) : std::nullopt,
+             build_column(row.lapsed_at), name_of(f.kind), name_of(f.onset), build_column(f.first_bad),
+             build_column(f.last_good), build_column(f.raised_at), build_column(f.confirmed_at),
+             build_column(f.fixed_at), build_column(f.changed_at), f.ratio, code_of(f.before.status),
+             f.before.time_ms, f.before.solver.id, f.before.solver.name, f.before.solver.config,
+             metric_of(f.before.error), magnitude_of(f.before.error), code_of(f.after.status),
+             f.after.time_ms, f.after.solver.id, f.after.solver.name, f.after.solver.config,
+             metric_of(f.after.error), magnitude_of(f.after.error), build_column(f.now_since),
+             code_of(now.status), now.time_ms, now.solver.id, now.solver.name, now.solver.config,
+             metric_of(now.error), magnitude_of(now.error));
   }
   copy.finish();
+}
+
+std::optional<FindingRow> ruled_row_on(db::Connection& db, std::span<const std::string> branches,
+                                       const FindingUpdate& update) {
+  std::vector<FindingRow> rows = select_rows(db,
+                                             "(f.series, f.kind, f.first_bad) = (?, ?, ?) AND f.branch = "
+                                             "ANY(?) ORDER BY array_position(?, f.branch)",
+                                             update.series, name_of(update.finding.kind),
+                                             static_cast<Id>(update.finding.first_bad), branches, branches);
+  if (rows.empty() || !rows.front().triage) return std::nullopt;
+  return std::move(rows.front());
+}
+
+void copy_ruling(db::Connection& db, std::int64_t from, std::int64_t to) {
+  db.query(R"(
+      INSERT INTO rulings (finding, state, at, confirmed, status, time_ms, solver_code, metric, error)
+      SELECT $2, state, at, confirmed, status, time_ms, solver_code, metric, error FROM rulings WHERE finding = $1)",
+           from, to);
 }
 
 void withdraw_findings(db::Connection& db, std::span<const std::int64_t> ids) {
   if (ids.empty()) return;
   db.query(R"(
       WITH gone AS (DELETE FROM findings WHERE id = ANY($1) RETURNING *)
-      INSERT INTO withdrawn_findings (id, incident, series, kind, triage, first_bad, anchor)
-      SELECT id, incident, series, kind, triage, first_bad, anchor FROM gone)",
+      INSERT INTO withdrawn_findings (id, incident, series, kind, triage, first_bad, anchor, branch)
+      SELECT id, incident, series, kind, triage, first_bad, anchor, branch FROM gone)",
            ids);
 }
 
-std::unordered_map<Id, std::vector<BuildId>> dismissed_slowdowns(db::Connection& db,
+std::unordered_map<Id, std::vector<BuildId>> dismissed_slowdowns(db::Connection& db, std::string_view branch,
                                                                  std::span<const Id> series) {
   std::unordered_map<Id, std::vector<BuildId>> dismissed;
   for (const db::Row& row : db.query(R"(
       SELECT series, first_bad FROM findings
-      WHERE series = ANY($1) AND kind = 'slowdown' AND triage IN ('accepted', 'false_alarm'))",
-                                     series))
+      WHERE series = ANY($1) AND branch = $2 AND kind = 'slowdown' AND triage IN ('accepted', 'false_alarm'))",
+                                     series, branch))
     dismissed[row.get<Id>(0)].push_back(row.get<BuildId>(1));
   return dismissed;
 }

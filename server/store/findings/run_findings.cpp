@@ -26,7 +26,10 @@ constexpr std::string_view kHolders = R"(
     WHERE f.kind IN ('missing', 'broad_slowdown')
     OFFSET 0) h)";
 
-// As `f`, the findings of main for which build w.key was news, short of a fix.
+// A branch has copies of the findings that it inherited, which are no news of the builds that they name.
+constexpr std::string_view kOnOwnBranch = "AND f.branch = (SELECT branch FROM builds WHERE id = w.key)";
+
+// As `f`, the findings for which build w.key was news, short of a fix.
 constexpr std::string_view kRaised = R"(
     SELECT * FROM findings WHERE raised_at = w.key
     UNION ALL SELECT * FROM findings WHERE confirmed_at = w.key AND confirmed_at <> raised_at
@@ -38,16 +41,16 @@ constexpr std::string_view kOpenOnBranch = R"(
     SELECT * FROM branch_findings WHERE build = w.key AND state = 'open'
       AND kind NOT IN ('speedup', 'solver_change', 'corrected') OFFSET 0) f)";
 
-// A branch lacks what it has fixed, and what began on main after its base.
-constexpr std::string_view kNotMendedByBranch = R"(
-  WHERE NOT EXISTS (
-    SELECT FROM runs r WHERE r.id = h.run AND r.build IS NULL AND (
-      EXISTS (SELECT FROM branch_findings WHERE build = r.branch_build AND series = f.series AND kind = f.kind
-                                            AND state = 'fixed')
-      OR (SELECT date FROM builds WHERE id = f.first_bad) > (
-        SELECT date FROM builds WHERE target = r.target AND branch = 'main' AND label = r.baseline_label
-        ORDER BY date DESC LIMIT 1))
-    OFFSET 0))";
+// A run has the findings of its branch or, if that is untracked, those of its base: but neither what it has
+// fixed, nor what began after the base.
+constexpr std::string_view kInHistoryOfRun = R"(
+  WHERE (
+    SELECT CASE WHEN r.build IS NOT NULL THEN r.branch = f.branch ELSE
+      coalesce((SELECT base.branch = f.branch AND base.date >= (SELECT date FROM builds WHERE id = f.first_bad)
+                FROM builds base WHERE base.id = r.base_build), f.branch = 'main')
+      AND NOT EXISTS (SELECT FROM branch_findings WHERE build = r.branch_build AND series = f.series
+                        AND kind = f.kind AND state = 'fixed') END
+    FROM runs r WHERE r.id = h.run))";
 
 // The dates that some runs span, for each value of a key.
 class Windows {
@@ -77,10 +80,10 @@ class Windows {
   std::map<Id, std::pair<Timestamp, Timestamp>> spans_;
 };
 
-Windows builds_of(std::span<const RunRecord* const> runs, bool on_main) {
+Windows builds_of(std::span<const RunRecord* const> runs, bool tracked) {
   Windows builds;
   for (const RunRecord* run : runs) {
-    if (run->on_main() == on_main) builds.add(run->build_id, run->placed);
+    if (run->tracked == tracked) builds.add(run->build_id, run->placed);
   }
   return builds;
 }
@@ -97,6 +100,21 @@ void add_series(const db::Rows& rows, std::vector<RunSeries>& found) {
   for (const db::Row& row : rows) found.push_back({row.get<Id>(0), row.get<Id>(1)});
 }
 
+// `sql` selects the id, JSON and problem of branch findings `f`, and has begun its conditions.
+std::vector<BranchFinding> read_branch_findings(db::Connection& db, SqlBuilder& sql,
+                                                const BranchFilter& filter, std::string_view order) {
+  sql.add_if("AND f.confidence = ?", filter.confidence)
+      .add_if("AND f.kind = ?", filter.kind)
+      .add_if("AND (SELECT problem FROM series WHERE id = f.series) = ?", filter.problem);
+  if (!filter.states.empty()) sql.add("AND f.state = ANY(?)", filter.states);
+  std::vector<BranchFinding> findings;
+  for (const db::Row& row : sql.add(order).add("LIMIT ?", filter.limit).run(db))
+    findings.push_back({.id = row.get<std::int64_t>(0),
+                        .json = row.get<std::string>(1),
+                        .problem = row.get<std::string>(2)});
+  return findings;
+}
+
 }  // namespace
 
 std::vector<RunCourse> read_courses(db::Connection& db, std::span<const RunRecord* const> runs) {
@@ -107,7 +125,7 @@ std::vector<RunCourse> read_courses(db::Connection& db, std::span<const RunRecor
         SELECT DISTINCT h.run, f.raised_at, f.confirmed_at, f.lapsed_at, f.fixed_at,
           CASE WHEN f.triage IN ('accepted', 'false_alarm') THEN (SELECT at FROM rulings WHERE finding = f.id) END)");
     builds.from(sql).add("CROSS JOIN LATERAL (").add(kRaised).add(") f").add(kHolders);
-    add_courses(sql.add("WHERE f.incident IS NOT NULL) c").run(db), courses);
+    add_courses(sql.add("WHERE f.incident IS NOT NULL").add(kOnOwnBranch).add(") c").run(db), courses);
   }
   if (const Windows builds = builds_of(runs, false); !builds.empty()) {
     SqlBuilder sql(R"(
@@ -137,7 +155,7 @@ std::vector<RunSeries> read_standing(db::Connection& db, std::span<const RunReco
       .add(R"(OFFSET 0) f
         CROSS JOIN LATERAL (SELECT greatest(t.first, date) AS first, t.last FROM builds WHERE id = f.first_bad OFFSET 0) w)")
       .add(kHolders)
-      .add(kNotMendedByBranch);
+      .add(kInHistoryOfRun);
   std::vector<RunSeries> found;
   add_series(sql.run(db), found);
   if (const Windows builds = builds_of(runs, false); !builds.empty()) {
@@ -160,7 +178,9 @@ std::vector<std::int64_t> news_of_run(db::Connection& db, const RunRecord& run) 
       .add(kRaised)
       .add("UNION ALL SELECT * FROM findings WHERE fixed_at = w.key AND state = 'fixed') f")
       .add(kHolders)
-      .add("WHERE h.run = ? GROUP BY f.id", run.id)
+      .add("WHERE h.run = ?", run.id)
+      .add(kOnOwnBranch)
+      .add("GROUP BY f.id")
       .add(R"(ORDER BY bool_or(f.incident IS NOT NULL AND f.state IN ('open', 'acknowledged')) DESC,
                        bool_or(f.confirmed_at IS NOT NULL) DESC, f.id)");
   std::vector<std::int64_t> ids;
@@ -198,17 +218,20 @@ std::vector<BranchFinding> list_branch_findings(db::Connection& db, const RunRec
       .add("CROSS JOIN LATERAL (SELECT * FROM branch_findings WHERE build = w.key AND id > ? OFFSET 0) f",
            filter.after)
       .add(kHolders)
-      .add("WHERE h.run = ?", run.id)
-      .add_if("AND f.confidence = ?", filter.confidence)
-      .add_if("AND f.kind = ?", filter.kind)
-      .add_if("AND (SELECT problem FROM series WHERE id = f.series) = ?", filter.problem);
-  if (!filter.states.empty()) sql.add("AND f.state = ANY(?)", filter.states);
-  std::vector<BranchFinding> findings;
-  for (const db::Row& row : sql.add("ORDER BY f.id LIMIT ?", filter.limit).run(db))
-    findings.push_back({.id = row.get<std::int64_t>(0),
-                        .json = row.get<std::string>(1),
-                        .problem = row.get<std::string>(2)});
-  return findings;
+      .add("WHERE h.run = ?", run.id);
+  return read_branch_findings(db, sql, filter, "ORDER BY f.id");
+}
+
+std::vector<BranchFinding> list_newest_branch_findings(db::Connection& db, const RunFilter& runs,
+                                                       const BranchFilter& filter) {
+  SqlBuilder sql("SELECT f.id, f.json, (SELECT problem FROM series WHERE id = f.series) FROM targets t");
+  sql.add("CROSS JOIN LATERAL (SELECT id FROM builds b WHERE target = t.id AND branch = ?", runs.branch)
+      .add("AND EXISTS (SELECT FROM runs WHERE branch_build = b.id AND NOT excluded OFFSET 0)")
+      .add("ORDER BY date DESC, id DESC LIMIT 1) b JOIN branch_findings f ON f.build = b.id")
+      .add("WHERE t.name LIKE ANY(?)", runs.visible)
+      .add_if("AND t.name = ?", runs.target);
+  if (filter.after != 0) sql.add("AND f.id < ?", filter.after);
+  return read_branch_findings(db, sql, filter, "ORDER BY f.id DESC");
 }
 
 }  // namespace convwatch::server

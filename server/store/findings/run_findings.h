@@ -32,11 +32,11 @@ std::vector<RunCourse> read_courses(db::Connection& db, std::span<const RunRecor
 std::vector<RunSeries> read_standing(db::Connection& db, std::span<const RunRecord* const> runs,
                                      std::optional<std::span<const Id>> among);
 
-// The ids of the findings that a main run's build raised, confirmed, opened again or fixed, as far as they
+// The ids of the findings that a tracked run's build raised, confirmed, opened again or fixed, as far as they
 // bear on the run. Open alarms come first, then suspicions.
 std::vector<std::int64_t> news_of_run(db::Connection& db, const RunRecord& run);
 
-// A finding of a branch's build, as the API serves it.
+// A finding of an untracked branch's build, as the API serves it.
 struct BranchFinding {
   std::int64_t id = 0;
   Id series = 0;
@@ -60,6 +60,11 @@ struct BranchFilter {
   std::int64_t after = 0;  // an id
   std::int64_t limit = 0;
 };
+
+// Those of each target's newest build on an untracked branch, with their JSON and problem alone. They descend
+// by id, from below `filter.after` unless that is 0.
+std::vector<BranchFinding> list_newest_branch_findings(db::Connection& db, const RunFilter& runs,
+                                                       const BranchFilter& filter);
 
 // Those that bear on a run, by id, with their JSON and problem alone.
 std::vector<BranchFinding> list_branch_findings(db::Connection& db, const RunRecord& run,

@@ -34,9 +34,10 @@ constexpr std::string_view kSuites = R"(
 // As the suite lists the layer now or, for a fixed finding, last did.
 constexpr std::string_view kCounts = R"(
   SELECT coalesce((SELECT count FROM layers WHERE series = f.series AND suite + 0 = $2
-                   AND (listed OR f.fixed_at IS NOT NULL) ORDER BY listed DESC, id DESC LIMIT 1), 0)
+                   AND (holds_on(f.branch, listed, listed_on) OR f.fixed_at IS NOT NULL)
+                   ORDER BY holds_on(f.branch, listed, listed_on) DESC, id DESC LIMIT 1), 0)
   FROM unnest($1) WITH ORDINALITY u (id, place)
-  CROSS JOIN LATERAL (SELECT series, fixed_at FROM findings WHERE id = u.id OFFSET 0) f ORDER BY u.place)";
+  CROSS JOIN LATERAL (SELECT series, branch, fixed_at FROM findings WHERE id = u.id OFFSET 0) f ORDER BY u.place)";
 
 constexpr std::string_view kIncident = R"(
   SELECT i.cause, i.first_bad, i.suite,
@@ -73,6 +74,7 @@ constexpr std::string_view kCorrectTimes = R"(
 constexpr std::string_view kAffectedSeries = R"(
   SELECT ARRAY(
     SELECT series FROM findings WHERE first_bad = $1 AND incident + 0 IS NOT NULL
+      AND branch = (SELECT branch FROM incidents WHERE id = $2)
       AND (fixed_at IS NULL OR confirmed_at IS NOT NULL)
     UNION SELECT series FROM findings WHERE incident = $2 AND (fixed_at IS NULL OR confirmed_at IS NOT NULL)
     UNION SELECT series FROM findings WHERE id = ANY($3)
@@ -81,6 +83,7 @@ constexpr std::string_view kAffectedSeries = R"(
 constexpr std::string_view kTimesOnceCorrect = R"(
   SELECT f.id, later.after_time_ms
   FROM findings f JOIN findings later ON later.series = f.series AND later.first_bad = f.fixed_at
+    AND later.branch = f.branch
   WHERE f.incident = $1 AND f.kind = 'wrong_result' AND (later.kind = 'corrected' OR later.onset = 'correction'))";
 
 constexpr std::string_view kTellingResults = R"(

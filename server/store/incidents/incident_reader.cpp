@@ -15,7 +15,7 @@ constexpr std::string_view kIncidentRows = R"(
 
 // The page is chosen first, so that only its incidents' findings are read.
 constexpr std::string_view kIncidentPage = R"(
-  SELECT i.id, i.target, i.target_name, i.summary, i.cost_ms, f.count, f.last_good, i.label,
+  SELECT i.id, i.target, i.target_name, i.branch, i.summary, i.cost_ms, f.count, f.last_good, i.label,
     CASE WHEN i.state = 'fixed' THEN f.fixed_in END, i.date, i.note, i.ticket, i.withdrawn, i.stale,
     costs.names, costs.costs, s.name, i.cause, coalesce(f.kind, 'missing'), i.state, i.confidence
   FROM ({}{}) i
@@ -71,8 +71,8 @@ std::vector<IncidentRecord> select_incidents(db::Connection& db, const Condition
        db.query_with(fmt::format(kIncidentPage, kIncidentRows, where.sql, order), where.parameters)) {
     IncidentRecord& i = incidents.emplace_back();
     Columns columns(row);
-    columns.into(i.id, i.target_id, i.target, i.summary, i.cost_ms, i.finding_count, i.last_good, i.first_bad,
-                 i.fixed_in, i.date, i.note, i.ticket, i.withdrawn, i.stale);
+    columns.into(i.id, i.target_id, i.target, i.branch, i.summary, i.cost_ms, i.finding_count, i.last_good,
+                 i.first_bad, i.fixed_in, i.date, i.note, i.ticket, i.withdrawn, i.stale);
     std::vector<std::string> suites;
     std::vector<double> costs;
     columns.into(suites, costs);
@@ -98,6 +98,7 @@ std::vector<IncidentRecord> list_incidents(db::Connection& db, const IncidentFil
                                            IncidentOrder order, std::optional<IncidentKey> after) {
   Conditions where = target_conditions(filter, "i.target");
   where.add("NOT i.withdrawn");
+  where.add_if("i.branch = {}", filter.branch);
   where.add_if(
       "EXISTS (SELECT FROM incident_suites c JOIN suites u ON u.id = c.suite"
       " WHERE c.incident = i.id AND u.name = {} OFFSET 0)",
@@ -128,6 +129,7 @@ std::vector<FindingRecord> list_findings(db::Connection& db, const FindingFilter
   Conditions where = target_conditions(filter, "f.target");
   if (!filter.states.empty()) where.add("f.state = ANY({})", filter.states);
   where.add_if("(f.confirmed_at IS NOT NULL) = ({} = 'confirmed')", filter.confidence);
+  where.add_if("f.branch = {}", filter.branch);
   where.add_if("f.kind = {}", filter.kind);
   where.add_if("f.series = ANY(array(SELECT id FROM series WHERE problem = {}))", filter.problem);
   where.add_if("f.incident = {}", filter.incident);

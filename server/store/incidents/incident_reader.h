@@ -14,6 +14,7 @@ struct IncidentRecord {
   std::int64_t id = 0;
   Id target_id = 0;
   std::string target;
+  std::string branch;
   std::string suite;
   Cause cause = Cause::slowdown;
   FindingKind kind = FindingKind::missing;  // the gravest of its findings
@@ -37,6 +38,7 @@ struct IncidentRecord {
 struct ListFilter {
   std::vector<std::string> visible{"%"};  // LIKE patterns of targets
   std::optional<std::string> target;
+  std::optional<std::string> branch;
   std::vector<std::string> states;  // empty for all
   std::optional<std::string> confidence;
   std::int64_t limit = 0;

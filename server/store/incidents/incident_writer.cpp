@@ -13,7 +13,7 @@ using Ids = std::vector<std::int64_t>;
 constexpr std::string_view kClasses = R"(
   SELECT kind, onset, first_bad, last_good, before_solver_code, after_solver_code, incident,
          fixed_at IS NOT NULL AND confirmed_at IS NULL, array_agg(id)
-  FROM findings WHERE first_bad = ANY($1) AND kind NOT IN ('speedup', 'solver_change', 'corrected')
+  FROM findings WHERE first_bad = ANY($1) AND branch = $2 AND kind NOT IN ('speedup', 'solver_change', 'corrected')
   GROUP BY 1, 2, 3, 4, 5, 6, 7, 8 ORDER BY 1, 2, 3, 4, 5, 6, 7, 8)";
 
 // A summary tells of the findings that are open or, failing those, dismissed, fixed or refuted. An open one
@@ -27,14 +27,14 @@ constexpr std::string_view kCosts = R"(
       sum(f.lost) FILTER (WHERE f.told AND f.kind = 'broad_slowdown')))::float8 AS told_ms
     FROM (
       SELECT *, tier = min(tier) OVER (PARTITION BY incident) AS told FROM (
-        SELECT incident, series, layer, kind, first_bad, fixed_at,
+        SELECT incident, branch, series, layer, kind, first_bad, fixed_at,
           greatest(0, CASE WHEN fixed_at IS NULL AND now_since IS NOT NULL THEN now_time_ms ELSE after_time_ms END
                       - before_time_ms)::numeric AS lost,
           {} AS tier
         FROM findings WHERE incident = ANY($1)) tiered) f
     CROSS JOIN LATERAL (
       SELECT suite, max(count) AS count FROM (
-        SELECT suite, count FROM layers WHERE series = f.series AND listed AND f.fixed_at IS NULL
+        SELECT suite, count FROM layers WHERE series = f.series AND holds_on(f.branch, listed, listed_on) AND f.fixed_at IS NULL
         UNION ALL
         SELECT l.suite, l.count FROM builds b
         CROSS JOIN LATERAL (SELECT run, layer FROM results WHERE series = f.series AND build_date >= b.date
@@ -65,7 +65,9 @@ constexpr std::string_view kSettle = R"(
     SELECT suite, cost_ms FROM incident_suites c WHERE incident = was.id
     ORDER BY told_ms DESC, (SELECT name FROM suites WHERE id = c.suite) LIMIT 1) top ON true
   WHERE i.id = was.id AND i.id = ANY($1)
-  RETURNING was.state, was.confidence, i.state, i.confidence, i.id, i.withdrawn, i.summary)";
+  RETURNING was.state, was.confidence, i.state, i.confidence, i.id, i.withdrawn,
+    i.branch <> 'main' AND NOT EXISTS (SELECT FROM findings f JOIN builds b ON b.id IN (f.confirmed_at, f.lapsed_at)
+                                       WHERE f.incident = i.id AND b.branch = i.branch), i.summary)";
 
 IncidentStatus read_status(Columns& columns) {
   return {columns.named<FindingState>(), columns.named<Confidence>()};
@@ -73,9 +75,10 @@ IncidentStatus read_status(Columns& columns) {
 
 }  // namespace
 
-std::vector<FindingClass> read_finding_classes(db::Connection& db, std::span<const Id> builds) {
+std::vector<FindingClass> read_finding_classes(db::Connection& db, std::string_view branch,
+                                               std::span<const Id> builds) {
   std::vector<FindingClass> classes;
-  for (const db::Row& row : db.query(kClasses, builds)) {
+  for (const db::Row& row : db.query(kClasses, builds, branch)) {
     Columns columns(row);
     FindingClass& each = classes.emplace_back();
     Finding& sample = each.sample;
@@ -89,13 +92,14 @@ std::vector<FindingClass> read_finding_classes(db::Connection& db, std::span<con
   return classes;
 }
 
-std::vector<IncidentPlace> read_incident_places(db::Connection& db, std::span<const Id> builds,
+std::vector<IncidentPlace> read_incident_places(db::Connection& db, std::string_view branch,
+                                                std::span<const Id> builds,
                                                 std::span<const std::int64_t> named) {
   std::vector<IncidentPlace> places;
   for (const db::Row& row : db.query(R"(
-      SELECT id, first_bad, triage IS NOT NULL, cause FROM incidents WHERE first_bad = ANY($1)
+      SELECT id, first_bad, triage IS NOT NULL, cause FROM incidents WHERE first_bad = ANY($1) AND branch = $3
       UNION SELECT id, first_bad, triage IS NOT NULL, cause FROM incidents WHERE id = ANY($2) AND withdrawn)",
-                                     builds, named)) {
+                                     builds, named, branch)) {
     Columns columns(row);
     IncidentPlace& place = places.emplace_back();
     columns.into(place.id, place.first_bad, place.ruled);
@@ -104,11 +108,11 @@ std::vector<IncidentPlace> read_incident_places(db::Connection& db, std::span<co
   return places;
 }
 
-std::int64_t insert_incident(db::Connection& db, Id target, Id first_bad, Cause cause) {
+std::int64_t insert_incident(db::Connection& db, const Line& line, Id first_bad, Cause cause) {
   return db
-      .query(R"(INSERT INTO incidents (target, first_bad, cause, state, confidence)
-                VALUES ($1, $2, $3, 'open', 'suspected') RETURNING id)",
-             target, first_bad, name_of(cause))
+      .query(R"(INSERT INTO incidents (target, first_bad, cause, state, confidence, branch)
+                VALUES ($1, $2, $3, 'open', 'suspected', $4) RETURNING id)",
+             line.target, first_bad, name_of(cause), line.branch)
       .value<std::int64_t>();
 }
 
@@ -121,18 +125,21 @@ void join_incident(db::Connection& db, std::int64_t incident, std::span<const st
   db.query("UPDATE findings SET incident = $1 WHERE id = ANY($2)", incident, findings);
 }
 
-Ids incidents_at(db::Connection& db, std::span<const Id> builds) {
+Ids incidents_at(db::Connection& db, std::string_view branch, std::span<const Id> builds) {
   return db
-      .query("SELECT array(SELECT id FROM incidents WHERE first_bad = ANY($1) AND NOT withdrawn)", builds)
+      .query(
+          "SELECT array(SELECT id FROM incidents WHERE first_bad = ANY($1) AND branch = $2 AND NOT "
+          "withdrawn)",
+          builds, branch)
       .value<Ids>();
 }
 
-Ids incidents_open_on(db::Connection& db, std::span<const Id> series) {
+Ids incidents_open_on(db::Connection& db, std::string_view branch, std::span<const Id> series) {
   if (series.empty()) return {};
   return db
       .query(R"(SELECT array(SELECT DISTINCT incident + 0 FROM findings
-                             WHERE series = ANY($1) AND fixed_at IS NULL AND incident + 0 IS NOT NULL))",
-             series)
+                             WHERE series = ANY($1) AND branch = $2 AND fixed_at IS NULL AND incident + 0 IS NOT NULL))",
+             series, branch)
       .value<Ids>();
 }
 
@@ -148,7 +155,7 @@ std::vector<SettledIncident> settle_incidents(db::Connection& db, std::span<cons
     SettledIncident& incident = settled.emplace_back();
     incident.before = read_status(columns);
     incident.now = read_status(columns);
-    columns.into(incident.id, incident.withdrawn, incident.summary);
+    columns.into(incident.id, incident.withdrawn, incident.inherited, incident.summary);
   }
   return settled;
 }

@@ -8,6 +8,7 @@
 
 #include "server/detect/grouping.h"
 #include "server/store/ids.h"
+#include "server/store/line.h"
 
 // All of these need the lock of the incidents' target.
 namespace convwatch::server {
@@ -20,7 +21,8 @@ struct FindingClass {
 };
 
 // Of those that began at the builds.
-std::vector<FindingClass> read_finding_classes(db::Connection& db, std::span<const Id> builds);
+std::vector<FindingClass> read_finding_classes(db::Connection& db, std::string_view branch,
+                                               std::span<const Id> builds);
 
 struct IncidentPlace {
   std::int64_t id = 0;
@@ -30,18 +32,21 @@ struct IncidentPlace {
 };
 
 // Those that begin at the builds, and those of `named` that are withdrawn.
-std::vector<IncidentPlace> read_incident_places(db::Connection& db, std::span<const Id> builds,
+std::vector<IncidentPlace> read_incident_places(db::Connection& db, std::string_view branch,
+                                                std::span<const Id> builds,
                                                 std::span<const std::int64_t> named);
 
-std::int64_t insert_incident(db::Connection& db, Id target, Id first_bad, Cause cause);
+std::int64_t insert_incident(db::Connection& db, const Line& line, Id first_bad, Cause cause);
 void move_incident(db::Connection& db, std::int64_t incident, Id first_bad, Cause cause);
 void join_incident(db::Connection& db, std::int64_t incident, std::span<const std::int64_t> findings);
 
 // Those that begin at one of the builds.
-std::vector<std::int64_t> incidents_at(db::Connection& db, std::span<const Id> builds);
+std::vector<std::int64_t> incidents_at(db::Connection& db, std::string_view branch,
+                                       std::span<const Id> builds);
 
 // Those that have a finding on one of the series which is not fixed.
-std::vector<std::int64_t> incidents_open_on(db::Connection& db, std::span<const Id> series);
+std::vector<std::int64_t> incidents_open_on(db::Connection& db, std::string_view branch,
+                                            std::span<const Id> series);
 
 struct IncidentStatus {
   FindingState state = FindingState::open;
@@ -55,7 +60,8 @@ struct SettledIncident {
   IncidentStatus before;
   IncidentStatus now;
   bool withdrawn = false;
-  std::string summary;  // as last written
+  bool inherited = false;  // its branch has added nothing to what was known at its fork
+  std::string summary;     // as last written
 };
 
 // Derives the incidents' states and their suites' costs from their findings. Their summaries become stale.

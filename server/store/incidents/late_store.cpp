@@ -2,20 +2,25 @@
 
 #include "server/store/columns.h"
 #include "server/store/sql_builder.h"
+#include "server/store/targets/histories.h"
 
 namespace convwatch::server {
 namespace {
 
 // By date, so that a long backfill does not push the nightlies out.
 constexpr std::string_view kArrivals = R"(
-  SELECT s.id, s.target, s.name, s.retired, coalesce(r.dates, '{}'), coalesce(r.received, '{}'),
+  SELECT s.id, s.target, s.name, line.branch, holds_on(line.branch, s.retired, s.retired_on),
+         (SELECT tracked_branches FROM targets WHERE id = s.target), coalesce(r.dates, '{}'), coalesce(r.received, '{}'),
          i.id, i.opened_at, i.summary, i.state, i.seen_silence
   FROM suites s
+  CROSS JOIN LATERAL (SELECT 'main' UNION ALL SELECT branch FROM histories WHERE target = s.target) line (branch)
   CROSS JOIN LATERAL (
     SELECT array_agg(build_date) AS dates, array_agg(received) AS received
-    FROM (SELECT build_date, received FROM runs WHERE suite = s.id AND build IS NOT NULL AND NOT partial AND NOT retest
+    FROM (SELECT build_date, received FROM runs WHERE suite = s.id AND branch = line.branch
+            AND build IS NOT NULL AND NOT partial AND NOT retest
           ORDER BY build_date DESC, id DESC LIMIT 150) newest) r
-  LEFT JOIN LATERAL (SELECT * FROM incidents WHERE suite = s.id AND cause = 'late' ORDER BY id + 0 DESC LIMIT 1) i ON true)";
+  LEFT JOIN LATERAL (SELECT * FROM incidents WHERE suite = s.id AND cause = 'late' AND branch = line.branch
+                     ORDER BY id + 0 DESC LIMIT 1) i ON true)";
 
 }  // namespace
 
@@ -26,7 +31,9 @@ std::vector<SuiteArrivals> read_arrivals(db::Connection& db, std::optional<Id> o
     std::vector<Timestamp> dates;
     std::vector<Timestamp> received;
     Columns columns(row);
-    columns.into(suite.id, suite.target, suite.name, suite.retired, dates, received);
+    std::vector<std::string> globs;
+    columns.into(suite.id, suite.target, suite.name, suite.branch, suite.retired, globs, dates, received);
+    suite.retired = suite.retired || !is_tracked(globs, suite.branch);
     for (std::size_t i = 0; i < dates.size(); ++i) suite.runs.push_back({dates[i], received[i]});
     const auto incident = columns.next<std::optional<std::int64_t>>();
     if (!incident) continue;
@@ -44,10 +51,10 @@ std::int64_t insert_late_incident(db::Connection& db, const SuiteArrivals& suite
   return db
       .query(R"(
       WITH late AS (
-        INSERT INTO incidents (target, suite, cause, state, confidence, summary, opened_at)
-        VALUES ($1, $2, 'late', 'open', 'confirmed', $3, $4) RETURNING id)
+        INSERT INTO incidents (target, suite, cause, state, confidence, summary, opened_at, branch)
+        VALUES ($1, $2, 'late', 'open', 'confirmed', $3, $4, $5) RETURNING id)
       INSERT INTO incident_suites (incident, suite, cost_ms, told_ms) SELECT id, $2, 0, 0 FROM late RETURNING incident)",
-             suite.target, suite.id, summary, due)
+             suite.target, suite.id, summary, due, suite.branch)
       .value<std::int64_t>();
 }
 
@@ -58,7 +65,7 @@ void close_late_incident(db::Connection& db, std::int64_t incident) {
 void rule_on_late_incident(db::Connection& db, std::int64_t incident, FindingState state) {
   db.query(R"(
       UPDATE incidents i SET state = $2, triage = nullif($2, 'open'), seen_silence = extract(epoch FROM now() - (
-        SELECT max(received) FROM runs WHERE suite = i.suite AND build IS NOT NULL AND NOT partial
+        SELECT max(received) FROM runs WHERE suite = i.suite AND branch = i.branch AND build IS NOT NULL AND NOT partial
           AND received < i.opened_at))
       WHERE id = $1 AND state <> 'fixed')",
            incident, name_of(state));

@@ -25,11 +25,13 @@ struct SuiteArrivals {
   Id id = 0;
   Id target = 0;
   std::string name;
-  bool retired = false;
-  std::vector<DatedArrival> runs;  // its newest complete ones on main
+  std::string branch;
+  bool retired = false;            // or the branch is tracked no more
+  std::vector<DatedArrival> runs;  // its newest complete ones on the branch
   std::optional<LateIncident> latest;
 };
 
+// One for each suite and branch.
 std::vector<SuiteArrivals> read_arrivals(db::Connection& db, std::optional<Id> only_suite);
 
 // The rest needs the target's lock.

@@ -11,32 +11,37 @@ namespace {
 
 constexpr std::chrono::days kRecent{30};
 
+// An incident on its target's default branch, which is written '', is held against the others' default
+// branches, and any other against the branch of its name.
 constexpr std::string_view kOwnProblems = R"(
-  SELECT u.id, f.target, (SELECT problem FROM series WHERE id = f.series), (SELECT date FROM builds WHERE id = f.first_bad)
+  SELECT u.id, f.target, (SELECT problem FROM series WHERE id = f.series), (SELECT date FROM builds WHERE id = f.first_bad),
+    coalesce(nullif(f.branch, (SELECT default_branch FROM targets WHERE id = f.target)), '')
   FROM unnest($1) u (id)
-  CROSS JOIN LATERAL (SELECT target, series, first_bad FROM findings WHERE incident = u.id
+  CROSS JOIN LATERAL (SELECT target, branch, series, first_bad FROM findings WHERE incident = u.id
                       ORDER BY fixed_at IS NOT NULL, series LIMIT 200) f)";
 
 // Once for each problem, however many incidents share it.
 constexpr std::string_view kNumerics = R"(
-  SELECT s.problem, s.target, t.name, newest.status, newest.build_date, theirs.id IS NOT NULL, theirs.incident
-  FROM series s
-  CROSS JOIN LATERAL (SELECT name FROM targets WHERE id = s.target AND name LIKE ANY($2) OFFSET 0) t
+  SELECT s.problem, asked.branch, s.target, t.name, newest.status, newest.build_date, theirs.id IS NOT NULL, theirs.incident
+  FROM unnest($1, $3) asked (problem, branch)
+  CROSS JOIN LATERAL (SELECT * FROM series WHERE problem = asked.problem OFFSET 0) s
+  CROSS JOIN LATERAL (SELECT name, coalesce(nullif(asked.branch, ''), default_branch) AS branch FROM targets
+                      WHERE id = s.target AND name LIKE ANY($2) OFFSET 0) t
   CROSS JOIN LATERAL (
     SELECT x.status, x.build_date FROM results x
-    WHERE x.series = s.id AND (SELECT build IS NOT NULL AND NOT excluded FROM runs WHERE id = x.run)
+    WHERE x.series = s.id AND (SELECT build IS NOT NULL AND branch = t.branch AND NOT excluded FROM runs WHERE id = x.run)
     ORDER BY x.build_date DESC LIMIT 1) newest
   LEFT JOIN LATERAL (
     SELECT id, incident FROM findings
-    WHERE series = s.id AND kind IN ('wrong_result', 'accuracy_loss') AND fixed_at IS NULL
+    WHERE series = s.id AND branch = t.branch AND kind IN ('wrong_result', 'accuracy_loss') AND fixed_at IS NULL
       AND (state <> 'false_alarm' OR kind = 'wrong_result')
-    ORDER BY kind DESC LIMIT 1) theirs ON true
-  WHERE s.problem = ANY($1))";
+    ORDER BY kind DESC LIMIT 1) theirs ON true)";
 
 // A result from before the incident says nothing about a change.
 constexpr std::string_view kChange = R"(
   WITH ours AS (
-    SELECT f.target, f.kind, s.problem, b.date
+    SELECT f.target, f.kind, s.problem, b.date,
+      nullif(f.branch, (SELECT default_branch FROM targets WHERE id = f.target)) AS branch
     FROM findings f JOIN series s ON s.id = f.series JOIN builds b ON b.id = f.first_bad
     WHERE f.incident = $1 ORDER BY s.problem LIMIT 200)
   SELECT t.name, count(theirs.id) > 0, min(theirs.incident)
@@ -46,7 +51,8 @@ constexpr std::string_view kChange = R"(
   LEFT JOIN LATERAL (
     SELECT f.id, f.incident FROM findings f
     JOIN builds began ON began.id = f.first_bad LEFT JOIN builds fixed ON fixed.id = f.fixed_at
-    WHERE f.series = s.id AND f.kind = ours.kind AND f.state <> 'false_alarm'
+    WHERE f.series = s.id AND f.branch = coalesce(ours.branch, t.default_branch) AND f.kind = ours.kind
+      AND f.state <> 'false_alarm'
       AND (f.fixed_at IS NULL OR f.confirmed_at IS NOT NULL AND fixed.date > ours.date)
       AND began.date <= ours.date + interval '7 days'
       AND (f.kind NOT IN ('slowdown', 'broad_slowdown') OR began.date >= ours.date - interval '7 days')
@@ -54,6 +60,7 @@ constexpr std::string_view kChange = R"(
   WHERE theirs.id IS NOT NULL OR EXISTS (
     SELECT FROM results x JOIN runs r ON r.id = x.run
     WHERE x.series = s.id AND x.status = 0 AND r.build IS NOT NULL AND NOT r.excluded
+      AND r.branch = coalesce(ours.branch, t.default_branch)
       AND x.build_date >= ours.date - interval '12 hours')
   GROUP BY t.name ORDER BY 2 DESC, t.name LIMIT 100)";
 
@@ -89,16 +96,21 @@ std::map<std::int64_t, std::vector<OtherTarget>> read_numerics_elsewhere(
     db::Connection& db, std::span<const std::int64_t> incidents, const std::vector<std::string>& visible) {
   if (incidents.empty()) return {};
   const db::Rows own = db.query(kOwnProblems, incidents);
-  std::unordered_map<std::string_view, std::vector<Numerics>> by_problem;
+  std::map<std::pair<std::string_view, std::string_view>, std::vector<Numerics>> by_problem;  // and branch
   std::vector<std::string_view> problems;
+  std::vector<std::string_view> branches;
   for (const db::Row& row : own) {
     const auto problem = row.get<std::string_view>(2);
-    if (by_problem.try_emplace(problem).second) problems.push_back(problem);
+    const auto branch = row.get<std::string_view>(4);
+    if (!by_problem.try_emplace({problem, branch}).second) continue;
+    problems.push_back(problem);
+    branches.push_back(branch);
   }
-  const db::Rows states = db.query(kNumerics, problems, visible);
+  const db::Rows states = db.query(kNumerics, problems, visible, branches);
   for (const db::Row& row : states) {
     Columns columns(row);
-    Numerics& theirs = by_problem.at(columns.next<std::string_view>()).emplace_back();
+    Numerics& theirs =
+        by_problem.at({columns.next<std::string_view>(), columns.next<std::string_view>()}).emplace_back();
     columns.into(theirs.target, theirs.name);
     theirs.status = columns.status();
     columns.into(theirs.date, theirs.affected, theirs.incident);
@@ -109,7 +121,7 @@ std::map<std::int64_t, std::vector<OtherTarget>> read_numerics_elsewhere(
     const auto [incident, target, problem, first_bad] =
         row.as<std::int64_t, Id, std::string_view, Timestamp>();
     auto& by_target = summaries[incident];
-    for (const Numerics& theirs : by_problem.at(problem)) {
+    for (const Numerics& theirs : by_problem.at({problem, row.get<std::string_view>(4)})) {
       if (theirs.target != target) by_target[theirs.target].add(theirs, first_bad);
     }
   }

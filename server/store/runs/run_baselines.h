@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "server/detect/verdict.h"
@@ -8,6 +9,16 @@
 
 // What runs were judged against. A run that arrives in order gets this from the analysis.
 namespace convwatch::server {
+
+// The part of a history that lies before a run: on a tracked branch its own, and on another its base's.
+struct RunPast {
+  std::string branch;
+  std::vector<Id> inherited;  // builds of other branches
+  Timestamp until;            // the date of the last build
+  Id own_build = 0;           // which is no part of it
+};
+
+RunPast past_of(db::Connection& db, Id run);
 
 // Works it out from the stored results.
 RunBaseline find_baseline(db::Connection& db, Id run);

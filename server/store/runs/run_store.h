@@ -28,8 +28,9 @@ struct RunRecord {
   bool partial = false;
   bool excluded = false;
   bool retest = false;
-  Build build;       // as its document has it
-  Timestamp placed;  // its date in history
+  bool tracked = true;  // it is part of its branch's history; otherwise it is judged against a base
+  Build build;          // as its document has it
+  Timestamp placed;     // its date in history
   Timestamp received;
   std::optional<RunBaseline> baseline;  // nothing until it is worked out
   std::int32_t result_count = 0;
@@ -38,8 +39,6 @@ struct RunRecord {
   std::optional<double> pick_ratio;
   std::int32_t pick_problems = 0;
   std::int32_t pick_wrong_candidates = 0;
-
-  bool on_main() const { return branch == kMainBranch; }
 };
 
 struct RunFilter {
@@ -51,7 +50,8 @@ struct RunFilter {
   std::optional<std::string> branch_part;
   std::optional<std::string> build_part;
   std::optional<std::string> commit;  // either may abbreviate the other
-  bool complete_only = false;         // neither partial nor excluded
+  bool tracked_only = false;
+  bool complete_only = false;  // neither partial nor excluded
   TargetPatterns visible{"%"};
   std::optional<Id> after;  // the last run of the previous page
   std::int64_t limit = 1;
@@ -66,9 +66,6 @@ std::vector<RunRecord> runs_with_ids(db::Connection& db, const std::vector<Id>& 
 std::vector<RunRecord> runs_of_builds(db::Connection& db, const std::vector<Id>& builds);
 
 std::optional<RunRecord> find_run(db::Connection& db, std::string_view uid);
-
-// The newest complete run of the same suite on main whose build is earlier; for a branch, not later.
-std::optional<RunRecord> previous_run(db::Connection& db, const RunRecord& run);
 
 // The document without its results.
 Run read_run_header(db::Connection& db, const RunRecord& record);

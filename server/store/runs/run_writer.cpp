@@ -13,7 +13,7 @@ constexpr std::string_view kInsertRun = R"(
                       build_label, build_commit, build_repository, build_base, library_version, device_id,
                       result_count, candidate_count, status_counts, total_ms, pick_ratio, pick_problems,
                       pick_wrong_candidates, baseline_compared)
-    VALUES ($1, $2, $3, $4, CASE WHEN $4 = 'main' THEN $5 END, CASE WHEN $4 <> 'main' THEN $5 END, $6, $7, $8,
+    VALUES ($1, $2, $3, $4, CASE WHEN $27 THEN $5 END, CASE WHEN NOT $27 THEN $5 END, $6, $7, $8,
             nullif($9, $8), $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, 0)
     ON CONFLICT (uid) DO NOTHING
     RETURNING id)
@@ -51,7 +51,8 @@ auto split(const Pairs& pairs) {
 
 }  // namespace
 
-std::optional<Id> insert_run(db::Connection& db, Id target, const Run& run, const RunStamp& stamp) {
+std::optional<Id> insert_run(db::Connection& db, Id target, const Run& run, const RunStamp& stamp,
+                             bool tracked) {
   const Totals totals = add_up(run);
   const Build& build = run.build;
   const auto [keys, values] = split(run.environment);
@@ -63,28 +64,32 @@ std::optional<Id> insert_run(db::Connection& db, Id target, const Run& run, cons
                stamp.results, totals.candidates, totals.statuses, totals.ms, totals.picks.geomean_ratio,
                static_cast<std::int32_t>(totals.picks.rated),
                static_cast<std::int32_t>(totals.picks.with_wrong_candidate), keys, values, unknown_names,
-               unknown_values);
+               unknown_values, tracked);
   return rows.empty() ? std::nullopt : std::optional(rows.value<Id>());
 }
 
 void save_answer(db::Connection& db, Id run, const Answer& answer) {
   db.query(R"(
       UPDATE run_details SET verdict = $2, findings = $3, findings_left_out = $4, standing = $5,
-                             baseline_label = $6, baseline_compared = $7, warnings = $8
+                             baseline_label = $6, baseline_compared = $7, warnings = $8, baseline_branch = $9,
+                             base_unknown = $10, baseline_ms = $11
       WHERE run = $1)",
            run, name_of(answer.verdict), answer.findings, answer.findings_left_out, answer.standing,
-           answer.baseline.build, answer.baseline.compared, answer.warnings);
+           answer.baseline.build, answer.baseline.compared, answer.warnings, answer.baseline.branch,
+           answer.base_unknown, answer.baseline_ms);
 }
 
 Answer read_answer(db::Connection& db, Id run) {
   const db::Rows rows = db.query(R"(
-      SELECT verdict, findings, findings_left_out, standing, baseline_label, baseline_compared, warnings
+      SELECT verdict, findings, findings_left_out, standing, baseline_label, baseline_compared, warnings,
+             baseline_branch, base_unknown, baseline_ms
       FROM run_details WHERE run = $1)",
                                  run);
   Columns columns(rows[0]);
   Answer answer{columns.named<Verdict>()};
   columns.into(answer.findings, answer.findings_left_out, answer.standing, answer.baseline.build,
-               answer.baseline.compared, answer.warnings);
+               answer.baseline.compared, answer.warnings, answer.baseline.branch, answer.base_unknown,
+               answer.baseline_ms);
   return answer;
 }
 

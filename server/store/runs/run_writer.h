@@ -12,7 +12,8 @@
 namespace convwatch::server {
 
 // Stores all of a run but its results, at the stamp's place. Nothing if its id is taken.
-std::optional<Id> insert_run(db::Connection& db, Id target, const Run& run, const RunStamp& stamp);
+std::optional<Id> insert_run(db::Connection& db, Id target, const Run& run, const RunStamp& stamp,
+                             bool tracked);
 
 // The answer to a run's POST, which a repeat gets again.
 struct Answer {
@@ -22,6 +23,8 @@ struct Answer {
   std::optional<std::int32_t> standing;  // nothing, like the rest, for a run that an older release answered
   RunBaseline baseline;
   std::vector<std::string> warnings;
+  bool base_unknown = false;        // so the baseline is a guess
+  std::vector<double> baseline_ms;  // of each result, 0 for none; empty unless it was asked for
 };
 
 void save_answer(db::Connection& db, Id run, const Answer& answer);

@@ -4,11 +4,13 @@
 #include "server/detect/observation.h"
 #include "server/store/columns.h"
 #include "server/store/sql_builder.h"
+#include "server/store/targets/histories.h"
 
 namespace convwatch::server {
 namespace {
 
-std::vector<RunStamp> select_stamps(db::Connection& db, std::string_view condition, Id key) {
+template <class Key>
+std::vector<RunStamp> select_stamps(db::Connection& db, std::string_view condition, const Key& key) {
   const db::Rows rows = SqlBuilder(R"(
       SELECT id, suite, coalesce(build, branch_build), build_date, partial, excluded, retest, candidate_count > 0,
              result_count, coalesce(stated_date, build_date), received, device_id
@@ -31,17 +33,21 @@ std::vector<RunStamp> select_stamps(db::Connection& db, std::string_view conditi
 
 }  // namespace
 
-Timeline load_timeline(db::Connection& db, Id target) {
+Timeline load_timeline(db::Connection& db, const Line& line) {
+  // A fork can move, so the findings of a branch may name builds that it inherits no more.
+  constexpr std::string_view kBuilds = R"(
+    SELECT id, date, label, branch FROM builds WHERE target = $1 AND branch = ANY(array(
+      SELECT 'main' UNION SELECT $2 UNION SELECT branch FROM histories WHERE target = $1 AND $2 <> 'main')))";
   std::vector<BuildKey> builds;
-  for (const db::Row& row :
-       db.query("SELECT id, date, label FROM builds WHERE target = $1 AND branch = 'main'", target)) {
+  std::vector<Id> with_runs = inherited_builds(db, line);
+  for (const db::Row& row : db.query(kBuilds, line.target, line.branch)) {
     BuildKey& build = builds.emplace_back();
-    Columns(row).into(build.id, build.date, build.label);
+    Columns(row).into(build.id, build.date, build.label, build.branch);
+    if (build.branch == line.branch) with_runs.push_back(build.id);
   }
   // By way of the builds, since most of a target's runs may be those of pull requests.
-  return {std::move(builds),
-          select_stamps(db, "build = ANY(array(SELECT id FROM builds WHERE target = ? AND branch = 'main'))",
-                        target)};
+  return {std::move(builds), select_stamps(db, "build = ANY(array(SELECT unnest(?)))", with_runs),
+          line.branch};
 }
 
 Id insert_build(db::Connection& db, Id target, std::string_view branch, Timestamp date,
@@ -84,23 +90,13 @@ BuildKey find_or_add_branch_build(db::Connection& db, Id target, std::string_vie
                                   target, branch, build.label, Timestamp(build.date - kNight),
                                   Timestamp(build.date + kNight), build.commit);
   if (found.empty())
-    return {insert_build(db, target, branch, build.date, build.label), build.date, build.label};
-  return {found[0].get<Id>(0), found[0].get<Timestamp>(1), build.label};
+    return {insert_build(db, target, branch, build.date, build.label), build.date, build.label,
+            std::string(branch)};
+  return {found[0].get<Id>(0), found[0].get<Timestamp>(1), build.label, std::string(branch)};
 }
 
 std::vector<RunStamp> branch_runs(db::Connection& db, Id build) {
   return select_stamps(db, "branch_build = ? AND NOT excluded", build);
-}
-
-std::optional<Id> find_named_build(db::Connection& db, Id target, std::string_view name) {
-  const db::Rows rows = db.query(R"(
-      SELECT build FROM runs
-      WHERE target = $1 AND build IS NOT NULL AND NOT excluded
-        AND ($2 IN (build_label, build_commit) OR least(length($2), length(build_commit)) >= 7
-             AND (starts_with(build_commit, $2) OR starts_with($2, build_commit)))
-      ORDER BY build_date DESC, build_label DESC LIMIT 1)",
-                                 target, name);
-  return rows.empty() ? std::nullopt : std::optional(rows.value<Id>());
 }
 
 }  // namespace convwatch::server

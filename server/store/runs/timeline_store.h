@@ -7,11 +7,12 @@
 #include "protocol/run.h"
 #include "server/detect/builds/timeline.h"
 #include "server/store/ids.h"
+#include "server/store/line.h"
 
 // Builds, and which runs they have.
 namespace convwatch::server {
 
-Timeline load_timeline(db::Connection& db, Id target);
+Timeline load_timeline(db::Connection& db, const Line& line);
 
 Id insert_build(db::Connection& db, Id target, std::string_view branch, Timestamp date,
                 std::string_view label);
@@ -20,14 +21,11 @@ void set_build_date(db::Connection& db, Id build, Timestamp date);
 // Stores the runs' `build`, `placed` and `retest`.
 void move_runs(db::Connection& db, std::span<const RunStamp> runs);
 
-// The build of a branch other than main that a run belongs to, which is made if there is none. A label there
+// The build of an untracked branch that a run belongs to, which is made if there is none. A label there
 // may be no more than the branch's name, so the commit has to match too.
 BuildKey find_or_add_branch_build(db::Connection& db, Id target, std::string_view branch, const Build& build);
 
 // Those that are not excluded.
 std::vector<RunStamp> branch_runs(db::Connection& db, Id build);
-
-// The newest build of main with this label or commit. Commits match where one abbreviates the other.
-std::optional<Id> find_named_build(db::Connection& db, Id target, std::string_view name);
 
 }  // namespace convwatch::server

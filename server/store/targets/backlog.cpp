@@ -46,31 +46,36 @@ std::vector<Id> all_series(db::Connection& db, Id target) {
       .value<std::vector<Id>>();
 }
 
-void add_pending(db::Connection& db, Id target, std::span<const Id> series, Timestamp since, bool upgrade) {
+void add_pending(db::Connection& db, const Line& line, std::span<const Id> series, Timestamp since,
+                 bool upgrade) {
   db.query(R"(
-      INSERT INTO pending_series AS p (series, target, since, upgrade) SELECT DISTINCT unnest($2), $1, $3, $4
-      ON CONFLICT (series) DO UPDATE SET since = least(p.since, $3), upgrade = p.upgrade OR $4
+      INSERT INTO pending_series AS p (series, target, since, upgrade, branch)
+      SELECT DISTINCT unnest($2), $1, $3, $4, $5
+      ON CONFLICT (series, branch) DO UPDATE SET since = least(p.since, $3), upgrade = p.upgrade OR $4
       WHERE p.since > $3 OR $4)",
-           target, series, since, upgrade);
+           line.target, series, since, upgrade, line.branch);
 }
 
-void remove_pending(db::Connection& db, std::span<const Id> series) {
-  db.query("DELETE FROM pending_series WHERE series = ANY($1)", series);
+void remove_pending(db::Connection& db, const Line& line, std::span<const Id> series) {
+  db.query("DELETE FROM pending_series WHERE series = ANY($1) AND branch = $2", series, line.branch);
 }
 
-bool has_pending(db::Connection& db, Id target) {
-  return !first_pending(db, target, 1).empty();
+bool has_pending(db::Connection& db, const Line& line) {
+  return !first_pending(db, line, 1).empty();
 }
 
-std::vector<PendingSeries> first_pending(db::Connection& db, Id target, std::int64_t limit) {
+std::vector<PendingSeries> first_pending(db::Connection& db, const Line& line, std::int64_t limit) {
   return read_pending(
-      db.query("SELECT series, since, upgrade FROM pending_series WHERE target = $1 ORDER BY series LIMIT $2",
-               target, limit));
+      db.query("SELECT series, since, upgrade FROM pending_series WHERE target = $1 AND branch = $2 "
+               "ORDER BY series LIMIT $3",
+               line.target, line.branch, limit));
 }
 
-std::vector<PendingSeries> pending_among(db::Connection& db, std::span<const Id> series) {
-  return read_pending(db.query(
-      "SELECT series, since, upgrade FROM pending_series WHERE series = ANY($1) ORDER BY series", series));
+std::vector<PendingSeries> pending_among(db::Connection& db, const Line& line, std::span<const Id> series) {
+  return read_pending(
+      db.query("SELECT series, since, upgrade FROM pending_series WHERE series = ANY($1) AND branch = $2 "
+               "ORDER BY series",
+               series, line.branch));
 }
 
 void note_deferral(db::Connection& db, Id target) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "server/store/ids.h"
+#include "server/store/line.h"
 
 // The reanalysis that is owed. It is stored with the change that calls for it, so a crash loses none.
 namespace convwatch::server {
@@ -32,11 +33,12 @@ std::vector<std::string> take_requests(db::Connection& db, Id target);
 std::vector<NamedLayer> named_layers(db::Connection& db, Id target);
 std::vector<Id> all_series(db::Connection& db, Id target);
 
-void add_pending(db::Connection& db, Id target, std::span<const Id> series, Timestamp since, bool upgrade);
-void remove_pending(db::Connection& db, std::span<const Id> series);
-bool has_pending(db::Connection& db, Id target);
-std::vector<PendingSeries> first_pending(db::Connection& db, Id target, std::int64_t limit);
-std::vector<PendingSeries> pending_among(db::Connection& db, std::span<const Id> series);
+void add_pending(db::Connection& db, const Line& line, std::span<const Id> series, Timestamp since,
+                 bool upgrade);
+void remove_pending(db::Connection& db, const Line& line, std::span<const Id> series);
+bool has_pending(db::Connection& db, const Line& line);
+std::vector<PendingSeries> first_pending(db::Connection& db, const Line& line, std::int64_t limit);
+std::vector<PendingSeries> pending_among(db::Connection& db, const Line& line, std::span<const Id> series);
 
 // Keeps the background task away for a moment, since more runs of a backfill may follow.
 void note_deferral(db::Connection& db, Id target);

@@ -12,13 +12,15 @@ namespace {
 
 template <class Key>
 std::optional<LockedTarget> lock_if_free(db::Connection& db, std::string_view condition, const Key& key) {
-  const db::Rows rows = SqlBuilder("SELECT id, name, revision, rules, now() FROM targets WHERE")
-                            .add(condition, key)
-                            .add("FOR NO KEY UPDATE SKIP LOCKED")
-                            .run(db);
+  const db::Rows rows =
+      SqlBuilder("SELECT id, name, revision, rules, now(), tracked_branches FROM targets WHERE")
+          .add(condition, key)
+          .add("FOR NO KEY UPDATE SKIP LOCKED")
+          .run(db);
   if (rows.empty()) return std::nullopt;
   LockedTarget target;
-  Columns(rows[0]).into(target.id, target.name, target.revision, target.rules, target.now);
+  Columns(rows[0]).into(target.id, target.name, target.revision, target.rules, target.now,
+                        target.tracked_branches);
   return target;
 }
 

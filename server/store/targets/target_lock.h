@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "server/store/ids.h"
 
@@ -14,6 +15,7 @@ struct LockedTarget {
   std::int64_t revision = 0;  // changes with everything that a server may remember of the target
   std::int16_t rules = 0;     // the version that last placed its runs
   Timestamp now;              // the database's, as of this transaction
+  std::vector<std::string> tracked_branches;  // globs
 };
 
 // Neither waits: both throw Busy if another transaction holds the lock.

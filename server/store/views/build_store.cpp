@@ -1,6 +1,7 @@
 #include "server/store/views/build_store.h"
 
 #include "server/store/columns.h"
+#include "server/store/runs/run_baselines.h"
 #include "server/store/sql_builder.h"
 
 namespace convwatch::server {
@@ -27,16 +28,16 @@ std::vector<Id> runs_before(db::Connection& db, const RunRecord& run) {
   constexpr std::string_view kRuns = R"(
     WITH earlier AS NOT MATERIALIZED (
       SELECT build, build_date, partial FROM runs
-      WHERE suite = $1 AND build <> $2 AND NOT excluded
-        AND build_date <= coalesce(
-          (SELECT max(build_date) FROM (SELECT build_date FROM runs WHERE suite = $1 AND build IS NOT NULL
-                                        AND build_label = $4 ORDER BY build_date DESC LIMIT 1) base WHERE $4 IS NOT NULL),
-          $3))
+      WHERE suite = $1 AND NOT excluded AND build <> $5 AND (branch = $2 OR build = ANY($3)) AND build_date < $6
+        AND (SELECT date < $4 OR date = $4 AND ($7 IS NULL OR label < $7) FROM builds WHERE id = build))
     SELECT array(SELECT id FROM runs WHERE suite + 0 = $1 AND NOT excluded AND build = coalesce(
       (SELECT build FROM earlier WHERE NOT partial ORDER BY build_date DESC LIMIT 1),
       (SELECT build FROM earlier ORDER BY build_date DESC LIMIT 1))))";
-  const auto base = !run.on_main() && run.baseline ? run.baseline->build : std::nullopt;
-  return db.query(kRuns, run.suite_id, run.build_id, run.placed, base).value<std::vector<Id>>();
+  const RunPast past = past_of(db, run.id);
+  return db
+      .query(kRuns, run.suite_id, past.branch, past.inherited, past.until, past.own_build,
+             Timestamp(past.until + kNight), run.tracked ? std::optional(run.build.label) : std::nullopt)
+      .value<std::vector<Id>>();
 }
 
 TimesByRun read_layer_times(db::Connection& db, std::span<const Id> runs) {

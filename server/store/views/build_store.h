@@ -23,8 +23,8 @@ struct BuildFilter {
 // Those with a run that is not excluded, newest first.
 std::vector<BuildKey> list_builds(db::Connection& db, const BuildFilter& filter);
 
-// The runs of the same suite in the build of main that a run's step time is held against: the one before its
-// own or, on a branch, its baseline. A build in which the suite is complete is preferred.
+// The runs of the same suite in the build that a run's step time is held against: the one before its
+// own or, on an untracked branch, its base. A build in which the suite is complete is preferred.
 std::vector<Id> runs_before(db::Connection& db, const RunRecord& run);
 
 // A run without results has no entry.

@@ -103,7 +103,7 @@ std::vector<HistoryPoint> read_history(db::Connection& db, const HistoryQuery& q
   if (!query.problem) sql.add(kWithProblem);
   if (query.placed) sql.add(kWithPlace);
   add_source(db, query, sql);
-  sql.add("AND NOT r.excluded AND r.branch = ?", query.branch)
+  sql.add("AND NOT r.excluded AND (r.branch = ? OR r.build = ANY(?))", query.branch, query.inherited)
       .add_if("AND (SELECT name FROM suites WHERE id = r.suite) = ?", query.suite)
       .add_if("AND " + date + " >= ?", query.since)
       .add_if("AND " + date + " <= ?", query.until);

@@ -20,6 +20,7 @@ struct PointKey {
 struct HistoryQuery {
   std::string target;
   std::string branch{kMainBranch};
+  std::vector<Id> inherited;  // builds of other branches that count too
   std::optional<std::string> problem;
   std::optional<std::string> suite;  // of the run
   std::optional<std::string> layer;

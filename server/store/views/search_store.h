@@ -12,6 +12,7 @@ namespace convwatch::server {
 
 struct SearchQuery {
   std::optional<std::string> target;
+  std::optional<std::string> branch;
   TargetPatterns visible;
   std::optional<std::vector<std::string>> problems;  // exact keys, any of which will do
   Id after = 0;                                      // the last series of the previous page
@@ -28,7 +29,7 @@ struct SeriesMatch {
 // In the order in which the series first appeared.
 std::vector<SeriesMatch> list_series(db::Connection& db, const SearchQuery& query);
 
-// On main.
+// On the branch that is asked for, with what it inherited, or else on the target's default one.
 struct LatestResult {
   std::string layer;
   std::optional<ResultSummary> reading;  // only its measurement is set
@@ -36,7 +37,8 @@ struct LatestResult {
 };
 
 // In the order of the series.
-std::vector<LatestResult> read_latest(db::Connection& db, std::span<const Id> series, bool with_former);
+std::vector<LatestResult> read_latest(db::Connection& db, std::span<const Id> series,
+                                      const std::optional<std::string>& branch, bool with_former);
 
 // The id and name of every solver, one to a line.
 std::string all_solver_names(db::Connection& db);

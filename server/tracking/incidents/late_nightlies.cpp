@@ -52,8 +52,9 @@ void act(db::Connection& db, const SuiteArrivals& suite, const std::string& targ
   }
   if (!action.open) return;
   const std::string summary = fmt::format(
-      "The nightly run of {} that was due at {} did not arrive; the last one came at {}.",
-      phrase::name(suite.name), to_the_minute(action.open->due), to_the_minute(action.open->last));
+      "The nightly run of {}{} that was due at {} did not arrive; the last one came at {}.",
+      phrase::name(suite.name), suite.branch == kMainBranch ? "" : " on " + phrase::name(suite.branch),
+      to_the_minute(action.open->due), to_the_minute(action.open->last));
   enqueue_notification(db, {IncidentEvent::opened, insert_late_incident(db, suite, action.open->due, summary),
                             target, summary});
 }

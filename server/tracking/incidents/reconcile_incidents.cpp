@@ -30,14 +30,14 @@ std::vector<Id> builds_near(const Timeline& timeline, const std::set<Id>& builds
 
 // The incidents that the groups may continue: those of their builds, and withdrawn ones whose findings
 // returned.
-Incidents free_incidents(db::Connection& db, const std::vector<Id>& builds,
+Incidents free_incidents(TargetSession& session, const std::vector<Id>& builds,
                          const std::vector<FindingClass>& classes) {
   std::vector<std::int64_t> named;
   for (const FindingClass& each : classes) {
     if (each.incident) named.push_back(*each.incident);
   }
   Incidents incidents;
-  for (const IncidentPlace& place : read_incident_places(db, builds, named))
+  for (const IncidentPlace& place : read_incident_places(session.db(), session.line().branch, builds, named))
     incidents.emplace(place.id, place);
   return incidents;
 }
@@ -75,7 +75,7 @@ std::vector<const IncidentPlace*> assign(const std::vector<FindingGroup>& groups
 
 std::int64_t store_incident(TargetSession& session, const FindingGroup& group, const IncidentPlace* old) {
   const auto first_bad = static_cast<Id>(group.first_bad);
-  if (old == nullptr) return insert_incident(session.db(), session.target().id, first_bad, group.cause);
+  if (old == nullptr) return insert_incident(session.db(), session.line(), first_bad, group.cause);
   if (old->first_bad != first_bad || old->cause != group.cause) {
     move_incident(session.db(), old->id, first_bad, group.cause);
     session.ledger().incidents.insert(old->id);
@@ -92,12 +92,12 @@ std::set<std::int64_t> regroup_incidents(TargetSession& session) {
   // A change can move the findings within the joining time, whose groups reach as far again.
   const std::vector<Id> concerned = builds_near(timeline, ledger.builds, kJoiningTime);
   const std::vector<Id> read = builds_near(timeline, ledger.builds, 2 * kJoiningTime);
-  const std::vector<FindingClass> classes = read_finding_classes(session.db(), read);
+  const std::vector<FindingClass> classes = read_finding_classes(session.db(), session.line().branch, read);
   std::vector<Finding> samples;
   samples.reserve(classes.size());
   for (const FindingClass& each : classes) samples.push_back(each.sample);
   const std::vector<FindingGroup> groups = group_findings(samples, timeline);
-  const Incidents incidents = free_incidents(session.db(), read, classes);
+  const Incidents incidents = free_incidents(session, read, classes);
   const std::vector<const IncidentPlace*> assigned = assign(groups, classes, incidents);
 
   std::set<std::int64_t> drained;

@@ -19,7 +19,7 @@ std::optional<Notification> message_for(const SettledIncident& incident, Announc
   const IncidentStatus& before = incident.before;
   const IncidentStatus& now = incident.now;
   if (announce == Announce::nothing || now.confidence != Confidence::confirmed) return std::nullopt;
-  if (announce == Announce::all && now.is_alarm() && !before.is_alarm())
+  if (announce == Announce::all && !incident.inherited && now.is_alarm() && !before.is_alarm())
     return Notification{.occasion = is_ruled(before.state) ? Occasion::always : Occasion::change};
   const bool stands = now.state == FindingState::open || now.state == FindingState::acknowledged;
   if (stands && before.state == FindingState::fixed) return Notification{.occasion = Occasion::correction};

@@ -7,14 +7,15 @@
 
 namespace convwatch::server {
 
-Baselines read_baselines(db::Connection& db, const std::string& target, const std::string& problem) {
+Baselines read_baselines(db::Connection& db, const std::string& target, const std::string& branch,
+                         const std::string& problem) {
   const db::Transaction snapshot(db, db::Transaction::Mode::snapshot);
   const std::optional<SeriesKey> key = find_series(db, target, problem);
   if (!key) return {};
-  TargetMemory memory(db, key->target);
+  TargetMemory memory(db, {key->target, branch});
   if (memory.timeline.builds().empty()) return {};
   memory.dictionary.load(db, {&key->series, 1});
-  const std::vector<BuildId> dismissed = dismissed_slowdowns(db, {&key->series, 1})[key->series];
+  const std::vector<BuildId> dismissed = dismissed_slowdowns(db, branch, {&key->series, 1})[key->series];
 
   Baselines baselines;
   const auto observe = [&](Id /*series*/, const BuildRuns& build, const Fold& before) {
@@ -28,10 +29,10 @@ Baselines read_baselines(db::Connection& db, const std::string& target, const st
   return baselines;
 }
 
-void add_baselines(db::Connection& db, const std::string& target, std::span<const Night> nights,
-                   std::span<HeatmapRow> rows) {
+void add_baselines(db::Connection& db, const std::string& target, const Line& line,
+                   std::span<const Night> nights, std::span<HeatmapRow> rows) {
   if (rows.empty()) return;
-  TargetMemory memory(db, find_series(db, target, rows.front().problem).value().target);
+  TargetMemory memory(db, line);
   std::vector<Id> series;
   std::unordered_map<Id, HeatmapRow*> row_of;
   for (HeatmapRow& row : rows) {
@@ -40,7 +41,7 @@ void add_baselines(db::Connection& db, const std::string& target, std::span<cons
   }
   std::unordered_map<Id, std::vector<std::size_t>> columns_of;  // by build
   for (std::size_t i = 0; i < nights.size(); ++i) columns_of[nights[i].build_id].push_back(i);
-  auto dismissed = dismissed_slowdowns(db, series);
+  auto dismissed = dismissed_slowdowns(db, line.branch, series);
 
   const auto observe = [&](Id id, const BuildRuns& build, const Fold& before) {
     for (const std::size_t column : columns_of[build.id])
