@@ -236,6 +236,21 @@ void describe(const Flags& flags, AbCommand& ab) {
   add_measuring(flags, ab.job);
 }
 
+void describe(const Flags& flags, ReportCommand& report) {
+  add(flags, report.server)->required();
+  CLI::Option* since = flags.date("--since", report.since, "The nightlies from this build date on");
+  CLI::Option* branch = flags.text("--branch", "NAME", report.branch, "This branch, on every target");
+  since->excludes(branch);
+  flags.text("--commit", "SHA", report.commit, "The commit that must be checked (default: the newest run's)")
+      ->needs(branch);
+  flags
+      .toggle("--check", report.check,
+              "Exit with 1 on fail or suspect, and with 3 if a target is not checked")
+      ->needs(branch);
+  flags.texts("--target", "GLOB", report.targets, "Only these targets; repeatable");
+  flags.choice<ReportFormat>("--format", report.format, "Default: markdown for a branch, else text");
+}
+
 void describe(const Flags& flags, FuzzCommand& command) {
   FuzzOptions& fuzz = command.fuzz;
   flags.number("--seed", "N", fuzz.seed, kAnySeed, "Seed of the cases (default 1)");
@@ -298,6 +313,7 @@ Command parse_arguments(int argc, const char* const* argv) {
   add_subcommand<HistoryCommand>(app, chosen, "history", "Show a layer's nights");
   add_subcommand<CompareCommand>(app, chosen, "compare", "Compare two runs, builds, targets or find-dbs");
   add_subcommand<AbCommand>(app, chosen, "ab", "Measure two libraries or settings in turns on one card");
+  add_subcommand<ReportCommand>(app, chosen, "report", "Sum up a week, or a branch for its pull request");
   add_subcommand<FuzzCommand>(app, chosen, "fuzz", "Verify random shapes, and shrink those that fail");
   add_subcommand<BisectCommand>(app, chosen, "bisect",
                                 "Find the first library build in which a problem went bad");

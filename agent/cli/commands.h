@@ -163,6 +163,22 @@ struct AbCommand {
   bool quiet = false;
 };
 
+enum class ReportFormat { text, markdown };
+
+constexpr auto names_of(ReportFormat) {
+  return std::array{"text", "markdown"};
+}
+
+struct ReportCommand {
+  ServerOptions server;
+  std::vector<std::string> targets;  // globs; empty for all
+  std::optional<Timestamp> since;
+  std::string branch;
+  std::string commit;
+  bool check = false;
+  std::optional<ReportFormat> format;
+};
+
 struct FuzzCommand {
   Setup setup;
   FuzzOptions fuzz;
@@ -193,6 +209,7 @@ Exit execute(const ListCommand& command);
 Exit execute(const HistoryCommand& command);
 Exit execute(const CompareCommand& command);
 Exit execute(const AbCommand& command);
+Exit execute(const ReportCommand& command);
 Exit execute(const FuzzCommand& command);
 Exit execute(const BisectCommand& command);
 
@@ -203,8 +220,9 @@ inline Exit execute(Answered) {
   return Exit::pass;
 }
 
-using Command = std::variant<Answered, RunCommand, ImportCommand, SubmitCommand, ShowCommand, ListCommand,
-                             HistoryCommand, CompareCommand, AbCommand, FuzzCommand, BisectCommand>;
+using Command =
+    std::variant<Answered, RunCommand, ImportCommand, SubmitCommand, ShowCommand, ListCommand, HistoryCommand,
+                 CompareCommand, AbCommand, ReportCommand, FuzzCommand, BisectCommand>;
 
 // Throws InputError.
 Command parse_arguments(int argc, const char* const* argv);

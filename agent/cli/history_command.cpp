@@ -48,8 +48,7 @@ Table table_of(const std::vector<HistoryPoint>& points) {
     std::string bar;
     if (reading.status == Status::ok && reading.time_ms) {
       const double ratio = *reading.time_ms / previous.value_or(*reading.time_ms);
-      if (previous)
-        change = ratio >= 2 ? fmt::format("{:.1f}x", ratio) : fmt::format("{:+.1f}%", 100 * (ratio - 1));
+      if (previous) change = change_label(ratio);
       bar.assign(static_cast<std::size_t>(std::ceil(kBarWidth * *reading.time_ms / slowest)), '#');
       previous = reading.time_ms;
     }

@@ -1,58 +1,15 @@
 #include "agent/client/api.h"
 
 #include <cmath>
-#include <functional>
-#include <nlohmann/json.hpp>
+
+#include "agent/client/answer_reading.h"
 
 namespace convwatch::agent::api {
 namespace {
 
-using nlohmann::json;
-using Read = std::function<void(const json&)>;
-
-void read_answer(const Http& server, const std::string& body, const Read& read) {
-  const auto foreign = [&](const std::exception& error) {
-    return ServerError(ServerError::Kind::setup,
-                       server.url() + " does not answer as a convwatch server: " + one_line(error.what()));
-  };
-  try {
-    read(json::parse(body));
-  } catch (const json::exception& error) {
-    throw foreign(error);
-  } catch (const InputError& error) {
-    throw foreign(error);
-  }
-}
-
-// Absent and null are alike.
-const json* find(const json& object, const char* name) {
-  const auto field = object.find(name);
-  return field == object.end() || field->is_null() ? nullptr : &*field;
-}
-
-std::string text(const json& object, const char* name) {
-  const json* field = find(object, name);
-  return field != nullptr ? field->get<std::string>() : "";
-}
-
-std::size_t count_in(const json& object, const char* name) {
-  const json* field = find(object, name);
-  return field != nullptr ? field->get<std::size_t>() : 0;
-}
-
 std::string link(const Http& server, const json& object, const char* name) {
   const std::string url = text(object, name);
   return url.starts_with('/') ? server.url() + url : url;
-}
-
-void for_each_page(const Http& server, std::string_view path, Query query, const Read& read) {
-  std::string& cursor = query.emplace_back("cursor", "").second;
-  do {
-    read_answer(server, server.get(path, query), [&](const json& page) {
-      read(page);
-      cursor = text(page, "next");
-    });
-  } while (!cursor.empty());
 }
 
 Finding read_finding(const json& object) {
@@ -63,8 +20,7 @@ Finding read_finding(const json& object) {
   finding.problem = text(object, "problem");
   finding.summary = text(object, "summary");
   finding.first_bad = text(object, "first_bad");
-  finding.regression =
-      finding.kind != "speedup" && finding.kind != "solver_change" && finding.kind != "corrected";
+  finding.regression = is_regression(finding.kind);
   const std::string state = text(object, "state");
   finding.open = state == "open" || state == "acknowledged";
   finding.confirmed = text(object, "confidence") == "confirmed";

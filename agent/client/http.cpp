@@ -91,6 +91,12 @@ struct Patience {
   throw ServerError(refused ? Kind::refused : Kind::setup, cause);
 }
 
+std::string percent_encoded(const std::string& text) {
+  const CurlText escaped(curl_easy_escape(nullptr, text.c_str(), 0), curl_free);
+  if (!escaped) throw std::bad_alloc();
+  return escaped.get();
+}
+
 }  // namespace
 
 Http::Http(ServerAddress address, const std::atomic<bool>& interrupted)
@@ -119,14 +125,16 @@ Http::Http(ServerAddress address, const std::atomic<bool>& interrupted)
   }
 }
 
+std::string Http::link(std::string_view path, const std::string& name) const {
+  return fmt::format("{}{}{}", url(), path, percent_encoded(name));
+}
+
 std::string Http::get(std::string_view path, const Query& query) const {
   std::string target(path);
   char separator = '?';
   for (const auto& [name, value] : query) {
     if (value.empty()) continue;
-    const CurlText escaped(curl_easy_escape(nullptr, value.c_str(), 0), curl_free);
-    if (!escaped) throw std::bad_alloc();
-    target += fmt::format("{}{}={}", std::exchange(separator, '&'), name, escaped.get());
+    target += fmt::format("{}{}={}", std::exchange(separator, '&'), name, percent_encoded(value));
   }
   return send(target, nullptr);
 }

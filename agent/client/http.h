@@ -47,6 +47,9 @@ class Http {
   // Without a slash at the end.
   const std::string& url() const { return address_.url; }
 
+  // The address of a page, such as "/runs/" and a run's id.
+  std::string link(std::string_view path, const std::string& name) const;
+
   // Both give the body of a 2xx answer, and throw ServerError for anything else.
   std::string get(std::string_view path, const Query& query = {}) const;
   std::string post(std::string_view path, std::string_view json) const;

@@ -29,6 +29,10 @@ std::string outcome_label(const ResultSummary& result) {
                                                        : std::string(name_of(result.status));
 }
 
+std::string change_label(double ratio) {
+  return ratio >= 2 ? fmt::format("{:.1f}x", ratio) : fmt::format("{:+.1f}%", 100 * (ratio - 1));
+}
+
 std::string baseline_label(const Baseline& baseline) {
   return fmt::format("Baseline: {}; {} of {} compared.",
                      baseline.build.empty() ? "none" : "build " + baseline.build, baseline.compared,

@@ -1,8 +1,10 @@
 #include "agent/report/page.h"
 
 #include <fmt/format.h>
+#include <strings.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "protocol/text.h"
 
@@ -17,12 +19,38 @@ std::size_t width_of(std::string_view text) {
   return static_cast<std::size_t>(std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
 }
 
+// GitHub looks for mentions, issues and addresses in the rendered text, where a backslash is gone. Whether
+// one that begins in `before` would go on with `next`.
+bool continues_reference(std::string_view before, unsigned char next) {
+  const auto follows = [before](std::string_view end) {
+    return before.size() >= end.size() &&
+           strncasecmp(before.data() + before.size() - end.size(), end.data(), end.size()) == 0;
+  };
+  if (follows("@")) return next != ' ';
+  if (follows("#") || follows("gh-")) return std::isdigit(next) != 0;
+  return (follows(":") && next == '/') || (follows("www") && next == '.');
+}
+
+// For a link's <destination>.
+std::string destination(std::string_view url) {
+  std::string out;
+  for (const char c : printable(url)) {
+    const bool special = std::string_view(" <>\\|").find(c) != std::string_view::npos;
+    out += special ? fmt::format("%{:02X}", static_cast<int>(c)) : std::string(1, c);
+  }
+  return out;
+}
+
 }  // namespace
 
 std::string Page::escaped(std::string_view text) const {
   if (markup_ == Markup::text) return printable(text);
+  constexpr std::string_view kZeroWidthSpace = "&#8203;";
+  const std::string plain = printable(text);
   std::string out;
-  for (const char c : printable(text)) {
+  for (std::size_t i = 0; i < plain.size(); ++i) {
+    const char c = plain[i];
+    if (continues_reference({plain.data(), i}, static_cast<unsigned char>(c))) out += kZeroWidthSpace;
     if (std::string_view("\\`*_[]<>|&~#$").find(c) != std::string_view::npos) out += '\\';
     out += c;
   }
@@ -46,8 +74,8 @@ void Page::line(std::string_view text) {
 void Page::item(std::string_view text, std::string_view url) {
   out_ += (markup_ == Markup::markdown ? "- " : "  ") + escaped(text);
   if (!url.empty())
-    out_ += fmt::format(fmt::runtime(markup_ == Markup::markdown ? " ([details](<{}>))" : "\n    {}"),
-                        escaped(url));
+    out_ +=
+        markup_ == Markup::markdown ? " ([details](<" + destination(url) + ">))" : "\n    " + printable(url);
   out_ += '\n';
 }
 

@@ -16,12 +16,14 @@ constexpr std::string_view kIncidentRows = R"(
 // The page is chosen first, so that only its incidents' findings are read.
 constexpr std::string_view kIncidentPage = R"(
   SELECT i.id, i.target, i.target_name, i.branch, i.summary, i.cost_ms, f.count, f.last_good, i.label,
-    CASE WHEN i.state = 'fixed' THEN f.fixed_in END, i.date, i.note, i.ticket, i.withdrawn, i.stale,
+    CASE WHEN i.state = 'fixed' THEN f.fixed_in END, CASE WHEN i.state = 'fixed' THEN f.fixed_date END,
+    i.date, i.note, i.ticket, i.withdrawn, i.stale,
     costs.names, costs.costs, s.name, i.cause, coalesce(f.kind, 'missing'), i.state, i.confidence
   FROM ({}{}) i
   LEFT JOIN suites s ON s.id = i.suite
   CROSS JOIN LATERAL (
-    SELECT count(*), max(f.kind) AS kind,  -- wrong_result above accuracy_loss, slowdown above broad_slowdown
+    SELECT count(*), max(fixed.date) AS fixed_date,
+      max(f.kind) AS kind,  -- wrong_result above accuracy_loss, slowdown above broad_slowdown
       (array_agg(good.label ORDER BY good.date DESC NULLS LAST, good.label DESC))[1] AS last_good,
       (array_agg(fixed.label ORDER BY fixed.date DESC NULLS LAST, fixed.label DESC))[1] AS fixed_in
     FROM findings f LEFT JOIN builds good ON good.id = f.last_good LEFT JOIN builds fixed ON fixed.id = f.fixed_at
@@ -72,7 +74,7 @@ std::vector<IncidentRecord> select_incidents(db::Connection& db, const Condition
     IncidentRecord& i = incidents.emplace_back();
     Columns columns(row);
     columns.into(i.id, i.target_id, i.target, i.branch, i.summary, i.cost_ms, i.finding_count, i.last_good,
-                 i.first_bad, i.fixed_in, i.date, i.note, i.ticket, i.withdrawn, i.stale);
+                 i.first_bad, i.fixed_in, i.fixed_date, i.date, i.note, i.ticket, i.withdrawn, i.stale);
     std::vector<std::string> suites;
     std::vector<double> costs;
     columns.into(suites, costs);

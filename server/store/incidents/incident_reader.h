@@ -28,7 +28,8 @@ struct IncidentRecord {
   std::optional<std::string> last_good;  // build labels
   std::optional<std::string> first_bad;
   std::optional<std::string> fixed_in;
-  Timestamp date;  // of the first bad build, or when the nightly was due
+  std::optional<Timestamp> fixed_date;  // of that build
+  Timestamp date;                       // of the first bad build, or when the nightly was due
   std::string note;
   std::string ticket;
   bool withdrawn = false;

@@ -1,0 +1,55 @@
+#include <algorithm>
+#include <set>
+
+#include "agent/cli/commands.h"
+#include "agent/cli/console.h"
+#include "agent/cli/publisher.h"
+#include "agent/client/api.h"
+#include "agent/report/branch_report.h"
+#include "agent/report/period_report.h"
+
+namespace convwatch::agent {
+namespace {
+
+// A glob that matches no target stays as it is in a branch's report, which then calls it unchecked.
+std::vector<std::string> chosen_targets(const Http& server, const ReportCommand& command) {
+  std::vector<std::string> all = api::targets(server);
+  if (command.targets.empty()) return all;
+  std::set<std::string> chosen;
+  for (const std::string& glob : command.targets) {
+    const auto matches = [&](const std::string& name) { return glob_match(glob, name); };
+    std::ranges::copy_if(all, std::inserter(chosen, chosen.end()), matches);
+    if (std::ranges::any_of(all, matches)) continue;
+    if (command.since) throw InputError("--target: the server has no target " + excerpt(glob));
+    chosen.insert(glob);
+  }
+  return {chosen.begin(), chosen.end()};
+}
+
+Markup markup_of(const ReportCommand& command) {
+  const ReportFormat usual = command.since ? ReportFormat::text : ReportFormat::markdown;
+  return command.format.value_or(usual) == ReportFormat::text ? Markup::text : Markup::markdown;
+}
+
+}  // namespace
+
+Exit execute(const ReportCommand& command) {
+  if (command.branch.empty() && !command.since)
+    throw InputError("report needs --branch NAME or --since DATE");
+  const Http server = connect(command.server);
+  const std::vector<std::string> targets = chosen_targets(server, command);
+  if (command.since) {
+    Page page(markup_of(command));
+    report_period(page, server, targets, *command.since);
+    print(page.str());
+    return Exit::pass;
+  }
+  const BranchCheck check = check_branch(
+      server, targets, command.targets.empty() ? RetiredTargets::leave_out : RetiredTargets::count,
+      command.branch, command.commit);
+  print(branch_report(check, markup_of(command), server));
+  if (!command.check || check.outcome == Checked::pass) return Exit::pass;
+  return check.outcome == Checked::unchecked ? Exit::cannot_run : Exit::regression;
+}
+
+}  // namespace convwatch::agent
