@@ -257,6 +257,7 @@ void describe(const Flags& flags, FuzzCommand& command) {
   flags.number("--cases", "N", fuzz.cases, kOne, "Default 512");
   flags.number("--time-budget", "SECONDS", fuzz.time_budget, 0.001,
                "Start no case after this long (default 1200)");
+  flags.list("--operation", fuzz.operations, "Draw these kinds of layer (default conv)");
   flags.filter("--direction", fuzz.directions, "Only these directions");
   flags.filter("--dtype", fuzz.dtypes, "Only these types (default: all but int8)");
   flags.number("--max-flops", "N", fuzz.max_flops, 1.0, "Work cap of a case (default: to suit the back end)");
