@@ -275,6 +275,10 @@ bool begins_layers(std::string_view line) {
   if (is_key(line)) return true;
   // A program's own output can hold a few of the columns' names, but is not made of them.
   const std::optional<TableHeader> header = find_header(line);
+  // A benchmark of recurrent layers prints their sizes under the same headings.
+  if (header && header->is_recurrent() &&
+      std::ranges::count(header->headings, RnnColumn::cell, find_rnn_column) == 0)
+    return false;
   return header && header->known_columns() >= std::min<std::size_t>(header->headings.size(), 4);
 }
 

@@ -145,6 +145,11 @@ def test_a_call_counts_once_though_miopen_logs_it_twice(streams):
     assert load(log) == ({TINY.format(way): 2 for way in DIRECTIONS} | {PLAIN.format("fwd"): 1}, "")
 
 
+def test_a_programs_own_table_of_sizes_does_not_hide_its_log():
+    log = "batch_size seq_len hidden_size num_layers\n6 10 4 2\n" + logged("rnn", TINY_FLAGS, 1)[1]
+    assert forward(log)[0] == [TINY.format("fwd")]
+
+
 def timed(name, ms, headed):
     if not headed:
         return f"GPU Kernel Time {name} RNN Elapsed: {ms} ms\nWall-clock Time {name} RNN Elapsed: 9.5 ms\n"
