@@ -1,5 +1,6 @@
 #include "server/api/incident_json.h"
 
+#include "protocol/fields/outputs.h"
 #include "server/api/facts_json.h"
 #include "server/api/finding_json.h"
 #include "server/api/kernel_json.h"
@@ -98,6 +99,17 @@ void write_explanation(JsonWriter& json, const Explained& explained, std::span<c
   json.end_array().end_object();
 }
 
+void write_outputs(JsonWriter& json, const std::vector<OutputReport>& outputs) {
+  if (outputs.empty()) return;
+  json.key("outputs").begin_array();
+  for (const auto& [name, error, status, scale] : outputs) {
+    json.begin_object().field("name", name).field("error", error).field("status", status);
+    if (scale) json.field("scale", scale);
+    json.end_object();
+  }
+  json.end_array();
+}
+
 void write_findings(JsonWriter& json, db::Connection& db, std::int64_t incident, ProblemList& problems) {
   const std::vector<FindingRecord> records = costliest_findings(db, incident, kDetailedFindings);
   std::vector<std::int64_t> ids;
@@ -113,6 +125,7 @@ void write_findings(JsonWriter& json, db::Connection& db, std::int64_t incident,
     if (!commands.reproduce.empty()) json.field("reproduce", commands.reproduce);
     if (!commands.driver.empty()) json.field("driver_command", commands.driver);
     if (!result.detail.empty()) json.field("detail", result.detail);
+    write_outputs(json, outputs_of(result));
     json.end_object();
   }
   json.end_array();

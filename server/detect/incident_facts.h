@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "protocol/fields/outputs.h"
 #include "server/detect/finding.h"
 #include "server/detect/grouping.h"
 #include "server/detect/kernel_facts.h"
@@ -19,6 +20,7 @@ struct AffectedLayer {
   Finding finding;
   std::optional<Diagnosis> diagnosis;
   std::optional<double> time_once_correct;  // of a wrong result that became correct and slower
+  std::vector<OutputReport> outputs;
 };
 
 // A problem of the incident's suites that was correct in the first bad build, and began no regression there.

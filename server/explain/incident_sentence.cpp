@@ -11,6 +11,7 @@
 #include "server/detect/present.h"
 #include "server/explain/phrases.h"
 #include "server/explain/sentences.h"
+#include "server/explain/wrong_outputs.h"
 
 namespace convwatch::server {
 namespace {
@@ -147,8 +148,9 @@ class IncidentSentence {
   // How the worst output is wrong.
   std::string symptom() const {
     std::vector<std::string> parts;
+    const std::optional<WrongOutputs> outputs = wrong_outputs(layers_);
     if (const auto& diagnosis = worst_.diagnosis) {
-      if (is_scaled(*diagnosis))
+      if (!outputs && is_scaled(*diagnosis))
         parts.push_back(fmt::format("the output is scaled by {:.2f}", *diagnosis->scale));
       if (!diagnosis->boundary.empty())
         parts.push_back("the errors begin where a tensor crosses " + phrase::name(diagnosis->boundary));
@@ -158,11 +160,16 @@ class IncidentSentence {
       }
       if (diagnosis->guard_bytes > 0) parts.emplace_back("the kernel writes outside its output");
     }
-    if (const auto& error = worst_.finding.after.error; parts.empty() && error) {
+    if (const auto& error = worst_.finding.after.error;
+        parts.empty() && error && !(outputs && outputs->has_scale)) {
       parts.push_back(std::isfinite(error->value) ? "the error is " + phrase::error(*error)
                                                   : "the output holds NaN or infinity");
     }
-    return parts.empty() ? "" : ": " + where() + phrase::list(parts);
+    const std::string how = parts.empty() ? "" : where() + phrase::list(parts);
+    if (!outputs) return how.empty() ? "" : ": " + how;
+    const std::string rest = outputs->of_all_layers ? how : phrase::list(parts);
+    return fmt::format(": {}{}{}{}", outputs->of_all_layers ? "" : where(), outputs->clause,
+                       rest.empty() ? "" : ", and ", rest);
   }
 
   std::string where() const {

@@ -148,6 +148,7 @@ void add_numerical_facts(db::Connection& db, std::int64_t incident, const std::v
   }
   for (std::size_t i = 0; i < layers.size(); ++i) {
     layers[i].diagnosis = results[i].result.diagnosis;
+    layers[i].outputs = outputs_of(results[i].result);
     if (const auto time = once_correct.find(findings[i]); time != once_correct.end())
       layers[i].time_once_correct = time->second;
   }

@@ -91,6 +91,37 @@ TEST(Sentence, AScaleIsNamedOnlyWhereItExplainsTheError) {
   EXPECT_THAT(wrong(std::numeric_limits<double>::infinity(), {}), HasSubstr("holds NaN or infinity"));
 }
 
+TEST(Sentence, WrongOutputsGoByTheirNames) {
+  using Outputs = std::vector<OutputReport>;
+  const auto said = [](const std::vector<Outputs>& all, const char* direction = "wgrad") {
+    Finding finding = of_kind(FindingKind::wrong_result);
+    finding.after.error = NumericalError{.value = 0.3};
+    std::vector<AffectedLayer> layers;
+    for (const Outputs& outputs : all) {
+      const std::string name = std::to_string(layers.size());
+      layers.push_back({.problem = fmt::format("norm-{}-{}", direction, name),
+                        .layer = "n" + name,
+                        .finding = finding,
+                        .outputs = outputs});
+    }
+    const std::string sentence = explain(incident(Cause::numerics, layers)).summary;
+    return sentence.substr(sentence.find(':') + 2);
+  };
+  const auto wrong = [](const char* name, std::optional<double> scale = {}) {
+    return OutputReport{name, 0.3, Status::wrong, scale};
+  };
+  const Outputs scaled{{"dgain"}, wrong("dshift_0", 0.69), wrong("dshift_1", 0.70), wrong("dshift_2", 0.70)};
+  EXPECT_EQ(said({scaled, scaled}),
+            "the shift gradient is 0.70 of the reference while the other outputs are right.");
+  EXPECT_EQ(said({{wrong("dx", 0.5), wrong("dgain", 0.9)}, scaled}),
+            "in n0 wgrad the x gradient and the gain gradient are 0.50 to 0.90 of the reference.");
+  EXPECT_EQ(said({{{"dshift_0"}, wrong("dshift_1")}}),
+            "the shift gradient dshift_1 is wrong while the other outputs are right, and the error is 0.3.");
+  EXPECT_EQ(said({{wrong("depth")}, {wrong("depth")}}, "fwd"),
+            "depth is wrong, and in n0 fwd the error is 0.3.");
+  EXPECT_EQ(said({{{"dx"}, {"dgain"}}}), "the error is 0.3.");
+}
+
 TEST(Sentence, AWrongCandidateThatIsFasterIsAWarning) {
   EXPECT_EQ(
       summary(Cause::wrong_candidate, of_kind(FindingKind::wrong_candidate, slowdown(2, 1, "110", "156"))),
