@@ -17,7 +17,7 @@ const VIEWS: [name: string, path: string, drawn: string][] = [
   ["Heat map, 1,000 nights", "/heatmap?target=long&last=1000", "canvas"],
   ["Runs, 1,000 nights", "/runs?target=long", "tbody tr"],
   ["Run, 10,000 results", "/runs/wide-2", "tbody .change"],
-  ["Compare, 10,000 results", "/compare?base=wide-1&head=wide-2", "tbody tr"],
+  ["Compare, 10,000 results", "/compare?base=wide-1&head=wide-2", "tbody .layer"],
   ["Heat map, 10,000 results", "/heatmap?target=wide", "canvas"],
   ["Search, 10,000 results", "/search?q=wgrad", "tbody tr"],
 ];

@@ -2,8 +2,9 @@ import { render, type ComponentChildren } from "preact";
 import { useErrorBoundary } from "preact/hooks";
 import "uplot/dist/uPlot.min.css";
 import { asError } from "./api/client";
-import { useApi } from "./api/resource";
-import type { Caller } from "./api/types";
+import { pageLoader, useApi, useLoaded, whole } from "./api/resource";
+import { TargetsContext } from "./api/targets";
+import type { Caller, TargetList } from "./api/types";
 import { startRouter, useAddress } from "./router";
 import { CallerContext } from "./session";
 import "./styles/base.css";
@@ -52,11 +53,14 @@ function View({ path }: { path: string }) {
 
 function App() {
   const { pathname } = useAddress();
+  const targets = useLoaded(`targets at ${pathname}`, pageLoader<TargetList>("/targets?limit=1000", "targets", Infinity));
   return (
     <CallerContext.Provider value={useApi<Caller>("/whoami").data}>
-      <Shell>
-        <View key={pathname} path={pathname} />
-      </Shell>
+      <TargetsContext.Provider value={whole(targets)}>
+        <Shell>
+          <View key={pathname} path={pathname} />
+        </Shell>
+      </TargetsContext.Provider>
     </CallerContext.Provider>
   );
 }

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { Observable, useObserved } from "../observable";
 import { withQuery } from "../router";
 import { asError, hasStatus, request } from "./client";
@@ -34,7 +34,8 @@ type Load<T> = (signal: AbortSignal, progress: (data: T) => void) => Promise<T>;
 export function useLoaded<T>(key: string | null, load: Load<T>): Resource<T> {
   const [settled, setSettled] = useState<{ key?: string; data?: T; error?: Error }>({});
   const current = useObserved(generation);
-  useEffect(() => {
+  // Not useEffect, which would hold the request back until the empty page is painted.
+  useLayoutEffect(() => {
     if (key === null) return;
     const controller = new AbortController();
     // Only where the page is still blank: a whole answer is never replaced by a part.
@@ -66,7 +67,7 @@ export function useApi<T>(path: string | null): Resource<T> {
 
 type ListField<T> = { [K in keyof T]: T[K] extends unknown[] ? K : never }[keyof T];
 
-function pageLoader<T extends Paged>(path: string, list: ListField<T>, pages: number): Load<T> {
+export function pageLoader<T extends Paged>(path: string, list: ListField<T>, pages: number): Load<T> {
   return async (signal, progress) => {
     let joined = await request<T>(path, { signal });
     if (pages > 1 && joined.next !== null) progress(joined);

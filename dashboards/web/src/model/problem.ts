@@ -1,4 +1,4 @@
-// The dashboard knows no operation. What a key means comes from the server, in any answer asked for with facts=true.
+// The dashboard knows no operation. What a key means comes from the server, in any answer with `problems`.
 import type { ProblemFacts } from "../api/types";
 
 // A key's facts never change, so they are kept for as long as the page lives.
@@ -6,6 +6,10 @@ const known = new Map<string, ProblemFacts>();
 
 export function learnFacts(problems: Record<string, ProblemFacts>): void {
   for (const [key, facts] of Object.entries(problems)) known.set(key, facts);
+}
+
+export function hasFacts(key: string): boolean {
+  return known.has(key);
 }
 
 export function teraflopsPerSecond(key: string, ms: number): number | null {

@@ -1,6 +1,8 @@
 import { Fragment, type ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useFacts } from "../api/facts";
 import { formatCount } from "../model/format";
+import { hasFacts } from "../model/problem";
 import { setQuery, useParam } from "../router";
 
 export interface Column<Row> {
@@ -17,6 +19,8 @@ interface Props<Row> {
   rows: Row[];
   rowKey: (row: Row) => string | number;
   below?: (row: Row) => ComponentChildren; // a full-width line under the row
+  problem?: (row: Row) => string; // for rows that came without their facts, which are fetched as they are drawn
+  busy?: boolean;
   empty?: string;
   first?: number; // for a table with more below it: so many rows, until the reader asks for more
 }
@@ -87,15 +91,19 @@ export function Table<Row>({
   rowKey,
   below,
   first,
+  problem,
+  busy,
   empty = "Nothing matches these filters.",
 }: Props<Row>) {
   const sort = useParam("sort");
   const sortBy = columns.find((column) => column.name === sort.replace(/^-/, ""))?.sortBy;
   const ordered = useMemo(() => sorted(rows, sortBy, sort.startsWith("-")), [rows, sortBy, sort]);
   const [shown, setShown] = useState(first ?? BATCH);
+  const drawn = ordered.slice(0, shown);
+  const { loading } = useFacts(problem ? drawn.map(problem) : []);
   if (rows.length === 0) return <p class="card muted">{empty}</p>;
   return (
-    <div class="card table">
+    <div class="card table" aria-busy={busy}>
       <table>
         <thead>
           <tr>
@@ -105,7 +113,8 @@ export function Table<Row>({
           </tr>
         </thead>
         <tbody>
-          {ordered.slice(0, shown).map((row) => {
+          {drawn.map((row) => {
+            if (loading && problem && !hasFacts(problem(row))) return <tr key={rowKey(row)} class="awaited" />;
             const extra = below?.(row);
             return (
               <Fragment key={rowKey(row)}>

@@ -1,8 +1,6 @@
 // Filters that keep their value in the address.
 import { useEffect, useRef, useState } from "preact/hooks";
-import { usePages } from "../api/resource";
-import type { TargetList } from "../api/types";
-import { describe } from "../model/problem";
+import { useTargets } from "../api/targets";
 import { setQuery, useParam } from "../router";
 
 export type Option = readonly [value: string, label: string];
@@ -93,10 +91,6 @@ export function ParamText({ label, param, hint }: { label: string; param: string
   );
 }
 
-export function useTargets() {
-  return usePages<TargetList>("/targets", "targets", Infinity);
-}
-
 export function TargetFilter() {
   const names = useTargets().data?.targets.map((target) => target.name) ?? [];
   return (
@@ -107,10 +101,4 @@ export function TargetFilter() {
       onChange={(target) => setQuery({ target, suite: null })}
     />
   );
-}
-
-export const DIRECTIONS: Option[] = [["", "All"], ...asOptions(["fwd", "dgrad", "wgrad"])];
-
-export function hasDirection(problem: string, direction: string): boolean {
-  return direction === "" || describe({ problem }).direction === direction;
 }

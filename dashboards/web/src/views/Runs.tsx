@@ -1,7 +1,8 @@
 import { usePages } from "../api/resource";
+import { useTargets } from "../api/targets";
 import type { RunList } from "../api/types";
 import { setQuery, useAddress, withQuery } from "../router";
-import { asOptions, ParamSelect, ParamText, TargetFilter, useTargets } from "../ui/controls";
+import { asOptions, ParamSelect, ParamText, TargetFilter } from "../ui/controls";
 import { PageHead } from "../ui/layout";
 import { RunsTable } from "../ui/RunsTable";
 import { Loaded, LoadMore, NoRuns } from "../ui/states";

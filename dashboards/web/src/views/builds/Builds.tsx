@@ -1,11 +1,12 @@
 import { usePages } from "../../api/resource";
+import { useTargets } from "../../api/targets";
 import type { BuildList, BuildSummary, BuildSuite } from "../../api/types";
 import { Sparkline } from "../../charts/Sparkline";
 import { formatCount, formatMoment } from "../../model/format";
 import { buildOutcome, ratioOf, trendOf } from "../../model/outcome";
 import { links, setQuery, useParam, withQuery } from "../../router";
 import { OutcomeBadge } from "../../ui/badges";
-import { asOptions, Select, useTargets } from "../../ui/controls";
+import { asOptions, Select } from "../../ui/controls";
 import { PageHead, Section } from "../../ui/layout";
 import { Loaded, LoadMore, NoRuns } from "../../ui/states";
 import { Table, type Column } from "../../ui/Table";

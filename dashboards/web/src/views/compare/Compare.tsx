@@ -1,12 +1,13 @@
 import { hasStatus } from "../../api/client";
 import { useApi, usePages, whole } from "../../api/resource";
+import { useTargets } from "../../api/targets";
 import type { ComparedLayer, Comparison, RunList, RunSummary, TargetList } from "../../api/types";
 import { RatioBar } from "../../charts/RatioBar";
 import { formatCount, formatDay, formatDelta, formatTime, plural } from "../../model/format";
 import { leftOutOf } from "../../model/results";
 import { links, setQuery, useAddress, withQuery } from "../../router";
 import { Badge } from "../../ui/badges";
-import { asOptions, Select, useTargets, type Option } from "../../ui/controls";
+import { asOptions, Select, type Option } from "../../ui/controls";
 import { EnvironmentChanges, environmentChanges } from "../../ui/EnvironmentChanges";
 import { PageHead, Stat } from "../../ui/layout";
 import { Loaded, NoRuns, Notice } from "../../ui/states";
@@ -124,11 +125,15 @@ function SidePicker({
   );
 }
 
-function Sides({ targets }: { targets: Targets }) {
+export function CompareView() {
+  const known = useTargets();
+  const targets = known.data?.targets ?? [];
   const { searchParams } = useAddress();
   const asked: Selection = Object.fromEntries(SELECTORS.map((name) => [name, searchParams.get(name)]));
   if (!asked["head"] && !asked["head_target"]) asked["target"] ??= targets[0]?.name;
-  const comparison = usePages<Comparison>(withQuery("/compare", { ...asked, facts: "true" }), "layers", Infinity);
+  const named = asked["head"] ?? asked["head_target"] ?? asked["target"];
+  const comparison = usePages<Comparison>(named ? withQuery("/compare", asked) : null, "layers", Infinity);
+  if (!named) return <Loaded from={known}>{() => <NoRuns />}</Loaded>;
   const shown = comparison.data;
   const swap = shown && (
     <a class="button" href={links.compare(shown.head.id, shown.base.id)}>
@@ -158,13 +163,5 @@ function Sides({ targets }: { targets: Targets }) {
         </Notice>
       )}
     </>
-  );
-}
-
-export function CompareView() {
-  return (
-    <Loaded from={useTargets()}>
-      {({ targets }) => (targets.length > 0 ? <Sides targets={targets} /> : <NoRuns />)}
-    </Loaded>
   );
 }

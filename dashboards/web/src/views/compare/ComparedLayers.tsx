@@ -1,11 +1,11 @@
 import { useMemo } from "preact/hooks";
 import type { ComparedLayer, Comparison } from "../../api/types";
-import { matcher } from "../../model/filter";
 import { formatDelta, formatPercent, NOTABLE_CHANGE } from "../../model/format";
-import { fullTitle } from "../../model/problem";
 import { changeRank } from "../../model/results";
 import { useParam } from "../../router";
-import { DIRECTIONS, hasDirection, ParamSwitch, ParamText, type Option } from "../../ui/controls";
+import { ParamSwitch, type Option } from "../../ui/controls";
+import { LayerFilters, useLayerFilter } from "../../ui/LayerFilters";
+import { InlineError } from "../../ui/states";
 import { Table, type Column } from "../../ui/Table";
 import { Absent, Change, LayerLink, SolverChange, TimeOrStatus } from "../../ui/values";
 
@@ -92,27 +92,27 @@ function columns({ base, head, layers }: Comparison): Column<ComparedLayer>[] {
 }
 
 export function ComparedLayers({ comparison }: { comparison: Comparison }) {
-  const [q, direction, show] = [useParam("q"), useParam("direction"), useParam("show")];
+  const show = useParam("show");
+  const { passes, loading, error } = useLayerFilter(comparison.layers);
   const shownColumns = useMemo(() => columns(comparison), [comparison]);
   const rows = useMemo(() => {
-    const matches = matcher(q);
     const changed = TESTS.get(show) ?? (() => true);
     const solvers = ({ base, head }: ComparedLayer) => [base, head].flatMap((r) => [r?.solver?.id, r?.solver?.name]);
-    return comparison.layers.filter(
-      (row) =>
-        changed(row) &&
-        hasDirection(row.problem, direction) &&
-        matches(row.problem, () => [fullTitle(row), ...solvers(row)]),
-    );
-  }, [comparison, q, direction, show]);
+    return comparison.layers.filter((row) => changed(row) && passes(row, () => solvers(row)));
+  }, [comparison, passes, show]);
   return (
     <>
-      <div class="filters">
-        <ParamText label="Filter" param="q" hint="Layer, problem or solver" />
-        <ParamSwitch label="Direction" param="direction" options={DIRECTIONS} />
+      <LayerFilters>
         <ParamSwitch label="Show" param="show" options={SHOW} />
-      </div>
-      <Table columns={shownColumns} rows={rows} rowKey={(row) => row.problem} />
+      </LayerFilters>
+      <InlineError error={error} />
+      <Table
+        columns={shownColumns}
+        rows={rows}
+        rowKey={(row) => row.problem}
+        problem={(row) => row.problem}
+        busy={loading}
+      />
     </>
   );
 }

@@ -1,11 +1,12 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { usePages } from "../../api/resource";
+import { useTargets } from "../../api/targets";
 import type { Heatmap, TargetList } from "../../api/types";
 import { formatMoment, plural } from "../../model/format";
 import { BANDS, interest, withRatios } from "../../model/heat";
 import { links, setQuery, useParam, withQuery } from "../../router";
-import { asOptions, ParamSelect, ParamSwitch, ParamText, Select, useTargets, type Option } from "../../ui/controls";
+import { asOptions, ParamSelect, ParamSwitch, ParamText, Select, type Option } from "../../ui/controls";
 import { PageHead } from "../../ui/layout";
 import { Loaded, LoadMore, NoRuns } from "../../ui/states";
 import { RetireButton } from "../../ui/suite";

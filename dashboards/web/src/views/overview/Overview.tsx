@@ -1,11 +1,12 @@
 import { useEffect } from "preact/hooks";
 import { refresh, useApi, usePages, whole } from "../../api/resource";
+import { useTargets } from "../../api/targets";
 import type { Incident, IncidentList, NightList, RunList, NightSuite } from "../../api/types";
 import { byGravity, isBreakage, UNRESOLVED } from "../../model/findings";
 import { formatAge, plural } from "../../model/format";
 import { useParam, withQuery } from "../../router";
 import { SIGNS } from "../../ui/badges";
-import { TargetFilter, useTargets } from "../../ui/controls";
+import { TargetFilter } from "../../ui/controls";
 import { IncidentCards } from "../../ui/IncidentList";
 import { PageHead, Section, useTitle } from "../../ui/layout";
 import { RunsTable } from "../../ui/RunsTable";

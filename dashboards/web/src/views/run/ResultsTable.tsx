@@ -1,13 +1,14 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import type { ComparedLayer, Comparison, Result, Run } from "../../api/types";
-import { matcher } from "../../model/filter";
 import { ABSENT, formatError, formatNumber, formatTime, plural, words } from "../../model/format";
-import { fullTitle, teraflopsPerSecond, title } from "../../model/problem";
+import { teraflopsPerSecond, title } from "../../model/problem";
 import { changeRank, correctTime, diagnosisFacts, isFault, median, pickCost } from "../../model/results";
 import { setQuery, useParam } from "../../router";
 import { StatusBadge } from "../../ui/badges";
-import { DIRECTIONS, hasDirection, ParamSelect, ParamSwitch, ParamText, type Option } from "../../ui/controls";
+import { ParamSelect, type Option } from "../../ui/controls";
+import { LayerFilters, useLayerFilter } from "../../ui/LayerFilters";
+import { InlineError } from "../../ui/states";
 import { Table, type Column } from "../../ui/Table";
 import { Change, LayerLink, SolverChange } from "../../ui/values";
 import { ResultDetails } from "./ResultDetails";
@@ -131,40 +132,38 @@ function statusOptions(run: Run): Option[] {
 }
 
 export function ResultsTable({ run, previous }: { run: Run; previous?: Comparison }) {
-  const [q, direction, status, open] = [useParam("q"), useParam("direction"), useParam("status"), useParam("open")];
+  const [status, open, sort] = [useParam("status"), useParam("open"), useParam("sort")];
+  const { passes, loading, error } = useLayerFilter(run.results, sort.endsWith("tflops"));
   const shownColumns = useMemo(() => columns(run), [run]);
-  const rows = useMemo(() => {
+  const all = useMemo(() => {
     const compared = new Map(previous?.layers.map((layer) => [layer.problem, layer]));
-    const matches = matcher(q);
+    const faultsFirst = [true, false].flatMap((fault) => run.results.filter((r) => isFault(r.status) === fault));
+    return faultsFirst.map((result): Row => ({ result, compared: compared.get(result.problem) }));
+  }, [run, previous]);
+  const rows = useMemo(() => {
     const hasStatus = (r: Result) =>
       status === "wrong_candidate" ? hasWrongCandidate(r) : !status || r.status === status;
-    return run.results
-      .filter((r) => hasStatus(r) && hasDirection(r.problem, direction))
-      .filter((r) =>
-        matches(r.problem, () => [
-          fullTitle(r),
-          r.solver?.id,
-          r.solver?.name,
-          compared.get(r.problem)?.base?.solver?.id,
-        ]),
-      )
-      .sort((a, b) => Number(isFault(b.status)) - Number(isFault(a.status)))
-      .map((result) => ({ result, compared: compared.get(result.problem) }));
-  }, [run, previous, q, direction, status]);
+    return all.filter(
+      ({ result, compared }) =>
+        hasStatus(result) &&
+        passes(result, () => [result.solver?.id, result.solver?.name, compared?.base?.solver?.id]),
+    );
+  }, [all, passes, status]);
   return (
     <>
-      <div class="filters">
-        <ParamText label="Filter" param="q" hint="Layer, problem or solver" />
-        <ParamSwitch label="Direction" param="direction" options={DIRECTIONS} />
+      <LayerFilters>
         <ParamSelect label="Status" param="status" options={statusOptions(run)} />
         <span class="muted count" role="status">
           {plural(rows.length, "result")}
         </span>
-      </div>
+      </LayerFilters>
+      <InlineError error={error} />
       <Table
         columns={shownColumns}
         rows={rows}
         rowKey={({ result }) => result.problem}
+        problem={({ result }) => result.problem}
+        busy={loading}
         below={({ result }) => (result.problem === open ? <ResultDetails result={result} /> : remark(result))}
       />
     </>

@@ -118,7 +118,7 @@ function Environment({ run }: { run: Run }) {
 
 export function RunView({ id }: { id: string }) {
   const pages = useParam("all") ? Infinity : 1;
-  const run = usePages<Run>(`/runs/${id}?facts=true`, "results", pages);
+  const run = usePages<Run>(`/runs/${id}`, "results", pages);
   const previous = usePages<Comparison>(`/compare?head=${id}`, "layers", pages);
   return (
     <Loaded from={run}>
