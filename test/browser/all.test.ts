@@ -1,5 +1,6 @@
 import "./branches.test";
 import "./copy.test";
+import "./details.test";
 import "./faults.test";
 import "./investigation.test";
 import "./model.test";

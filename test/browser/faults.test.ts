@@ -89,8 +89,18 @@ void describe("faults in a history", () => {
     });
   });
 
-  test("a target with only a partial run has a night", () =>
-    visit("/?target=shard", (page) => shows(page.locator(".night td.plain"), "2.00 ms")));
+  test("a target with only a partial run has a night, which is not all clear", () =>
+    visit("/?target=shard", async (page) => {
+      await shows(page.locator(".night td.plain"), "2.00 ms");
+      await shows(page.locator("h1"), "1 suite ran only in part");
+    }));
+
+  test("a layer that left its list ranks below a slowdown", () =>
+    visit("/?target=heat", async (page) => {
+      await shows(page.locator("main"), /Broken.*Slower, costliest first.*The night.*No longer run/s);
+      await page.goto("/runs/heat-34");
+      await shows(page.locator(".incidents"), /wrong result.*slower.*missing/is);
+    }));
 
   test("the heat map judges by the detector's baseline, and keeps a layer that is gone", () =>
     visit("/heatmap?target=heat", async (page) => {

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { describe, test } from "node:test";
 import type { Locator, Page } from "playwright-core";
-import { CONV1, gateNights } from "./support/runs";
+import { CONV1, gateNights, result, run } from "./support/runs";
 import { button, numbers, rows, shows, site } from "./support/visit";
 
 const NIGHTS = 40;
@@ -30,7 +30,7 @@ async function slide(page: Page, where: Locator, from: number, to: number): Prom
 }
 
 void describe("the reader's place", () => {
-  const { visit } = site(["--no-auth"], (server) => server.submit(gateNights("mi355x", NIGHTS, 35)));
+  const { server, visit } = site(["--no-auth"], (server) => server.submit(gateNights("mi355x", NIGHTS, 35)));
 
   async function keepsNight(page: Page, night: string): Promise<void> {
     const readout = page.locator(".history .readout");
@@ -91,6 +91,17 @@ void describe("the reader's place", () => {
       await page.locator("main").getByRole("link", { name: "Heat map" }).click();
       await shows(page.locator(".readout"), /night-3\s*2026-09-04/);
     }));
+
+  test("a branch's run and an old incident lead to their own nights", async () => {
+    await server.submit([run("mi355x", 5, [result(CONV1, 5.54)], { id: "topic", branch: "topic" })]);
+    await visit("/runs/topic", async (page) => {
+      await rows(page).getByRole("link").click();
+      await shows(page.locator(".readout"), "night-5");
+      await page.goto("/incidents/1");
+      await page.locator("main").getByRole("link", { name: "Heat map" }).click();
+      await shows(page.locator(".readout"), "night-35");
+    });
+  });
 
   test("a finger moves the cursor of both charts, and zooms a history", () =>
     visit(

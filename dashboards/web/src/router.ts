@@ -83,12 +83,21 @@ export function startRouter(): void {
   document.addEventListener("click", followLink);
 }
 
+/** A history, and a night in it: that of run `at`, or the one nearest to `date` where the history lacks that run. */
+export interface Where {
+  target: string;
+  branch?: string;
+  at?: string;
+  date?: string;
+}
+
 export const links = {
   incident: (id: number) => `/incidents/${id}`,
-  run: (id: string, query: Query = {}) => withQuery(`/runs/${encodeURIComponent(id)}`, query),
+  run: (id: string, query: Query = {}): string => withQuery(`/runs/${encodeURIComponent(id)}`, query),
   runs: (target: string, suite?: string) => withQuery("/runs", { target, suite }),
-  history: (target: string, problem: string, at?: string) => withQuery("/history", { target, problem, at }),
-  heatmap: (target: string, suite: string, query: Query = {}) => withQuery("/heatmap", { target, suite, ...query }),
+  result: (run: string, problem: string) => links.run(run, { q: problem, open: problem }),
+  history: (where: Where, problem: string) => withQuery("/history", { ...where, problem }),
+  heatmap: (where: Where, suite: string, until?: string) => withQuery("/heatmap", { ...where, suite, until }),
   builds: (target: string, branch?: string) => withQuery("/builds", { target, branch }),
   build: (target: string, label: string, { branch, date }: { branch?: string; date?: string } = {}) =>
     withQuery("/builds", { target, label, branch: branch === "main" ? null : branch, date }),

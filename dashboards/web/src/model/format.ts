@@ -34,6 +34,11 @@ export function formatTime(ms: number | null | undefined): string {
   return `${ms === 0 ? 0 : formatNumber(ms / unit.ms)} ${unit.name}`;
 }
 
+export function formatBytes(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${["B", "KiB", "MiB", "GiB"][power]}`;
+}
+
 function sign(value: number): string {
   return value < 0 ? "−" : value > 0 ? "+" : "";
 }
@@ -63,7 +68,7 @@ export function formatRatio(ratio: number): string {
   return Math.abs(ratio - 1) < 0.0005 ? "0.0%" : sign(ratio - 1) + formatPercent(ratio - 1);
 }
 
-export function formatError(error: NumericalError | null | undefined): string {
+export function formatError(error: Pick<NumericalError, "value"> | null | undefined): string {
   if (!error) return ABSENT;
   if (error.value === null) return "NaN or ∞";
   return error.value === 0 ? "0" : error.value.toExponential(1);

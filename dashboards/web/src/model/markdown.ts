@@ -1,6 +1,6 @@
 import type { Finding, IncidentDetail, Reading } from "../api/types";
 import { FIRST_COMMANDS, reproducers } from "./commands";
-import { byGravity, kindOf } from "./findings";
+import { byGravity, kindOf, layersOf } from "./findings";
 import {
   ABSENT,
   formatDelta,
@@ -16,9 +16,12 @@ import { fullTitle } from "./problem";
 
 const MOST_ROWS = 20;
 
-/** Users' text stays text in the ticket too: no markup, links or mentions. */
+/** Users' text stays text in the ticket too. A backslash stops markup; links and mentions take a zero-width space. */
 function escaped(text: string): string {
-  return text.replace(/[\\`*_[\]<>|~&@#$]/g, "\\$&").replace(/\s+/g, " ");
+  return text
+    .replace(/[\\`*_[\]<>|~&$]/g, "\\$&")
+    .replace(/[@#]|GH-|:(?=\/\/)|www(?=\.)/gi, "$&&#8203;")
+    .replace(/\s+/g, " ");
 }
 
 function table(heads: string[], rows: string[][]): string {
@@ -73,6 +76,7 @@ function facts(incident: IncidentDetail): string {
     ),
     range && `Commits: ${range.from}..${range.to}`,
     traits.length > 0 && `The affected layers have: ${traits.join("; ")}`,
+    ...incident.explanation.kernel_changes.map((change) => `Kernels ${layersOf(change)}: ${change.change}`),
     ...others.map((other) => `${other.affected ? "Also" : "Not"} seen on ${other.target}`),
     ...notes,
   ].flatMap((line) => (line ? [`- ${escaped(line)}`] : []));

@@ -3,17 +3,16 @@ import type { ComponentChildren } from "preact";
 import type { Reading, Solver } from "../api/types";
 import { ABSENT, formatRatio, formatSolver, formatTime, NOTABLE_CHANGE, webAddress } from "../model/format";
 import { describe, type Named } from "../model/problem";
-import { links } from "../router";
+import { links, type Where } from "../router";
 import { StatusBadge } from "./badges";
 
 export const Absent = () => <span class="muted">{ABSENT}</span>;
 
-/** `at` is the run to select in the layer's history. */
-export function LayerLink({ target, of, at }: { target: string; of: Named & { count?: number }; at?: string }) {
+export function LayerLink({ of, where }: { of: Named & { count?: number }; where: Where }) {
   const { name, direction, details } = describe(of);
   return (
     <div class="layer">
-      <a href={links.history(target, of.problem, at)} title={of.problem}>
+      <a href={links.history(where, of.problem)} title={of.problem}>
         {name} <span class="direction">{direction}</span>
       </a>
       <small>

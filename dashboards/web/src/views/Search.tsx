@@ -9,7 +9,7 @@ import { Table, type Column } from "../ui/Table";
 import { LayerLink, SolverChange, TimeOrStatus } from "../ui/values";
 
 const COLUMNS: Column<Series>[] = [
-  { name: "layer", label: "Layer", cell: (row) => <LayerLink target={row.target} of={row} /> },
+  { name: "layer", label: "Layer", cell: (row) => <LayerLink of={row} where={{ target: row.target }} /> },
   { name: "target", label: "Target", cell: (row) => <span class="breakable">{row.target}</span> },
   { name: "time", label: "Latest time", numeric: true, cell: (row) => <TimeOrStatus reading={row.latest} /> },
   {

@@ -61,7 +61,7 @@ function Trends({ target, builds }: { target: string; builds: BuildSummary[] }) 
     wide: true,
     sortBy: overall,
     cell: (row) => (
-      <a class="trend" href={links.heatmap(target, row.suite)} title="Open the heat map">
+      <a class="trend" href={links.heatmap({ target }, row.suite)} title="Open the heat map">
         <Sparkline times={row.times} />
         <Change ratio={overall(row)} />
       </a>

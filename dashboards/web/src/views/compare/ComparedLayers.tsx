@@ -1,6 +1,7 @@
 import { useMemo } from "preact/hooks";
 import type { ComparedLayer, Comparison } from "../../api/types";
 import { formatDelta, formatPercent, NOTABLE_CHANGE } from "../../model/format";
+import { placeOfRun } from "../../model/place";
 import { changeRank } from "../../model/results";
 import { useParam } from "../../router";
 import { ParamSwitch, type Option } from "../../ui/controls";
@@ -56,7 +57,7 @@ function columns({ base, head, layers }: Comparison): Column<ComparedLayer>[] {
       name: "layer",
       label: "Layer",
       sortBy: (row) => row.layer ?? row.problem,
-      cell: (row) => <LayerLink target={(row.head ? head : base).target} of={row} at={(row.head ? head : base).id} />,
+      cell: (row) => <LayerLink of={row} where={placeOfRun(row.head ? head : base)} />,
     },
     time("base", "Base"),
     time("head", "Head"),

@@ -6,6 +6,7 @@ import type { SolverStyles } from "../../charts/solvers";
 import { useWidth } from "../../charts/width";
 import { formatDay, formatTime } from "../../model/format";
 import { nextChange, type HeatRow, type Place } from "../../model/heat";
+import { nightIn } from "../../model/place";
 import { describe, title } from "../../model/problem";
 import { useObserved } from "../../observable";
 import { links, usePlace } from "../../router";
@@ -86,7 +87,7 @@ function Names({ target, rows }: Pick<Props, "target" | "rows">) {
       {rows.map((row) => {
         const { name, direction, details } = describe(row);
         return (
-          <a key={row.problem} tabIndex={-1} href={links.history(target, row.problem)} title={row.problem}>
+          <a key={row.problem} tabIndex={-1} href={links.history({ target }, row.problem)} title={row.problem}>
             <span>
               {name} {!row.layer && <span class="muted">{details}</span>}
             </span>
@@ -122,7 +123,7 @@ export function HeatGrid(props: Props) {
   const place = usePlace();
   const [hovered, setHovered] = useState<Place>();
   const [problem, at] = [place.get("row"), place.get("at")];
-  const keptNight = runs.findIndex(({ run }) => run === at);
+  const keptNight = nightIn(runs, at, place.get("date"));
   const keptRow = problem === null && keptNight >= 0 ? 0 : rows.findIndex((other) => other.problem === problem);
   const [row, night] = hovered ?? [keptRow, keptNight < 0 ? runs.length - 1 : keptNight];
 
@@ -151,7 +152,7 @@ export function HeatGrid(props: Props) {
   const named = ([toRow, toNight]: Place) => ({ row: rows[toRow]?.problem ?? "", at: runs[toNight]?.run ?? "" });
   function open(cell: Place) {
     const { row: key, at: run } = named(cell);
-    if (key) place.leave(named(cell), links.history(target, key, run));
+    if (key) place.leave(named(cell), links.history({ target, at: run, date: runs[cell[1]]?.date }, key));
   }
   function press(event: KeyboardEvent) {
     if (event.altKey || event.ctrlKey || event.metaKey) return;

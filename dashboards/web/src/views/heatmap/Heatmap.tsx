@@ -105,7 +105,7 @@ function SuiteHeatmap({ targets }: Pick<TargetList, "targets">) {
           label="Target"
           value={target}
           options={asOptions(names)}
-          onChange={(next) => setQuery({ target: next, suite: null, at: null })}
+          onChange={(next) => setQuery({ target: next, suite: null, at: null, date: null })}
         />
         <Select
           label="Suite"

@@ -89,6 +89,7 @@ function SeriesHistory({ target, problem }: { target: string; problem: string })
             <NotFound detail={`${target} has no result for this problem on main.`} />
           ) : (
             <HistoryCharts
+              problem={problem}
               history={data}
               findings={findings.data?.findings}
               overlays={overlays.data?.histories}

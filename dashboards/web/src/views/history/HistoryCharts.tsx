@@ -6,11 +6,13 @@ import { SeriesChart, type Handlers } from "../../charts/SeriesChart";
 import { stylesOverTime } from "../../charts/solvers";
 import { isInformation, isUnresolved } from "../../model/findings";
 import { formatRatio, NOTABLE_CHANGE, plural, words } from "../../model/format";
+import { nightIn } from "../../model/place";
 import { links, setQuery, useAddress, useParam, usePlace } from "../../router";
 import { ParamSwitch, type Option } from "../../ui/controls";
 import { Legend, OverlayReadout, Readout } from "./Legend";
 
 interface Props {
+  problem: string;
   history: History;
   findings?: Finding[];
   overlays?: (History & { target: string })[];
@@ -139,8 +141,7 @@ export function HistoryCharts(props: Props) {
   const last = points.findLastIndex((point) => point.at <= dates[1]);
   const visible = (index: number) => (first < 0 || first > last ? -1 : Math.min(last, Math.max(first, index)));
   const place = usePlace();
-  const at = place.get("at");
-  const kept = points.findIndex(({ run }) => run === at);
+  const kept = nightIn(points, place.get("at"), place.get("date"));
   const [hovered, setHovered] = useState<number>();
   const selected = visible(hovered ?? (kept < 0 ? Infinity : kept));
   const point = points[selected];
@@ -151,7 +152,8 @@ export function HistoryCharts(props: Props) {
     hover: setHovered,
     zoom: zoomTo,
     select: (index) => place.move({ at: points[index]?.run ?? "" }),
-    open: (index) => points[index] && place.leave({ at: points[index].run }, links.run(points[index].run)),
+    open: (index) =>
+      points[index] && place.leave({ at: points[index].run }, links.result(points[index].run, props.problem)),
   };
   function press(event: KeyboardEvent) {
     if (event.target !== event.currentTarget || event.altKey || event.ctrlKey || event.metaKey) return;
@@ -178,7 +180,7 @@ export function HistoryCharts(props: Props) {
         tabIndex={0}
         onKeyDown={press}
       >
-        {point && <Readout point={point} style={time.styles(point.solver?.id)} />}
+        {point && <Readout problem={props.problem} point={point} style={time.styles(point.solver?.id)} />}
         {point && <OverlayReadout point={point} overlays={time.overlays ?? []} />}
         <h2>
           Time <span class="muted wide">Drag to zoom; click a point to open its run.</span>

@@ -10,14 +10,14 @@ import { Change, SolverName, TimeOrStatus } from "../../ui/values";
 
 const MOST_CONFIGS = 3; // of one solver in the legend; the readout has each point's
 
-export function Readout({ point, style }: { point: Point; style: SolverStyle }) {
+export function Readout({ problem, point, style }: { problem: string; point: Point; style: SolverStyle }) {
   const { time_ms: ms, min_ms: low, max_ms: high, baseline_ms: baseline } = point;
   const spread = ms && low && high && low < high && `samples ${formatRatio(low / ms)} to ${formatRatio(high / ms)}`;
   const solverText = [formatSolver(point.solver), point.solver?.config].filter(Boolean).join("\n");
   return (
     <dl class="stats readout" aria-live="polite">
       <Stat label="Build" note={formatMoment(point.date)}>
-        <a href={links.run(point.run)}>{point.build}</a>
+        <a href={links.result(point.run, problem)}>{point.build}</a>
       </Stat>
       <Stat label="Time" note={point.status === "ok" ? spread : ms && formatTime(ms)}>
         <TimeOrStatus reading={point} />

@@ -6,6 +6,7 @@ import { SolverKey } from "../../charts/keys";
 import { dated, type SeriesView } from "../../charts/series";
 import { SeriesChart } from "../../charts/SeriesChart";
 import { solverStyles } from "../../charts/solvers";
+import { placeOfFinding } from "../../model/place";
 import { title } from "../../model/problem";
 import { links, withQuery } from "../../router";
 import { InlineError } from "../../ui/states";
@@ -42,7 +43,7 @@ function ChangeChart({ finding, solverOrder }: { finding: Finding; solverOrder: 
   );
   const solvers = [...new Set(points?.flatMap((point) => point.solver?.id ?? []))];
   return (
-    <a class="card small-chart" href={links.history(finding.target, finding.problem)}>
+    <a class="card small-chart" href={links.history(placeOfFinding(finding), finding.problem)}>
       <div class="section-head">
         <b>
           {title(finding)} {measure === "error" && <span class="muted">error</span>}

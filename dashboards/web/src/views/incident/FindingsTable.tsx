@@ -1,12 +1,18 @@
 import type { FindingDetail as Finding, Incident } from "../../api/types";
 import { ABSENT, formatDelta, formatError, words } from "../../model/format";
+import { placeOfFinding } from "../../model/place";
 import { changeRank } from "../../model/results";
 import { StateBadge } from "../../ui/badges";
 import { Table, type Column } from "../../ui/Table";
 import { Change, LayerLink, SolverChange, TimeOrStatus } from "../../ui/values";
 
 const COLUMNS: Column<Finding>[] = [
-  { name: "layer", label: "Layer", sortBy: (f) => f.layer, cell: (f) => <LayerLink target={f.target} of={f} /> },
+  {
+    name: "layer",
+    label: "Layer",
+    sortBy: (f) => f.layer,
+    cell: (f) => <LayerLink of={f} where={placeOfFinding(f)} />,
+  },
   { name: "before", label: "Before", numeric: true, cell: (f) => <TimeOrStatus reading={f.before} /> },
   { name: "after", label: "After", numeric: true, cell: (f) => <TimeOrStatus reading={f.after} /> },
   {

@@ -4,6 +4,7 @@ import type { FindingList, IncidentDetail } from "../../api/types";
 import { kindOf } from "../../model/findings";
 import { formatCost, formatMoment } from "../../model/format";
 import { incidentMarkdown } from "../../model/markdown";
+import { heatmapAround } from "../../model/place";
 import { links, useParam, withQuery } from "../../router";
 import { Badge, StateBadge } from "../../ui/badges";
 import { CopyButton } from "../../ui/copy";
@@ -13,6 +14,7 @@ import { Loaded, LoadMore } from "../../ui/states";
 import { ChangeCharts } from "./ChangeCharts";
 import { ExplanationFacts } from "./Explanation";
 import { FindingsTable } from "./FindingsTable";
+import { KernelChanges } from "./KernelChanges";
 import { ModelCosts } from "./ModelCosts";
 import { Reproducers } from "./Reproducers";
 import { TriagePanel, type Tagged } from "./Triage";
@@ -61,7 +63,7 @@ function Head({ incident }: { incident: IncidentDetail }) {
             Compare the two builds
           </a>
         )}
-        <a class="button" href={links.heatmap(incident.target, incident.suite)}>
+        <a class="button" href={heatmapAround(incident, incident.suite)}>
           Heat map
         </a>
       </PageHead>
@@ -90,6 +92,7 @@ function Incident({ incident, etag }: Tagged) {
           <Section title="Around the change">
             <ChangeCharts findings={incident.findings} />
           </Section>
+          <KernelChanges changes={incident.explanation.kernel_changes} />
           <AffectedLayers incident={incident} />
           <Reproducers findings={incident.findings} />
         </>

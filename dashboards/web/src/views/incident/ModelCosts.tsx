@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Incident } from "../../api/types";
 import { formatCost } from "../../model/format";
-import { links } from "../../router";
+import { heatmapAround } from "../../model/place";
 import { Section } from "../../ui/layout";
 import { MoreRows } from "../../ui/Table";
 import { Absent } from "../../ui/values";
@@ -19,7 +19,7 @@ export function ModelCosts({ incident }: { incident: Incident }) {
         <ul class="models">
           {models.slice(0, shown).map(({ suite, cost_ms: cost }) => (
             <li key={suite}>
-              <a href={links.heatmap(incident.target, suite)}>{suite}</a>
+              <a href={heatmapAround(incident, suite)}>{suite}</a>
               {cost > 0 ? <b class="numeric">{formatCost(cost)}</b> : <Absent />}
             </li>
           ))}

@@ -18,7 +18,7 @@ const REFRESH_MS = 60_000;
 const SHOWN_PER_GROUP = 5;
 
 const URGENT = ["Broken", "Slower, costliest first"] as const;
-const OTHERS = ["Late", "Suspected", "Acknowledged"] as const;
+const OTHERS = ["Late", "No longer run", "Suspected", "Acknowledged"] as const;
 
 type Group = (typeof URGENT | typeof OTHERS)[number];
 
@@ -26,6 +26,7 @@ function groupOf(incident: Incident): Group {
   if (incident.state === "acknowledged") return "Acknowledged";
   if (incident.cause === "late") return "Late";
   if (incident.confidence === "suspected") return "Suspected";
+  if (incident.kind === "missing") return "No longer run";
   return isBreakage(incident) ? "Broken" : "Slower, costliest first";
 }
 

@@ -8,11 +8,13 @@ export function headline(incidents: Incident[], suites: NightSuite[]): Outcome {
   const confirmed = fresh.filter((incident) => incident.confidence === "confirmed").length;
   const late = suites.filter((suite) => suite.late).length;
   const failing = suites.filter(({ standing, faulty }) => standing > 0 || faulty).length;
+  const partial = suites.filter(({ complete }) => !complete).length;
   const warn = (text: string): Outcome => ({ tone: "warn", text });
   if (confirmed > 0)
     return { tone: "bad", text: `${plural(confirmed, "incident")} need${confirmed > 1 ? "" : "s"} a look` };
   if (late > 0) return warn(`${plural(late, "suite")} did not report on time`);
   if (fresh.length > 0) return warn(`${plural(fresh.length, "suspected incident")}, none confirmed`);
+  if (partial > 0) return warn(`${plural(partial, "suite")} ran only in part`);
   if (incidents.length > 0) return warn(`Nothing new; ${formatCount(incidents.length)} acknowledged`);
   if (failing > 0) return warn(`No open incident, but ${plural(failing, "suite")} with wrong or failed results`);
   return { tone: "good", text: "All clear" };

@@ -1,9 +1,12 @@
 import type { Measurement, Result } from "../../api/types";
+import { pairingText } from "../../model/control";
+import { controlOf, kernelsOf, outputsOf, workspaceOf, type Output } from "../../model/extras";
 import { formatError, formatNumber, formatPercent, formatSolver, formatTime, plural, words } from "../../model/format";
 import { parameters } from "../../model/problem";
 import { bestCorrectTime, correctTime, diagnosisFacts, median } from "../../model/results";
 import { Badge, StatusBadge } from "../../ui/badges";
 import { Command } from "../../ui/copy";
+import { Kernels } from "../../ui/Kernels";
 import { Fact } from "../../ui/layout";
 import { Table } from "../../ui/Table";
 import { Change, SolverName } from "../../ui/values";
@@ -40,6 +43,21 @@ function Candidates({ result }: { result: Result }) {
   );
 }
 
+function Outputs({ outputs }: { outputs: Output[] }) {
+  return (
+    <ul class="outputs" aria-label="Outputs">
+      {outputs.map(({ name, error, status, scale }, i) => (
+        <li key={i} class="cluster">
+          <code>{name}</code>
+          <span class="numeric">{formatError({ value: error })}</span>
+          <StatusBadge status={status} />
+          {scale != null && <span class="error">{scale.toFixed(2)} of the reference</span>}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
 function checkText({ method, share, worst }: NonNullable<Result["check"]>): string {
   const covered = method === "full" ? "Every element" : `A sample of ${formatPercent(share)} of the elements`;
   return `${covered}; the worst is ${worst === null ? "not finite" : `at ${formatNumber(worst)} of its tolerance`}`;
@@ -47,6 +65,8 @@ function checkText({ method, share, worst }: NonNullable<Result["check"]>): stri
 
 export function ResultDetails({ result }: { result: Result }) {
   const { time_ms: samples = [], check, solver } = result;
+  const [outputs, control] = [outputsOf(result), controlOf(result)];
+  const captured = kernelsOf(result).length > 0;
   const lines = (texts: string[]) => texts.map((text) => <div key={text}>{text}</div>);
   const shape = parameters(result.problem).map(([name, value]) => `${words(name)} ${value}`);
   const conditions = Object.entries(result.conditions ?? {}).map(([name, value]) => `${name}: ${value}`);
@@ -62,13 +82,28 @@ export function ResultDetails({ result }: { result: Result }) {
             {formatSolver(solver)} <code>{solver.config}</code>
           </Fact>
         )}
+        {(captured || workspaceOf(result) !== undefined) && (
+          <Fact label={captured ? "Kernels" : "Memory"}>
+            <Kernels of={result} />
+          </Fact>
+        )}
         {samples.length > 0 && (
           <Fact label="Timing">
             {plural(samples.length, "sample")}, {formatTime(Math.min(...samples))} to {formatTime(Math.max(...samples))}
           </Fact>
         )}
+        {control && (
+          <Fact label="Control">
+            {pairingText(control)} <code>{control.library}</code>
+          </Fact>
+        )}
         {result.error && <Fact label="Error">{`${formatError(result.error)} (${result.error.metric})`}</Fact>}
         {check && <Fact label="Checked">{checkText(check)}</Fact>}
+        {outputs.length > 0 && (
+          <Fact label="Outputs">
+            <Outputs outputs={outputs} />
+          </Fact>
+        )}
         {result.diagnosis && <Fact label="Diagnosis">{lines(diagnosisFacts(result))}</Fact>}
         {result.detail && (
           <Fact label="Detail">

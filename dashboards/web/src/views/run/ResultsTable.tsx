@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import type { ComparedLayer, Comparison, Result, Run } from "../../api/types";
 import { ABSENT, formatError, formatNumber, formatTime, plural, words } from "../../model/format";
+import { placeOfRun } from "../../model/place";
 import { teraflopsPerSecond, title } from "../../model/problem";
 import { changeRank, correctTime, diagnosisFacts, isFault, median, pickCost } from "../../model/results";
 import { setQuery, useParam } from "../../router";
@@ -58,7 +59,7 @@ function columns(run: Run): Column<Row>[] {
       name: "layer",
       label: "Layer",
       sortBy: ({ result }) => result.layer ?? result.problem,
-      cell: ({ result }) => <LayerLink target={run.target} of={result} at={run.id} />,
+      cell: ({ result }) => <LayerLink of={result} where={placeOfRun(run)} />,
     },
     {
       name: "time",
@@ -145,8 +146,7 @@ export function ResultsTable({ run, previous }: { run: Run; previous?: Compariso
       status === "wrong_candidate" ? hasWrongCandidate(r) : !status || r.status === status;
     return all.filter(
       ({ result, compared }) =>
-        hasStatus(result) &&
-        passes(result, () => [result.solver?.id, result.solver?.name, compared?.base?.solver?.id]),
+        hasStatus(result) && passes(result, () => [result.solver?.id, result.solver?.name, compared?.base?.solver?.id]),
     );
   }, [all, passes, status]);
   return (

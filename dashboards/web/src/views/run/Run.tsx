@@ -2,6 +2,7 @@ import { hasStatus } from "../../api/client";
 import { usePages, usePatch } from "../../api/resource";
 import type { Comparison, Run } from "../../api/types";
 import { formatCount, formatMoment, formatTime, plural, shortCommit } from "../../model/format";
+import { placeOfRun } from "../../model/place";
 import { leftOutOf, notOkCount, resultCount } from "../../model/results";
 import { links, setQuery, useParam } from "../../router";
 import { useMayTriage } from "../../session";
@@ -51,7 +52,7 @@ function Head({ run, previous }: { run: Run; previous?: Comparison }) {
           Compare
         </a>
       )}
-      <a class="button" href={links.heatmap(run.target, run.suite, { until: run.build.date, at: run.id })}>
+      <a class="button" href={links.heatmap(placeOfRun(run), run.suite, run.build.date)}>
         Heat map
       </a>
       <ExcludeButton run={run} />
