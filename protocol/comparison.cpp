@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <numeric>
 #include <string_view>
 #include <tuple>
 #include <unordered_map>
@@ -47,20 +49,24 @@ ComparedProblem compare_pair(const ResultSummary& base, const ResultSummary& hea
     pair.ratio = *head.time_ms / *base.time_ms;
     pair.difference_ms = (*head.time_ms - *base.time_ms) * static_cast<double>(head.count);
   }
+  if (base.solver.id == head.solver.id) pair.kernel_change = kernel_change(base.kernels, head.kernels);
   return pair;
 }
 
 std::vector<ComparedProblem> join(std::span<const ResultSummary> base, std::span<const ResultSummary> head) {
-  std::unordered_map<std::string_view, const ResultSummary*> unmatched(base.size());
-  for (const ResultSummary& result : base) unmatched.emplace(result.problem, &result);
+  std::map<std::string_view, std::unordered_map<std::string_view, const ResultSummary*>>
+      unmatched;  // by suite
+  for (const ResultSummary& result : base) unmatched[result.suite].emplace(result.problem, &result);
   std::vector<ComparedProblem> problems;
   problems.reserve(head.size());
   for (const ResultSummary& result : head) {
-    const auto match = unmatched.extract(result.problem);
+    const auto match = unmatched[result.suite].extract(result.problem);
     problems.push_back(match ? compare_pair(*match.mapped(), result)
                              : ComparedProblem{nullptr, &result, Change::added});
   }
-  for (const auto& [key, result] : unmatched) problems.push_back({result, nullptr, Change::removed});
+  for (const auto& [suite, results] : unmatched) {
+    for (const auto& [key, result] : results) problems.push_back({result, nullptr, Change::removed});
+  }
   return problems;
 }
 
@@ -68,34 +74,65 @@ void rank(std::vector<ComparedProblem>& problems, Ranking ranking) {
   const auto place = [ranking](const ComparedProblem& p) {
     const int group = p.change == Change::broken ? 0 : p.change == Change::emptied ? 1 : p.ratio ? 2 : 3;
     const double harm = ranking == Ranking::by_ratio ? p.ratio.value_or(0) : p.difference_ms;
-    return std::tuple(group, -harm, std::string_view(p.latest().problem));
+    return std::tuple(group, -harm, std::string_view(p.latest().problem), std::string_view(p.latest().suite));
   };
   std::ranges::sort(problems, {}, place);
 }
 
 void add_totals(Comparison& comparison) {
   GeometricMean mean;
-  double lost_ms = 0;
-  double gained_ms = 0;
+  double moved_ms = 0;
   for (const ComparedProblem& p : comparison.problems) {
     if (!p.ratio) continue;
     mean.add(*p.ratio);
     comparison.base_ms += *p.base->time_ms * static_cast<double>(p.head->count);
     comparison.head_ms += *p.head->time_ms * static_cast<double>(p.head->count);
-    (p.difference_ms > 0 ? lost_ms : gained_ms) += p.difference_ms;
+    moved_ms += std::abs(p.difference_ms);
   }
   for (ComparedProblem& p : comparison.problems) {
-    if (p.difference_ms != 0) p.share = p.difference_ms / (p.difference_ms > 0 ? lost_ms : gained_ms);
+    if (p.difference_ms != 0) p.share = p.difference_ms / moved_ms;
   }
   comparison.compared = mean.count();
   comparison.geomean_ratio = mean.value();
 }
 
+// Of one problem's results.
+ResultSummary merged(std::span<ResultSummary* const> repeats) {
+  std::vector<ResultSummary*> timed;
+  std::ranges::copy_if(repeats, std::back_inserter(timed),
+                       [](const ResultSummary* r) { return r->status == Status::ok && r->time_ms; });
+  std::ranges::stable_sort(timed, {}, &ResultSummary::time_ms);
+  const auto wrong = std::ranges::find(repeats, Status::wrong, &ResultSummary::status);
+  const bool has_time = wrong == repeats.end() && !timed.empty();
+  ResultSummary one = has_time                 ? *timed[timed.size() / 2]
+                      : wrong != repeats.end() ? **wrong
+                                               : *repeats.front();
+  if (has_time)
+    one.time_ms = std::midpoint(one.time_ms.value_or(0), timed[(timed.size() - 1) / 2]->time_ms.value_or(0));
+  one.layer = repeats.front()->layer;
+  one.count = repeats.front()->count;
+  return one;
+}
+
 }  // namespace
 
+std::vector<ResultSummary> merge_repeats(std::vector<ResultSummary> results) {
+  std::vector<std::vector<ResultSummary*>> repeats;
+  std::unordered_map<std::string_view, std::size_t> places;
+  for (ResultSummary& result : results) {
+    const auto [place, is_new] = places.try_emplace(result.problem, repeats.size());
+    (is_new ? repeats.emplace_back() : repeats[place->second]).push_back(&result);
+  }
+  if (repeats.size() == results.size()) return results;
+  std::vector<ResultSummary> distinct;
+  distinct.reserve(repeats.size());
+  for (const std::vector<ResultSummary*>& same : repeats) distinct.push_back(merged(same));
+  return distinct;
+}
+
 ResultSummary summarize(const Result& result) {
-  return {result.problem, result.layer,    result.count, result.status,
-          result.solver,  time_of(result), result.error};
+  return {result.problem,  result.layer, result.count, result.status,     result.solver,
+          time_of(result), result.error, "",           kernels_of(result)};
 }
 
 std::vector<ResultSummary> summarize(std::span<const Result> results) {
@@ -119,6 +156,17 @@ Comparison compare_results(std::span<const ResultSummary> base, std::span<const 
   rank(comparison.problems, ranking);
   add_totals(comparison);
   return comparison;
+}
+
+std::map<std::string_view, SuiteTotals> totals_by_suite(const Comparison& comparison) {
+  std::map<std::string_view, SuiteTotals> totals;
+  for (const ComparedProblem& p : comparison.problems) {
+    if (!p.ratio) continue;
+    SuiteTotals& suite = totals[p.head->suite];
+    suite.base_ms += p.base->time_ms.value_or(0) * static_cast<double>(p.head->count);
+    suite.head_ms += p.head->time_ms.value_or(0) * static_cast<double>(p.head->count);
+  }
+  return totals;
 }
 
 PickCost pick_cost(const Measurement& pick, std::span<const Measurement> candidates) {

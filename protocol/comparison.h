@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "protocol/fields/kernels.h"
 #include "protocol/run.h"
 
 // Pure functions that set results side by side: two runs, or a library's pick and its other solvers.
@@ -21,12 +23,18 @@ struct ResultSummary {
   Solver solver;
   std::optional<double> time_ms;  // the median, above 0
   std::optional<NumericalError> error;
+  std::string suite;  // where a comparison spans several
+  Kernels kernels;
 
   bool operator==(const ResultSummary&) const = default;
 };
 
 ResultSummary summarize(const Result& result);
 std::vector<ResultSummary> summarize(std::span<const Result> results);
+
+// Each problem once, in the order of its first result, whose layer and count it keeps. It is wrong if any
+// result is, and otherwise has the median time of those that are ok.
+std::vector<ResultSummary> merge_repeats(std::vector<ResultSummary> results);
 
 // A problem "works" in a run where its status is ok.
 enum class Change {
@@ -50,7 +58,8 @@ struct ComparedProblem {
   Change change = Change::none;
   std::optional<double> ratio;  // head over base, where it works in both
   double difference_ms = 0;     // (head - base) times the head's count; 0 without a ratio
-  double share = 0;             // difference_ms over the sum of all that have its sign: 0 to 1
+  double share = 0;             // difference_ms over the sum of all absolute differences: -1 to 1
+  std::string kernel_change;    // see kernel_change(); only where the solver is the same
 
   const ResultSummary& latest() const { return head != nullptr ? *head : *base; }
 };
@@ -76,9 +85,17 @@ struct Comparison {
   std::size_t count_slower_than(double ratio) const;  // strictly
 };
 
-// Each list holds a problem at most once, in any order. Solvers are told apart by id.
+// Each list holds a problem at most once for each suite, in any order. Solvers are told apart by id.
 Comparison compare_results(std::span<const ResultSummary> base, std::span<const ResultSummary> head,
                            Ranking ranking = Ranking::by_difference);
+
+struct SuiteTotals {
+  double base_ms = 0;
+  double head_ms = 0;
+};
+
+// As Comparison's, for each suite that has a problem with a ratio.
+std::map<std::string_view, SuiteTotals> totals_by_suite(const Comparison& comparison);
 
 // What one pick costs against the other solvers of its problem.
 struct PickCost {

@@ -2,6 +2,7 @@
 
 #include "agent/cli/commands.h"
 #include "agent/cli/flags.h"
+#include "agent/cli/identity.h"
 #include "protocol/version.h"
 
 namespace convwatch::agent {
@@ -89,9 +90,14 @@ void add(const Flags& all, Identity& identity) {
   const Flags flags = all.group("Naming the run");
   flags.text("--target", "NAME", identity.target, "Default: device model, library and selection mode");
   flags.text("--suite-name", "NAME", identity.suite, "Default: from the suite or the file");
-  flags.text("--branch", "NAME", identity.branch, "Default main; another branch is judged against main");
-  flags.text("--base", "BUILD", identity.base,
-             "Label or commit of the main build that the branch started from");
+  flags.text("--branch", "NAME", identity.branch,
+             "Default main; one that the target does not track is judged against its base");
+  flags.text("--base", "BUILD", identity.base, "Label or commit of the build that the branch started from");
+  flags.single("--base-ancestors", "COMMITS",
+               "Failing that, the first of these that was measured (git rev-list)",
+               [&identity](const std::string& text) { identity.ancestry.ancestors = parse_ancestors(text); });
+  flags.date("--base-date", identity.ancestry.date, "Failing those, the last build by this date");
+  flags.text("--base-branch", "NAME", identity.ancestry.branch, "The tracked branch that the base lies on");
   flags.text("--build", "LABEL", identity.build, "Default: the commit, or the build date");
   flags.date("--build-date", identity.build_date, "Orders the runs (default: now)");
   flags.text("--commit", "SHA", identity.commit, "The library's commit");
@@ -115,6 +121,10 @@ CLI::Option* add(const Flags& all, Destination& destination) {
                "Tries after the first (default 5, about 17 s in all)");
   flags.choice<FailOn>("--fail-on", destination.fail_on,
                        "What exits with 1 (default: new, and any wrong result)");
+  flags
+      .toggle("--require-baseline", destination.require_baseline,
+              "Exit with 3 if a time had no baseline, or the base is unknown")
+      ->needs(url);
   flags.text("--markdown", "FILE", destination.markdown, "Write a Markdown report");
   flags.text("--junit", "FILE", destination.junit, "Write a JUnit report");
   return url;
@@ -186,6 +196,7 @@ void describe(const Flags& flags, HistoryCommand& history) {
   flags.text("problem,--problem", "KEY", history.problem, "A problem key");
   add(flags, history.server)->required();
   flags.text("--target", "NAME", history.target, "Needed if the server has several");
+  flags.text("--branch", "NAME", history.branch, "Default: the target's default branch");
   flags.text("--layer", "NAME", history.layer, "A layer's name, in place of the problem");
   flags.text("--suite", "NAME", history.suite, "The layer's suite");
   flags.choice<Direction>("--direction", history.direction, "The layer's direction");
@@ -204,7 +215,10 @@ void describe(const Flags& flags, CompareCommand& compare) {
   flags.toggle("--targets", compare.targets, "Base and head are targets: compare their newest runs")
       ->needs(server)
       ->excludes(target);
-  flags.text("--suite", "NAME", compare.suite, "Which suite of those builds or targets")->needs(server);
+  flags.text("--suite", "NAME", compare.suite, "Only this suite of those builds or targets")->needs(server);
+  flags.text("--base-branch", "NAME", compare.base_branch, "The branch of that build or target")
+      ->needs(server);
+  flags.text("--head-branch", "NAME", compare.head_branch, "Likewise")->needs(server);
   flags.choice<Ranking>("--rank", compare.ranking, "Default: difference for named layers, else ratio");
   flags.number("--top", "N", compare.top, std::int64_t{0}, "Rows to show (default 25)");
   flags.choice<CompareFormat>("--format", compare.format, "Default text");

@@ -10,6 +10,7 @@
 #include "agent/import/import.h"
 #include "agent/runner/crew.h"
 #include "agent/wire/job.h"
+#include "protocol/fields/ancestry.h"
 #include "protocol/fields/shard.h"
 #include "workloads/suite.h"
 
@@ -36,6 +37,7 @@ struct Identity {
   std::string commit;
   std::string repository;
   std::string base;
+  Ancestry ancestry;
   std::vector<std::string> environment;  // NAME=VALUE
 };
 
@@ -51,6 +53,7 @@ struct Destination {
   std::string spool;
   int retries = 5;
   std::optional<FailOn> fail_on;
+  bool require_baseline = false;
   std::string markdown;
   std::string junit;
   std::string benchmark_json;
@@ -113,6 +116,7 @@ struct ListCommand {
 struct HistoryCommand {
   ServerOptions server;
   std::string target;
+  std::string branch;
   std::string problem;
   std::string suite;
   std::string layer;
@@ -135,6 +139,8 @@ struct CompareCommand {
   std::string target;    // base and head are builds of it
   bool targets = false;  // base and head are targets
   std::string suite;
+  std::string base_branch;
+  std::string head_branch;
   std::optional<Ranking> ranking;
   std::int64_t top = 25;
   CompareFormat format = CompareFormat::text;

@@ -20,7 +20,9 @@ std::pair<ComparedRun, ComparedRun> load_sides(const CompareCommand& command) {
   return api::compare(connect(command.server), {{"base" + suffix, command.base},
                                                 {"head" + suffix, command.head},
                                                 {"target", command.target},
-                                                {"suite", command.suite}});
+                                                {"suite", command.suite},
+                                                {"base_branch", command.base_branch},
+                                                {"head_branch", command.head_branch}});
 }
 
 // Named layers add up to a training step. The keys of a find-db do not, and its large shapes would drown the
@@ -46,7 +48,10 @@ Exit execute(const CompareCommand& command) {
   if (!command.fail_above) return Exit::pass;
   const std::size_t worse = comparison.count_slower_than(*command.fail_above) +
                             comparison.count(Change::broken) + comparison.count(Change::emptied);
-  return worse > 0 ? Exit::regression : Exit::pass;
+  if (worse > 0) return Exit::regression;
+  if (comparison.compared > 0) return Exit::pass;
+  say("--fail-above: no problem has a time on both sides, so nothing was checked");
+  return Exit::cannot_run;
 }
 
 }  // namespace convwatch::agent

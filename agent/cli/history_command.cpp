@@ -26,6 +26,7 @@ std::string choose_target(const Http& server, const std::string& given) {
 Query query_of(const HistoryCommand& command, const std::string& target) {
   const auto date = [](const std::optional<Timestamp>& time) { return time ? format_timestamp(*time) : ""; };
   return {{"target", target},
+          {"branch", command.branch},
           {"problem", command.problem},
           {"suite", command.suite},
           {"layer", command.layer},

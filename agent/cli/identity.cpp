@@ -60,14 +60,38 @@ void validate(const Identity& identity) {
     throw InputError(
         "--repository: the address holds credentials, which everyone who reads the run would see");
   }
-  if (!identity.base.empty() && (identity.branch.empty() || identity.branch == kMainBranch)) {
-    throw InputError("--base needs a --branch other than main");
+  const Ancestry& ancestry = identity.ancestry;
+  require_text("--base-branch", ancestry.branch);
+  for (const auto& [flag, given] : {std::pair{"--base", !identity.base.empty()},
+                                    {"--base-ancestors", !ancestry.ancestors.empty()},
+                                    {"--base-date", ancestry.date.has_value()},
+                                    {"--base-branch", !ancestry.branch.empty()}}) {
+    if (given && (identity.branch.empty() || identity.branch == kMainBranch))
+      throw InputError(fmt::format("{} needs a --branch other than main", flag));
   }
   for (const std::string& variable : identity.environment) {
     const auto [name, value] = split_variable(variable);
     require_text("--env", name);
     require_text("--env", value, run_limits::kTextBytes);
   }
+}
+
+std::vector<std::string> parse_ancestors(std::string text) {
+  // Every run carries them, so they are cut to what tells commits apart.
+  constexpr std::size_t kMostAncestors = 1'000;
+  constexpr std::size_t kShortest = 7;
+  constexpr std::size_t kLongest = 12;
+  std::ranges::replace(text, ',', ' ');
+  std::istringstream words(text);
+  std::vector<std::string> commits;
+  for (std::string word; commits.size() < kMostAncestors && words >> word;) {
+    if (word.size() < kShortest || word.find_first_not_of("0123456789abcdef") != std::string::npos)
+      throw InputError("--base-ancestors: " + excerpt(word) +
+                       " is not a commit of 7 or more hexadecimal digits");
+    commits.push_back(word.substr(0, kLongest));
+  }
+  if (commits.empty()) throw InputError("--base-ancestors: names no commit");
+  return commits;
 }
 
 void name_run(Run& run, const Identity& identity) {
@@ -78,6 +102,7 @@ void name_run(Run& run, const Identity& identity) {
   override_with(run.build.commit, identity.commit);
   override_with(run.build.repository, identity.repository);
   override_with(run.build.base, identity.base);
+  set_ancestry(run, identity.ancestry);
   override_with(run.build.label, run.build.commit);
   override_with(run.build.label, identity.build);
   if (identity.build_date) {

@@ -7,6 +7,9 @@ namespace convwatch::agent {
 // Throws InputError, which names the flag, for what a run document cannot hold: call it before measuring.
 void validate(const Identity& identity);
 
+// The value of --base-ancestors: commits, separated by commas or white space. Throws InputError.
+std::vector<std::string> parse_ancestors(std::string text);
+
 // Gives `run` a new id and lays `identity` over it; what the run already has are the defaults.
 // Without a build date it gets the present time, and without a label its commit or date.
 void name_run(Run& run, const Identity& identity);

@@ -74,13 +74,28 @@ void Publisher::write_benchmark_json(const Run& run) {
     gate_.attempt([&] { write_file(destination_.benchmark_json, benchmark_json(run)); });
 }
 
-void Publisher::publish(Run run, std::string_view json, std::string_view shown, const Gate::Rerun& rerun) {
+void Publisher::write_files(const Run& run, std::string_view json) {
   if (!destination_.out.empty()) write_document(destination_.out, json);
   write_benchmark_json(run);
-  show(shown);
+}
+
+const JudgedRun& Publisher::judge(Run run, std::string_view json, const Gate::Rerun& rerun) {
   std::vector<Run> one;
   one.push_back(std::move(run));
-  show_verdict(gate_.judge(std::move(one), std::array{json}, rerun).front());
+  return gate_.judge(std::move(one), std::array{json}, rerun).front();
+}
+
+void Publisher::publish(Run run, std::string_view json, std::string_view shown) {
+  write_files(run, json);
+  show(shown);
+  show_verdict(judge(std::move(run), json, {}));
+}
+
+void Publisher::publish(Run run, std::string_view json, const Describe& describe, const Gate::Rerun& rerun) {
+  write_files(run, json);
+  const JudgedRun& judged = judge(std::move(run), json, rerun);
+  show(describe(judged));
+  show_verdict(judged);
 }
 
 void Publisher::publish_night(std::vector<Run> runs, const Run& all, std::string_view shown,
@@ -122,8 +137,21 @@ Exit Publisher::finish() {
   if (!destination_.junit.empty())
     gate_.attempt([&] { write_file(destination_.junit, junit_report(gate_.runs())); });
   const Gate::Outcome outcome = gate_.outcome();
-  if (outcome == Gate::Outcome::undecided) return Exit::cannot_run;
+  if (outcome == Gate::Outcome::undecided || (destination_.require_baseline && !has_baselines()))
+    return Exit::cannot_run;
   return outcome == Gate::Outcome::pass ? Exit::pass : Exit::regression;
+}
+
+// Says what is lacking.
+bool Publisher::has_baselines() const {
+  bool all = true;
+  for (const JudgedRun& judged : gate_.runs()) {
+    const std::string lack = lack_of_baseline(judged);
+    if (lack.empty()) continue;
+    say(one_line("--require-baseline: " + judged.run.suite + " on " + judged.run.target + ": " + lack));
+    all = false;
+  }
+  return all;
 }
 
 void Publisher::show_verdict(const JudgedRun& judged) const {
@@ -144,7 +172,7 @@ std::string Publisher::markdown_report() const {
   for (const JudgedRun& judged : gate_.runs()) {
     report_assessment(page, judged);
     report_summary(page, judged.run);
-    report_results(page, judged.run, kMarkdownRows);
+    report_results(page, judged, kMarkdownRows);
   }
   return page.str();
 }

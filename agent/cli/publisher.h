@@ -22,7 +22,11 @@ class Publisher {
   void show(std::string_view text) const;
 
   // `json` is the run's document. `shown` is printed once that is in its file.
-  void publish(Run run, std::string_view json, std::string_view shown, const Gate::Rerun& rerun = {});
+  void publish(Run run, std::string_view json, std::string_view shown);
+
+  // The same for a text that is printed once the server has answered, and so can tell baselines.
+  using Describe = std::function<std::string(const JudgedRun&)>;
+  void publish(Run run, std::string_view json, const Describe& describe, const Gate::Rerun& rerun);
 
   // The same for Scope::night, once. `all` holds each problem's result once.
   void publish_night(std::vector<Run> runs, const Run& all, std::string_view shown, const Gate::Rerun& rerun);
@@ -35,6 +39,9 @@ class Publisher {
  private:
   void write_document(const std::string& path, std::string_view json);
   void write_benchmark_json(const Run& run);
+  void write_files(const Run& run, std::string_view json);
+  const JudgedRun& judge(Run run, std::string_view json, const Gate::Rerun& rerun);
+  bool has_baselines() const;
   void show_verdict(const JudgedRun& judged) const;
   std::string markdown_report() const;
 

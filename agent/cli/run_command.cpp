@@ -121,9 +121,11 @@ std::vector<Run> measure_again(const RunCommand& command, std::span<const Suite>
   return runs;
 }
 
-std::string describe(const RunCommand& command, const Run& run, bool several) {
+// `judged` is the run with its assessment; a night of several suites has none, and no table.
+std::string describe(const RunCommand& command, const Run& run, const JudgedRun* judged) {
   Page page(Markup::text);
-  report_results(page, run, command.quiet || several ? 0 : run.results.size());
+  judged != nullptr && !command.quiet ? report_results(page, *judged, run.results.size())
+                                      : report_results(page, run, 0);
   report_summary(page, run);
   return (command.driver_commands ? driver_commands(run) + "\n" : "") + page.str();
 }
@@ -162,10 +164,11 @@ Exit execute(const RunCommand& command) {
   };
   if (night.several) {
     const Run all = distinct_results(runs);
-    publisher.publish_night(std::move(runs), all, describe(command, all, true), rerun);
+    publisher.publish_night(std::move(runs), all, describe(command, all, nullptr), rerun);
   } else {
     const Run& run = runs.front();
-    publisher.publish(run, to_json(run), describe(command, run, false), rerun);
+    const auto described = [&](const JudgedRun& judged) { return describe(command, judged.run, &judged); };
+    publisher.publish(run, to_json(run), described, rerun);
   }
   const Exit exit = publisher.finish();
 

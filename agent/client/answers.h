@@ -23,6 +23,7 @@ struct Finding {
   std::string kind;  // text, since a newer server may know more kinds
   std::string problem;
   std::string summary;
+  std::string branch{kMainBranch};
   std::string first_bad;   // a build's label
   bool regression = true;  // or only information
   bool open = true;        // neither fixed nor dismissed
@@ -36,6 +37,7 @@ struct Baseline {
   std::string build;  // empty if there is none
   std::size_t compared = 0;
   std::size_t results = 0;
+  std::string branch{kMainBranch};  // of the build
 };
 
 // How far a verdict goes. The first release of the server says none of this.
@@ -45,6 +47,9 @@ struct Caveats {
   std::optional<Baseline> baseline;
   std::size_t findings_left_out = 0;
   std::string findings_url;
+  bool base_unknown = false;  // the run names a base that was never measured, so the baseline is a guess
+  bool tracked = true;        // the run joins its branch's history; otherwise it is held against a base
+  std::vector<std::optional<double>> baseline_ms;  // of the run's first results: all of them, or none
 };
 
 struct Receipt {
@@ -83,6 +88,7 @@ struct ComparedRun {
   std::string name;
   StringMap environment;
   std::vector<ResultSummary> results;
+  std::vector<std::string> own_suites;  // which the other side lacks
 };
 
 }  // namespace convwatch::agent

@@ -19,6 +19,7 @@ Finding read_finding(const json& object) {
   finding.kind = text(object, "kind");
   finding.problem = text(object, "problem");
   finding.summary = text(object, "summary");
+  if (const json* branch = find(object, "branch")) branch->get_to(finding.branch);
   finding.first_bad = text(object, "first_bad");
   finding.regression = is_regression(finding.kind);
   const std::string state = text(object, "state");
@@ -35,7 +36,12 @@ Caveats read_caveats(const Http& server, const json& answer) {
   if (const json* baseline = find(answer, "baseline")) {
     caveats.baseline = {text(*baseline, "build"), count_in(*baseline, "compared"),
                         count_in(*baseline, "results")};
+    if (const json* branch = find(*baseline, "branch")) branch->get_to(caveats.baseline->branch);
   }
+  caveats.base_unknown = answer.value("base_unknown", false);
+  caveats.tracked = answer.value("tracked", false);
+  for (const json& ms : answer.value("baseline_ms", json::array()))
+    caveats.baseline_ms.push_back(ms.is_null() ? std::nullopt : std::optional(ms.get<double>()));
   return caveats;
 }
 
@@ -56,12 +62,21 @@ ResultSummary read_reading(const json& object, const json& about) {
   return reading;
 }
 
-void read_side(const json& page, const char* side, ComparedRun& run) {
+void read_side(const json& page, const std::string& side, const std::string& other, ComparedRun& run) {
   const json& header = page.at(side);
   run.name = text(header, "target") + " " + text(header.at("build"), "label");
   run.environment = header.value("environment", StringMap());
   for (const json& layer : page.at("layers")) {
-    if (const json* reading = find(layer, side)) run.results.push_back(read_reading(*reading, layer));
+    const json* reading = find(layer, side.c_str());
+    if (reading == nullptr) continue;
+    ResultSummary& result = run.results.emplace_back(read_reading(*reading, layer));
+    result.suite = text(layer, "suite");
+    if (const json* kernels = find(layer, (side + "_kernels").c_str()))
+      result.kernels = parse_kernels(kernels->dump());
+  }
+  run.own_suites.clear();
+  for (const json& suite : page.value("suites", json::array())) {
+    if (suite.at(other + "_run").is_null()) run.own_suites.push_back(text(suite, "suite"));
   }
 }
 
@@ -69,7 +84,7 @@ void read_side(const json& page, const char* side, ComparedRun& run) {
 
 Receipt submit(const Http& server, std::string_view run_json) {
   Receipt receipt;
-  read_answer(server, server.post("/api/v1/runs", run_json), [&](const json& answer) {
+  read_answer(server, server.post("/api/v1/runs?baseline=true", run_json), [&](const json& answer) {
     receipt.url = link(server, answer, "url");
     receipt.caveats = read_caveats(server, answer);
     receipt.verdict = parse_enum<Verdict>(text(answer, "verdict"), "verdict");
@@ -133,8 +148,8 @@ std::vector<HistoryPoint> history(const Http& server, const Query& query) {
 std::pair<ComparedRun, ComparedRun> compare(const Http& server, const Query& query) {
   std::pair<ComparedRun, ComparedRun> sides;
   for_each_page(server, "/api/v1/compare", query, [&](const json& page) {
-    read_side(page, "base", sides.first);
-    read_side(page, "head", sides.second);
+    read_side(page, "base", "head", sides.first);
+    read_side(page, "head", "base", sides.second);
   });
   return sides;
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "protocol/counted.h"
 #include "protocol/fields/shard.h"
 #include "protocol/statistics.h"
 #include "protocol/unverified.h"
@@ -64,6 +65,7 @@ std::vector<Reservation> reservations_of(const JudgedRun& judged) {
   const Caveats& caveats = judged.assessment->caveats;
   std::vector<Reservation> found;
   if (caveats.standing > 0) found.push_back(Reservation::standing);
+  if (caveats.base_unknown) found.push_back(Reservation::unknown_base);
   if (judged.run.results.empty() && shard_of(judged.run)) return found;
   if (measured_nothing(judged.run)) {
     found.push_back(Reservation::nothing_measured);
@@ -71,6 +73,25 @@ std::vector<Reservation> reservations_of(const JudgedRun& judged) {
     found.push_back(Reservation::no_time_judged);
   }
   return found;
+}
+
+std::optional<double> baseline_of(const JudgedRun& judged, std::size_t position) {
+  if (!judged.assessment || judged.run.results[position].status != Status::ok) return std::nullopt;
+  const std::vector<std::optional<double>>& times = judged.assessment->caveats.baseline_ms;
+  return position < times.size() ? times[position] : std::nullopt;
+}
+
+std::string lack_of_baseline(const JudgedRun& judged) {
+  if (!judged.assessment || !judged.assessment->caveats.baseline) return "the server named no baseline";
+  const Caveats& caveats = judged.assessment->caveats;
+  if (caveats.base_unknown) return "its base was never measured";
+  const std::vector<Result>& results = judged.run.results;
+  if (results.empty() && shard_of(judged.run)) return "";
+  const auto timed = static_cast<std::size_t>(std::ranges::count(results, Status::ok, &Result::status));
+  const std::size_t compared = caveats.baseline.value_or(Baseline{}).compared;
+  if (compared == 0) return "none of its results has a baseline";
+  if (compared >= timed) return "";
+  return "only " + std::to_string(compared) + " of its " + counted(timed, "time") + " had a baseline";
 }
 
 std::vector<Objection> objections(std::span<const Result> results,
@@ -81,7 +102,7 @@ std::vector<Objection> objections(std::span<const Result> results,
   std::set<std::string_view> named;
   const auto add_alarms = [&](const std::vector<Finding>& findings) {
     for (const Finding& finding : findings) {
-      if (!finding.is_alarm()) continue;
+      if (!finding.is_alarm() && !(fail_on == FailOn::suspect && finding.is_suspect())) continue;
       found.push_back({finding.problem, finding.kind, finding.summary});
       named.insert(finding.problem);
     }

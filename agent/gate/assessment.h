@@ -9,10 +9,10 @@
 // What a run's results and the server's answers add up to.
 namespace convwatch::agent {
 
-enum class FailOn { fresh, open, never };
+enum class FailOn { fresh, suspect, open, never };
 
 constexpr auto names_of(FailOn) {
-  return std::array{"new", "open", "never"};
+  return std::array{"new", "suspect", "open", "never"};
 }
 
 // The server's view of a run, after any reruns.
@@ -58,13 +58,19 @@ struct JudgedRun {
 };
 
 // Why a verdict other than fail is less than it seems.
-enum class Reservation { standing, nothing_measured, no_time_judged, undelivered };
+enum class Reservation { standing, nothing_measured, no_time_judged, unknown_base, undelivered };
 
 constexpr auto names_of(Reservation) {
-  return std::array{"regressions still open", "nothing measured", "no time judged",
+  return std::array{"regressions still open", "nothing measured", "no time judged", "an unknown base",
                     "no answer from the server"};
 }
 
 std::vector<Reservation> reservations_of(const JudgedRun& judged);
+
+// What the server judged the time of the run's result at `position` against, if that result is ok.
+std::optional<double> baseline_of(const JudgedRun& judged, std::size_t position);
+
+// Why the run's times were not all judged against the base that it asked for; empty if they were.
+std::string lack_of_baseline(const JudgedRun& judged);
 
 }  // namespace convwatch::agent

@@ -31,6 +31,11 @@ void take(std::span<JudgedRun> runs, std::string_view suite, const Receipt& rece
   }
 }
 
+// The first releases of the server track only main, and do not say so.
+bool is_tracked(const Run& run, const Caveats& caveats) {
+  return caveats.tracked || run.branch == kMainBranch;
+}
+
 void find_still_open(const Run& run, std::span<const Finding> unresolved, Assessment& assessment) {
   std::set<std::string_view> problems;
   for (const Result& result : run.results) problems.insert(result.problem);
@@ -38,15 +43,18 @@ void find_still_open(const Run& run, std::span<const Finding> unresolved, Assess
   const bool answers_for_suite = !run.partial || shard_of(run);
   if (answers_for_suite) problems.insert(step);
   std::set<std::pair<std::string_view, std::string_view>> reported;
-  // What a branch has fixed is still open on main, but must not block the fix.
-  const bool mends_main = run.branch != kMainBranch && assessment.caveats.standing == 0;
+  const bool tracked = is_tracked(run, assessment.caveats);
+  const std::string history = tracked ? run.branch : assessment.caveats.baseline.value_or(Baseline{}).branch;
+  // What a branch has fixed is still open at its base, but must not block the fix.
+  const bool mends_base = !tracked && assessment.caveats.standing == 0;
   for (const Finding& finding : assessment.findings) {
-    if (finding.is_alarm() || (mends_main && finding.confirmed))
+    if (finding.is_alarm() || (mends_base && finding.confirmed))
       reported.emplace(finding.problem, finding.kind);
   }
   for (const Finding& finding : unresolved) {
     const bool ours = problems.contains(finding.problem) || (finding.kind == "missing" && answers_for_suite);
-    if (ours && finding.is_alarm() && !reported.contains({finding.problem, finding.kind})) {
+    if (ours && finding.branch == history && finding.is_alarm() &&
+        !reported.contains({finding.problem, finding.kind})) {
       assessment.still_open.push_back(finding);
     }
   }
@@ -137,7 +145,8 @@ void Gate::submit(std::span<JudgedRun> runs, std::span<const std::string_view> d
     say_("delivered an earlier run from the spool, verdict " + std::string(name_of(late.receipt.verdict)) +
          ": " + late.receipt.url);
     // A regression that a late night raised is not raised again tonight, and no gate has seen it yet.
-    if (late.run.target == ours.target && late.run.branch == kMainBranch && ours.branch == kMainBranch)
+    if (late.run.target == ours.target && late.run.branch == ours.branch &&
+        is_tracked(late.run, late.receipt.caveats))
       take(runs, late.run.suite, late.receipt);
   }
   for (std::size_t i = 0; i < runs.size(); ++i) {

@@ -33,9 +33,14 @@ std::string change_label(double ratio) {
   return ratio >= 2 ? fmt::format("{:.1f}x", ratio) : fmt::format("{:+.1f}%", 100 * (ratio - 1));
 }
 
+std::string ratio_label(double ratio) {
+  return fmt::format("{:.2f}x", ratio);
+}
+
 std::string baseline_label(const Baseline& baseline) {
-  return fmt::format("Baseline: {}; {} of {} compared.",
-                     baseline.build.empty() ? "none" : "build " + baseline.build, baseline.compared,
+  return fmt::format("Baseline: {}{}; {} of {} compared.",
+                     baseline.build.empty() ? "none" : "build " + baseline.build,
+                     baseline.branch == kMainBranch ? "" : " of " + baseline.branch, baseline.compared,
                      counted(baseline.results, "result"));
 }
 

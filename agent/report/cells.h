@@ -23,6 +23,9 @@ std::string outcome_label(const ResultSummary& result);
 // "+2.0%", or "10.0x" from twofold on.
 std::string change_label(double ratio);
 
+// "1.03x"
+std::string ratio_label(double ratio);
+
 // "Baseline: build 20260909; 68 of 69 results compared."
 std::string baseline_label(const Baseline& baseline);
 

@@ -22,6 +22,7 @@ std::string xml(std::string_view text) {
 
 struct Case {
   const Result* result = nullptr;  // null for the step time, and for a problem that went missing
+  std::optional<double> baseline_ms;
   std::vector<const Objection*> objections;
 
   bool skipped() const { return objections.empty() && result->status != Status::ok; }
@@ -45,8 +46,12 @@ std::string case_xml(const Run& run, std::string_view problem, const Case& test)
     out += fmt::format("      <skipped message=\"{}: {}\"/>\n", name_of(result.status), xml(result.detail));
   }
   if (summary.time_ms) {
-    out += fmt::format("      <system-out>{}, solver {}, error {}</system-out>\n",
-                       format_ms(*summary.time_ms), xml(solver_label(result.solver)),
+    const std::string against = test.baseline_ms
+                                    ? fmt::format(" (baseline {}, {})", format_ms(*test.baseline_ms),
+                                                  ratio_label(*summary.time_ms / *test.baseline_ms))
+                                    : "";
+    out += fmt::format("      <system-out>{}{}, solver {}, error {}</system-out>\n",
+                       format_ms(*summary.time_ms), against, xml(solver_label(result.solver)),
                        result.error ? error_label(result.error) : "not checked");
   }
   return out + "    </testcase>\n";
@@ -62,7 +67,10 @@ std::string properties_xml(const StepTime& step) {
 
 std::string suite_xml(const JudgedRun& judged) {
   std::map<std::string_view, Case> cases;
-  for (const Result& result : judged.run.results) cases[result.problem].result = &result;
+  for (std::size_t i = 0; i < judged.run.results.size(); ++i) {
+    const Result& result = judged.run.results[i];
+    cases[result.problem] = {.result = &result, .baseline_ms = baseline_of(judged, i)};
+  }
   for (const Objection& objection : judged.objections)
     cases[objection.problem].objections.push_back(&objection);
   std::string body = judged.step ? properties_xml(*judged.step) : "";

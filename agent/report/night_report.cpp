@@ -7,6 +7,7 @@
 #include <set>
 
 #include "agent/report/cells.h"
+#include "agent/report/moved_times.h"
 #include "agent/report/run_report.h"
 
 namespace convwatch::agent {
@@ -50,7 +51,7 @@ std::string reservations(std::span<const JudgedRun> runs) {
 // What several suites have in common is said once.
 void report_caveats(Page& page, std::span<const JudgedRun> runs) {
   std::map<std::string_view, std::vector<std::string_view>> warned;
-  std::map<std::string_view, Baseline> baselines;
+  std::map<std::pair<std::string, std::string>, Baseline> baselines;  // by branch and build
   for (const JudgedRun& judged : runs) {
     if (!judged.assessment) continue;
     const Caveats& caveats = judged.assessment->caveats;
@@ -58,10 +59,12 @@ void report_caveats(Page& page, std::span<const JudgedRun> runs) {
     if (caveats.findings_left_out > 0)
       page.item("All findings of " + judged.run.suite + ":", caveats.findings_url);
     if (!caveats.baseline) continue;
+    const Baseline& own = *caveats.baseline;
     Baseline& sum =
-        baselines.try_emplace(caveats.baseline->build, Baseline{caveats.baseline->build}).first->second;
-    sum.compared += caveats.baseline->compared;
-    sum.results += caveats.baseline->results;
+        baselines.try_emplace({own.branch, own.build}, Baseline{.build = own.build, .branch = own.branch})
+            .first->second;
+    sum.compared += own.compared;
+    sum.results += own.results;
   }
   for (const auto& [warning, suites] : warned) {
     page.item(fmt::format("Warning for {}{}: {}", suites.front(),
@@ -76,6 +79,7 @@ std::vector<std::string> row_of(const JudgedRun& judged) {
   const auto ok = static_cast<std::size_t>(std::ranges::count(results, Status::ok, &Result::status));
   const auto failed = static_cast<std::size_t>(std::ranges::count_if(results, is_fault, &Result::status));
   const StepTime step = judged.step.value_or(StepTime());
+  const std::optional<StepAgainstBaseline> against = step_against_baseline(judged);
   return {judged.run.suite + part_label(judged.run),
           step.ms > 0 ? format_ms(step.ms) : "",
           step.change ? fmt::format("{:+.1f}%", 100 * *step.change) : "",
@@ -83,7 +87,9 @@ std::vector<std::string> row_of(const JudgedRun& judged) {
           number(failed),
           number(results.size() - ok - failed),
           judged.assessment ? number(judged.assessment->caveats.standing) : "",
-          judged.assessment ? std::string(name_of(judged.assessment->verdict())) : ""};
+          judged.assessment ? std::string(name_of(judged.assessment->verdict())) : "",
+          against ? format_ms(against->baseline_ms) : "",
+          against ? ratio_label(against->ms / against->baseline_ms) : ""};
 }
 
 }  // namespace
@@ -121,9 +127,12 @@ void report_night(Page& page, std::span<const JudgedRun> runs) {
                {"failed", kRight},
                {"skipped", kRight},
                {"standing", kRight},
-               {"verdict"}}};
+               {"verdict"},
+               {"baseline", kRight},
+               {"ratio", kRight}}};
   for (const JudgedRun& judged : runs) table.rows.push_back(row_of(judged));
   page.table(table);
+  report_moved_times(page, runs);
 }
 
 }  // namespace convwatch::agent

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "agent/report/cells.h"
+#include "agent/report/moved_times.h"
 #include "protocol/coarse.h"
 #include "protocol/fields/shard.h"
 #include "protocol/ops/driver_command.h"
@@ -48,7 +49,7 @@ std::string driver_command(const Run& run, const Result& result) {
   return driver_command_of(result.problem, is_miopen(run) ? result.solver.id : "");
 }
 
-std::vector<std::string> row_of(const Result& result) {
+std::vector<std::string> row_of(const Result& result, std::optional<double> baseline_ms) {
   const ResultSummary summary = summarize(result);
   const auto flops = facts_of(result.problem).flops;
   const bool ok = result.status == Status::ok;
@@ -62,6 +63,8 @@ std::vector<std::string> row_of(const Result& result) {
   return {problem_label(result.problem, result.layer),
           std::to_string(result.count),
           summary.time_ms ? format_ms(*summary.time_ms) : "",
+          baseline_ms ? format_ms(*baseline_ms) : "",
+          baseline_ms && summary.time_ms ? ratio_label(*summary.time_ms / *baseline_ms) : "",
           flops && ok ? fmt::format("{:.2f}", *flops / *summary.time_ms / 1e9) : "",
           solver_label(result.solver),
           error_label(result.error),
@@ -186,25 +189,35 @@ void report_caveats(Page& page, const Caveats& caveats) {
   }
 }
 
-}  // namespace
-
-void report_results(Page& page, const Run& run, std::size_t max_rows) {
+// `judged` is the run with its assessment, or null.
+void report_table(Page& page, const Run& run, const JudgedRun* judged, std::size_t max_rows) {
   Table table{{{"layer"},
                {"count", kRight},
                {"time", kRight},
+               {"baseline", kRight},
+               {"ratio", kRight},
                {"TFLOP/s", kRight},
                {"solver"},
                {"error", kRight},
                {"status"},
                {"pick"}}};
-  for (const Result& result : std::span(run.results).first(std::min(max_rows, run.results.size()))) {
-    table.rows.push_back(row_of(result));
-  }
+  for (std::size_t i = 0; i < std::min(max_rows, run.results.size()); ++i)
+    table.rows.push_back(row_of(run.results[i], judged != nullptr ? baseline_of(*judged, i) : std::nullopt));
   page.table(table);
   if (max_rows > 0 && run.results.size() > max_rows) {
     page.line(fmt::format("The table leaves out {}.", counted(run.results.size() - max_rows, "more result")));
   }
   report_picks(page, run);
+}
+
+}  // namespace
+
+void report_results(Page& page, const Run& run, std::size_t max_rows) {
+  report_table(page, run, nullptr, max_rows);
+}
+
+void report_results(Page& page, const JudgedRun& judged, std::size_t max_rows) {
+  report_table(page, judged.run, &judged, max_rows);
 }
 
 std::string part_label(const Run& run) {
@@ -264,6 +277,7 @@ void report_assessment(Page& page, const JudgedRun& judged) {
       fmt::format("Verdict: {}{}", name_of(verdict),
                   verdict == Verdict::fail ? "" : reservations(judged, assessment.caveats.standing)));
   report_caveats(page, assessment.caveats);
+  report_step_against_baseline(page, judged);
   report_findings(page, assessment);
   if (!assessment.url.empty()) page.item("The run:", assessment.url);
 }

@@ -8,6 +8,9 @@ namespace convwatch::agent {
 // The table of results, of at most `max_rows`, and what the library's picks cost.
 void report_results(Page& page, const Run& run, std::size_t max_rows);
 
+// The same with each time's baseline and ratio, as far as a server has told them.
+void report_results(Page& page, const JudgedRun& judged, std::size_t max_rows);
+
 // Each result that is not ok, with its cause and the commands that reproduce it, then the totals.
 void report_summary(Page& page, const Run& run);
 

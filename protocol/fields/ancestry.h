@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,8 +11,6 @@ namespace convwatch {
 // Where a branch's run started from, for when build.base was never measured. These fields travel among the
 // run's unknown ones, as base_branch, base_ancestors and base_date.
 struct Ancestry {
-  static constexpr std::size_t kMostAncestors = 2'000;
-
   std::string branch;                  // that the base lies on
   std::vector<std::string> ancestors;  // commits, the nearest first
   std::optional<Timestamp> date;       // of the base's commit

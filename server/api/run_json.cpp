@@ -54,6 +54,7 @@ void write_run_fields(JsonWriter& json, const AssessedRun& run) {
   write_build(json.field("partial", run.partial).key("build"), run.build);
   json.field("received", run.received).field("excluded", run.excluded).field("verdict", run.verdict);
   json.field("tracked", run.tracked);
+  if (run.base_unknown) json.field("base_unknown", true);
   if (run.retest) json.field("retest", true);
   write_standing(json, run.standing.size(), *run.baseline, static_cast<std::size_t>(run.result_count));
   json.key("statuses").begin_object();

@@ -20,26 +20,27 @@ std::optional<std::string> baseline_warning(const Run& run, const RunCircumstanc
         "Only {} of {} results have an earlier correct one, so the other times were not judged.",
         of.baseline.compared, of.results);
   }
-  if (!of.base) {
+  if (of.tracked) {
     return fmt::format("No time was judged: target {} has no earlier correct result for these problems.",
                        phrase::name(run.target));
   }
+  const std::optional<BuildKey>& base = of.base.build;
   return fmt::format(
       "No time was judged: branch {} is held against {}, where target {} has no earlier correct result for "
       "these problems.{}",
-      phrase::name(run.branch),
-      phrase::name(of.base->build ? of.base->build->branch : std::string(kMainBranch)),
-      phrase::name(run.target), " If the branch has nightlies of its own, " + how_to_track(run.branch));
+      phrase::name(run.branch), phrase::name(base ? base->branch : std::string(kMainBranch)),
+      phrase::name(run.target),
+      base ? "" : " If the branch has nightlies of its own, " + how_to_track(run.branch));
 }
 
 std::optional<std::string> base_warning(const Run& run, const RunCircumstances& of) {
-  if (!of.base || of.base->doubt == BaseDoubt::none) return std::nullopt;
+  if (of.base.doubt == BaseDoubt::none) return std::nullopt;
   std::string instead;
   if (of.baseline.build) {
     instead = ", so the run was judged against build " + phrase::name(*of.baseline.build);
     if (of.baseline.branch != kMainBranch) instead += " of " + phrase::name(of.baseline.branch);
   }
-  if (of.base->doubt == BaseDoubt::unknown_branch) {
+  if (of.base.doubt == BaseDoubt::unknown_branch) {
     const std::string branch = ancestry_of(run).branch;
     return fmt::format("base_branch {} has no history{}.{}", phrase::name(branch), instead,
                        branch == kMainBranch ? "" : " To give it one, " + how_to_track(branch));

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,7 +17,8 @@ struct RunCircumstances {
   bool from_the_future = false;
   bool retest = false;
   bool deferred = false;
-  std::optional<Base> base;  // of a run on an untracked branch
+  bool tracked = true;
+  Base base;  // of a run on an untracked branch, or in the first build of a tracked one
   std::int64_t findings_left_out = 0;
 };
 

@@ -214,7 +214,7 @@ class BranchBuild {
 BranchAnalysis judge_on_branch(TargetSession& session, const RunRecord& run, const FindingWriter& write,
                                BaselineTimes* times) {
   Base base = find_base(session.db(), run);
-  save_base(session.db(), run.id, base.build ? std::optional(base.build->id) : std::nullopt);
+  save_base(session.db(), run.id, base.id());
   if (base.build) session.enter(base.build->branch);
   const BuildRuns* build = base.build ? &session.memory().timeline.build(base.build->id) : nullptr;
   BranchAnalysis analysis = BranchBuild(session, run, build, write, times).judge();

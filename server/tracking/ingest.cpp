@@ -7,6 +7,7 @@
 #include "server/explain/warnings.h"
 #include "server/store/columns.h"
 #include "server/store/findings/run_findings.h"
+#include "server/store/runs/base_store.h"
 #include "server/store/runs/result_writer.h"
 #include "server/store/runs/same_document.h"
 #include "server/store/runs/timeline_store.h"
@@ -116,6 +117,9 @@ class Ingestion {
     settle(session_, Announce::all);
     answer_.baseline = analysis.baseline;
     circumstances_.deferred = analysis.deferred;
+    const Timeline& timeline = session_.memory().timeline;
+    if (!session_.line().is_main() && timeline.build(record_.build_id).date <= timeline.start())
+      circumstances_.base = find_fork(db_, session_.line());
 
     std::vector<std::int64_t> ids = news_of_run(db_, record_);
     leave_out_beyond_limit(ids);
@@ -131,7 +135,6 @@ class Ingestion {
   void judge_branch() {
     BranchAnalysis analysis = judge_on_branch(session_, record_, write_, wanted_times_);
     answer_.baseline = analysis.baseline;
-    answer_.base_unknown = analysis.base.doubt != BaseDoubt::none;
     circumstances_.base = std::move(analysis.base);
     findings_ = std::move(analysis.findings);
     if (findings_.size() <= kMostFindingsTold) return;
@@ -153,6 +156,8 @@ class Ingestion {
     save_baseline(db_, record_.id, answer_.baseline);
     const AssessedRun assessed = std::move(assess(db_, {record_}, series_).front());
     answer_.verdict = assessed.verdict;
+    answer_.tracked = circumstances_.tracked = tracked_;
+    answer_.base_unknown = circumstances_.base.doubt != BaseDoubt::none;
     answer_.standing = static_cast<std::int32_t>(assessed.standing.size());
     for (const Id series : series_by_position_) answer_.baseline_ms.push_back(times_[series]);
     answer_.findings = "[";

@@ -164,7 +164,7 @@ void reload(TargetSession& session) {
 // A branch's fork follows from its first build. True if what it inherits has changed.
 bool follow_fork(TargetSession& session) {
   const Line& line = session.line();
-  if (line.is_main() || !set_fork(session.db(), line, find_fork(session.db(), line))) return false;
+  if (line.is_main() || !set_fork(session.db(), line, find_fork(session.db(), line).id())) return false;
   reload(session);
   return true;
 }

@@ -155,7 +155,11 @@ def tour_branches(api):
     topic = run("gpu-e", 1, [result(A, 1)], branch="topic", base_branch="develop", base_ancestors=["0123abc"])
     api.call("POST", f"{V1}/runs", 201, topic, baseline="true")
     api.call("POST", f"{V1}/runs", 201, topic | {"id": "dated", "base_date": "2026-09-02T00:00:00Z"})
-    api.call("GET", f"{V1}/runs/{{id}}", id="dated")
+    api.call("GET", f"{V1}/runs", target="gpu-e")
+    for number in (2, 3):
+        kernels = [{"name": "gemm", "registers": 64 * number}]
+        api.call("POST", f"{V1}/runs", 201, run("gpu-e", number, [result(A, 1, kernels=kernels)], branch="develop"))
+    api.call("GET", f"{V1}/compare", target="gpu-e")
 
 
 def tour_series(api):

@@ -83,6 +83,7 @@ def test_a_target_that_has_only_develop_shows_it_in_every_view(nights):
     assert [night["build"] for night in get("overview", target=target)["suites"][0]["trend"]] == labels
     assert get("heatmap", target=target, suite="test", baseline="true")["rows"][0]["time_ms"] == [1, 1, 3]
     assert get("search", target=target, problem=A)["series"][0]["latest"]["time_ms"] == 3
+    assert get("compare", target=target)["base"]["build"]["label"] == "develop-1"
     assert get("night", target=target, branch="main")["suites"] == []
     assert nights.on("topic", 3, times(a=3))["baseline"] == {
         "build": "develop-2", "branch": "develop", "compared": 2, "results": 2}
@@ -122,6 +123,12 @@ def test_a_release_is_judged_from_its_fork_on_its_first_night(forked):
     assert [finding["problem"] for finding in answer["findings"]] == [B]
     assert forked.listed("builds", branch=RELEASE)[0]["suites"][0]["change"] == pytest.approx(6)
     assert forked.incident(branch=RELEASE)["last_good"] == "night-5"
+
+
+def test_a_fork_that_had_to_be_guessed_is_warned_of_on_the_first_night(forked):
+    answer = forked.on(RELEASE, 7, times(), base="f" * 40)
+    assert answer["base_unknown"] and "so the run was judged against build night-5" in answer["warnings"][0]
+    assert forked.on(RELEASE, 8, times(), base="f" * 40)["warnings"] == []
 
 
 def test_what_a_release_inherits_stands_there_after_main_has_fixed_it_but_is_announced_once(target):

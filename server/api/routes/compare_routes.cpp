@@ -4,68 +4,75 @@
 #include "server/api/facts_json.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
-#include "server/store/runs/result_reader.h"
-#include "server/store/views/build_store.h"
+#include "server/tracking/views/comparison_sides.h"
 
 namespace convwatch::server {
 namespace {
 
 constexpr std::int64_t kLayersPerPage = 10'000;
 
-// The newest complete run that fits, on main if there is one.
-std::optional<RunRecord> newest_run(db::Connection& db, RunFilter filter) {
-  filter.complete_only = true;
-  filter.branch = kMainBranch;
-  std::vector<RunRecord> runs = list_runs(db, filter);
-  if (runs.empty() && filter.build) {
-    filter.branch.reset();
-    runs = list_runs(db, filter);
-  }
-  return runs.empty() ? std::nullopt : std::optional(std::move(runs.front()));
+struct NamedSide {
+  Side runs;
+  bool one_run = false;  // it was named by a run's id
+};
+
+bool is_named(const Query& query, const std::string& side) {
+  return query.text(side) || query.text(side + "_target") || query.text(side + "_build") ||
+         query.text(side + "_branch");
 }
 
-// The run that `side` ("base" or "head") and its _target and _build parameters name; nothing if they are
-// absent. Where several suites would do, that of the other side is preferred.
-std::optional<RunRecord> find_side(const Request& request, db::Connection& db, const std::string& side,
-                                   const RunRecord* other) {
+// What `side`, "base" or "head", and its _target, _build and _branch parameters name.
+NamedSide read_side(const Request& request, db::Connection& db, const std::string& side) {
   const Query& query = request.query;
+  const auto own_or_shared = [&](const std::string& name) {
+    const auto own = query.text(side + "_" + name);
+    return own ? own : query.text(name);
+  };
   const auto name = query.text(side);
-  RunFilter filter{.target = query.text(side + "_target"),
-                   .suite = query.text("suite"),
-                   .build = query.text(side + "_build")};
-  if (name && filter.build) throw InputError(side + ": cannot be combined with " + side + "_build");
-  if (!name && !filter.target && !filter.build && (other != nullptr || !query.text("target")))
-    return std::nullopt;
-  if (!filter.target) filter.target = query.text("target");
+  const auto target = own_or_shared("target");
+  auto label = query.text(side + "_build");
+  if (name && label) throw InputError(side + ": cannot be combined with " + side + "_build");
   if (name) {
-    std::optional<RunRecord> run = find_run(db, *name);
-    if (run && (!filter.target || run->target == *filter.target)) {
+    const std::optional<RunRecord> run = find_run(db, *name);
+    if (run && (!target || run->target == *target)) {
       request.caller.require_target(run->target);
-      return run;
+      return {Side{{run->suite, std::vector{*run}}}, true};
     }
-    if (!filter.target) throw HttpError(404, side + ": there is no run " + excerpt(*name));
-    filter.build = name;
+    if (!target) throw HttpError(404, side + ": there is no run " + excerpt(*name));
+    label = name;
   }
-  if (!filter.target)
-    throw InputError(side + "_target: is required with " + side + "_build, unless target is given");
-  request.caller.require_target(*filter.target);
-
-  if (other != nullptr && !filter.suite) {
-    RunFilter same_suite = filter;
-    same_suite.suite = other->suite;
-    if (auto run = newest_run(db, same_suite)) return run;
+  if (!target) {
+    throw InputError(side + "_target: is required with " + side + (label ? "_build" : "_branch") +
+                     ", unless target is given");
   }
-  if (auto run = newest_run(db, filter)) return run;
-  throw HttpError(404, side + ": target " + excerpt(*filter.target) + " has no complete run" +
-                           (filter.build ? " of build " + excerpt(*filter.build) : "") +
-                           (filter.suite ? " of suite " + excerpt(*filter.suite) : ""));
+  request.caller.require_target(*target);
+  const SideFilter filter{*target, own_or_shared("branch"), query.text("suite"), label};
+  Side runs = find_side(db, filter);
+  if (!runs.empty()) return {std::move(runs)};
+  throw HttpError(404, side + ": target " + excerpt(*target) + " has no run" +
+                           (label ? " of build " + excerpt(*label) : "") +
+                           (filter.suite ? " of suite " + excerpt(*filter.suite) : "") +
+                           (filter.branch ? " on branch " + excerpt(*filter.branch) : ""));
 }
 
-std::optional<RunRecord> default_base(db::Connection& db, const RunRecord& head) {
-  std::vector<RunRecord> runs = runs_with_ids(db, runs_before(db, head));
-  if (runs.empty()) return std::nullopt;
-  return std::ranges::max(runs, {},
-                          [](const RunRecord& run) { return std::tuple(!run.partial, run.placed, run.id); });
+// A run is of one suite, so the other side's other suites are not asked for.
+void narrow(NamedSide& side, const NamedSide& other) {
+  const std::string& suite = other.runs.begin()->first;
+  if (other.one_run && side.runs.contains(suite))
+    std::erase_if(side.runs, [&](const auto& entry) { return entry.first != suite; });
+}
+
+// The head's newest run, of a suite that the base has if there is one, and the base's run for it.
+std::pair<const RunRecord*, const RunRecord*> headers_of(const std::vector<SuitePair>& suites) {
+  const auto rank = [](const RunRecord* own, const RunRecord* other) {
+    return std::tuple(own != nullptr, other != nullptr, own != nullptr ? own->placed : Timestamp());
+  };
+  const SuitePair& newest =
+      *std::ranges::max_element(suites, {}, [&](const SuitePair& s) { return rank(s.head, s.base); });
+  if (newest.base != nullptr) return {newest.base, newest.head};
+  return {
+      std::ranges::max_element(suites, {}, [&](const SuitePair& s) { return rank(s.base, s.head); })->base,
+      newest.head};
 }
 
 bool status_changed(const ComparedProblem& layer) {
@@ -77,8 +84,25 @@ void write_side(JsonWriter& json, db::Connection& db, const RunRecord& run) {
   json.field("environment", read_run_header(db, run).environment).end_object();
 }
 
-void write_layer(JsonWriter& json, const ComparedProblem& layer, double all_differences_ms) {
-  json.begin_object().field("problem", layer.latest().problem);
+void write_suites(JsonWriter& json, const std::vector<SuitePair>& suites, const Comparison& comparison) {
+  const std::map<std::string_view, SuiteTotals> totals = totals_by_suite(comparison);
+  const auto id_of = [](const RunRecord* run) {
+    return run != nullptr ? std::optional(run->uid) : std::nullopt;
+  };
+  json.begin_array();
+  for (const SuitePair& pair : suites) {
+    const auto found = totals.find(pair.suite);
+    const bool timed = found != totals.end();
+    json.begin_object().field("suite", pair.suite);
+    json.field("base_ms", timed ? std::optional(found->second.base_ms) : std::nullopt);
+    json.field("head_ms", timed ? std::optional(found->second.head_ms) : std::nullopt);
+    json.field("base_run", id_of(pair.base)).field("head_run", id_of(pair.head)).end_object();
+  }
+  json.end_array();
+}
+
+void write_layer(JsonWriter& json, const ComparedProblem& layer) {
+  json.begin_object().field("suite", layer.latest().suite).field("problem", layer.latest().problem);
   if (!layer.latest().layer.empty()) json.field("layer", layer.latest().layer);
   write_reading(json.field("count", layer.latest().count).key("base"), layer.base);
   write_reading(json.key("head"), layer.head);
@@ -86,39 +110,51 @@ void write_layer(JsonWriter& json, const ComparedProblem& layer, double all_diff
   json.field("change", layer.change)
       .field("ratio", layer.ratio)
       .field("delta_ms", if_compared(layer.difference_ms))
-      .field("share", if_compared(all_differences_ms > 0 ? layer.difference_ms / all_differences_ms : 0))
-      .end_object();
+      .field("share", if_compared(layer.share));
+  if (!layer.kernel_change.empty()) {
+    json.field("kernel_change", layer.kernel_change);
+    json.key("base_kernels").raw(kernels_json(layer.base->kernels));
+    json.key("head_kernels").raw(kernels_json(layer.head->kernels));
+  }
+  json.end_object();
 }
 
 Response get_compare(const Request& request, db::Connection& db) {
-  request.query.allow_only({"base", "head", "target", "suite", "base_target", "base_build", "head_target",
-                            "head_build", "facts", "limit", "cursor"});
+  const Query& query = request.query;
+  query.allow_only({"base", "head", "target", "suite", "branch", "base_target", "base_build", "base_branch",
+                    "head_target", "head_build", "head_branch", "facts", "limit", "cursor"});
   const Page page = read_page(request, 1, kLayersPerPage, kLayersPerPage);
-  const std::optional<RunRecord> head = find_side(request, db, "head", nullptr);
-  if (!head) throw InputError("head: is required, unless target or head_target is given");
-  std::optional<RunRecord> base = find_side(request, db, "base", &*head);
-  if (!base) base = default_base(db, *head);
-  if (!base) throw HttpError(404, "base: run " + excerpt(head->uid) + " has no earlier complete run on main");
+  if (!is_named(query, "head") && !query.text("target"))
+    throw InputError("head: is required, unless target or head_target is given");
+  const db::Transaction snapshot(db, db::Transaction::Mode::snapshot);
+  NamedSide head = read_side(request, db, "head");
+  NamedSide base =
+      is_named(query, "base") ? read_side(request, db, "base") : NamedSide{baseline_side(db, head.runs)};
+  if (base.runs.empty())
+    throw HttpError(404,
+                    "base: run " + excerpt(shown_run(head.runs.begin()->second).uid) + " has no baseline");
+  narrow(base, head);
+  narrow(head, base);
 
-  const std::vector<ResultSummary> base_results = read_summaries(db, base->id);
-  const std::vector<ResultSummary> head_results = read_summaries(db, head->id);
-  Comparison comparison = compare_results(base_results, head_results);
+  const PairedSides paired = pair_sides(db, base.runs, head.runs);
+  Comparison comparison = compare_results(paired.base, paired.head);
   std::vector<ComparedProblem>& layers = comparison.problems;
   std::ranges::stable_sort(layers, std::greater(), [](const ComparedProblem& layer) {
     return std::tuple(status_changed(layer), layer.ratio.has_value(), std::abs(layer.difference_ms));
   });
-  double all_differences_ms = 0;
-  for (const ComparedProblem& layer : layers) all_differences_ms += std::abs(layer.difference_ms);
 
   JsonWriter json;
-  write_side(json.begin_object().key("base"), db, *base);
-  write_side(json.key("head"), db, *head);
-  json.field("base_ms", comparison.base_ms).field("head_ms", comparison.head_ms).key("layers").begin_array();
+  const auto [base_run, head_run] = headers_of(paired.suites);
+  write_side(json.begin_object().key("base"), db, *base_run);
+  write_side(json.key("head"), db, *head_run);
+  json.field("base_ms", comparison.base_ms).field("head_ms", comparison.head_ms);
+  write_suites(json.key("suites"), paired.suites, comparison);
+  json.key("layers").begin_array();
   const std::int64_t first = cursor_id(page).value_or(0);
   const std::int64_t end = std::min(first + page.limit, std::ssize(layers));
   ProblemList problems(request);
   for (std::int64_t i = first; i < end; ++i) {
-    write_layer(json, layers[i], all_differences_ms);
+    write_layer(json, layers[i]);
     problems.add(layers[i].latest().problem);
   }
   problems.write(json.end_array())

@@ -29,6 +29,7 @@ Response post_run(Request& request, Services& services) {
   request.caller.require_target(run.target);
   const std::string id = run.id;
   const std::string target = run.target;
+  const bool on_main = run.branch == kMainBranch;
   const std::size_t results = run.results.size();
   const Receipt receipt = ingest(*services.pool.acquire(), services.cache, run, finding_json,
                                  with_times ? WithTimes::yes : WithTimes::no);
@@ -49,6 +50,7 @@ Response post_run(Request& request, Services& services) {
   json.begin_object().field("run", id).field("url", request.base_url + "/runs/" + percent_encode(id));
   json.field("verdict", answer.verdict);
   write_standing(json, static_cast<std::size_t>(*answer.standing), answer.baseline, results);
+  if (!on_main) json.field("tracked", answer.tracked);
   if (answer.base_unknown) json.field("base_unknown", true);
   if (with_times) {
     json.key("baseline_ms").begin_array();
@@ -129,7 +131,7 @@ bool is_added_by_server(std::string_view field, const RunRecord& run, const Prob
   constexpr std::array kAdded{"received", "excluded", "verdict", "standing", "baseline",
                               "statuses", "total_ms", "pick",    "next",     "tracked"};
   return std::ranges::find(kAdded, field) != kAdded.end() || (field == "retest" && run.retest) ||
-         (field == "problems" && problems.wanted());
+         (field == "base_unknown" && run.base_unknown) || (field == "problems" && problems.wanted());
 }
 
 Response get_run(const Request& request, db::Connection& db) {

@@ -31,6 +31,8 @@ enum class BaseDoubt {
 struct Base {
   std::optional<BuildKey> build;
   BaseDoubt doubt = BaseDoubt::none;  // with one, `build` is a guess
+
+  std::optional<Id> id() const { return build ? std::optional(build->id) : std::nullopt; }
 };
 
 // `builds` are those of all tracked branches, oldest first. `date` is the run's, and `trunk` the branch to

@@ -45,7 +45,8 @@ constexpr std::string_view kLayers = R"(
     CROSS JOIN LATERAL (
       SELECT series, name FROM layers WHERE id = f.layer AND NOT f.broad
       UNION ALL
-      SELECT series, name FROM layers WHERE f.broad AND listed AND suite = (SELECT suite FROM layers WHERE id = f.layer)
+      SELECT series, name FROM layers WHERE f.broad AND holds_on(f.branch, listed, listed_on)
+        AND suite = (SELECT suite FROM layers WHERE id = f.layer)
       ) l
     ORDER BY f.broad, u.place, l.series LIMIT $3) w
   {} {}

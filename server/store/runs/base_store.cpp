@@ -48,11 +48,10 @@ void save_base(db::Connection& db, Id run, std::optional<Id> build) {
   db.query("UPDATE runs SET base_build = $2 WHERE id = $1", run, build);
 }
 
-std::optional<Id> find_fork(db::Connection& db, const Line& line) {
+Base find_fork(db::Connection& db, const Line& line) {
   const db::Rows first = db.query(kFirstRun, line.target, line.branch);
-  if (first.empty()) return std::nullopt;
-  const Base base = base_of(db, runs_with_ids(db, {first[0].get<Id>(0)}).front(), first[0].get<Timestamp>(1));
-  return base.build ? std::optional(base.build->id) : std::nullopt;
+  if (first.empty()) return {};
+  return base_of(db, runs_with_ids(db, {first[0].get<Id>(0)}).front(), first[0].get<Timestamp>(1));
 }
 
 }  // namespace convwatch::server

@@ -15,6 +15,6 @@ Base find_base(db::Connection& db, const RunRecord& run);
 void save_base(db::Connection& db, Id run, std::optional<Id> build);
 
 // Of a tracked branch: the base of its first build, among the builds before that.
-std::optional<Id> find_fork(db::Connection& db, const Line& line);
+Base find_fork(db::Connection& db, const Line& line);
 
 }  // namespace convwatch::server

@@ -28,7 +28,8 @@ constexpr std::string_view kCandidates = R"(
   ORDER BY c.position, c.rank)";
 
 constexpr std::string_view kSummaries = R"(
-  SELECT s.problem, l.name, l.count, x.time_ms, x.status, v.code, v.name, v.config, x.metric, x.error
+  SELECT s.problem, l.name, l.count, x.time_ms, x.status, v.code, v.name, v.config, x.metric, x.error,
+         (SELECT kernels FROM kernel_lists WHERE id = x.kernel_list)
   FROM results x
   JOIN series s ON s.id = x.series
   JOIN layers l ON l.id = x.layer
@@ -85,6 +86,8 @@ std::vector<ResultSummary> read_summaries(db::Connection& db, Id run) {
     summary.status = columns.status();
     summary.solver = columns.solver();
     summary.error = columns.error();
+    if (const std::string kernels = columns.text(); !kernels.empty())
+      summary.kernels = parse_kernels(kernels);
   }
   return summaries;
 }

@@ -13,7 +13,8 @@ constexpr std::string_view kRuns = R"(
          (SELECT name FROM targets WHERE id = r.target), (SELECT name FROM suites WHERE id = r.suite), r.branch,
          r.partial, r.excluded, r.retest, r.build_label, coalesce(r.stated_date, r.build_date), r.build_commit,
          r.build_repository, r.build_base, r.build_date, r.received, r.result_count, r.status_counts, r.total_ms,
-         r.pick_ratio, r.pick_problems, r.pick_wrong_candidates, r.build IS NOT NULL, r.baseline_compared,
+         r.pick_ratio, r.pick_problems, r.pick_wrong_candidates, r.build IS NOT NULL,
+         r.branch <> 'main' AND (SELECT base_unknown FROM run_details WHERE run = r.id), r.baseline_compared,
          r.baseline_label, r.baseline_branch
   FROM runs r)";
 
@@ -26,7 +27,7 @@ std::vector<RunRecord> read_runs(const db::Rows& rows) {
                  run.branch, run.partial, run.excluded, run.retest, run.build.label, run.build.date,
                  run.build.commit, run.build.repository, run.build.base, run.placed, run.received,
                  run.result_count, run.status_counts, run.total_ms, run.pick_ratio, run.pick_problems,
-                 run.pick_wrong_candidates, run.tracked);
+                 run.pick_wrong_candidates, run.tracked, run.base_unknown);
     if (const auto compared = columns.next<std::optional<std::int32_t>>())
       run.baseline = RunBaseline{columns.next<std::optional<std::string>>(), *compared, columns.text()};
   }
@@ -56,7 +57,6 @@ std::vector<RunRecord> list_runs(db::Connection& db, const RunFilter& filter) {
                    lower(r.build_commit COLLATE "C") own, lower(? COLLATE "C") asked))",
               filter.commit)
       .add_if("AND (r.build_date, r.id) < (SELECT build_date, id FROM runs WHERE id = ?)", filter.after)
-      .add(filter.tracked_only ? "AND r.build IS NOT NULL" : "")
       .add(filter.complete_only ? "AND NOT r.partial AND NOT r.excluded" : "")
       .add("ORDER BY r.build_date DESC, r.id DESC LIMIT ?", filter.limit);
   return read_runs(sql.run(db));

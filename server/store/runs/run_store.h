@@ -28,9 +28,10 @@ struct RunRecord {
   bool partial = false;
   bool excluded = false;
   bool retest = false;
-  bool tracked = true;  // it is part of its branch's history; otherwise it is judged against a base
-  Build build;          // as its document has it
-  Timestamp placed;     // its date in history
+  bool tracked = true;        // it is part of its branch's history; otherwise it is judged against a base
+  bool base_unknown = false;  // when it arrived
+  Build build;                // as its document has it
+  Timestamp placed;           // its date in history
   Timestamp received;
   std::optional<RunBaseline> baseline;  // nothing until it is worked out
   std::int32_t result_count = 0;
@@ -50,8 +51,7 @@ struct RunFilter {
   std::optional<std::string> branch_part;
   std::optional<std::string> build_part;
   std::optional<std::string> commit;  // either may abbreviate the other
-  bool tracked_only = false;
-  bool complete_only = false;  // neither partial nor excluded
+  bool complete_only = false;         // neither partial nor excluded
   TargetPatterns visible{"%"};
   std::optional<Id> after;  // the last run of the previous page
   std::int64_t limit = 1;

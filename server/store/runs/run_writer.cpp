@@ -82,14 +82,14 @@ void save_answer(db::Connection& db, Id run, const Answer& answer) {
 Answer read_answer(db::Connection& db, Id run) {
   const db::Rows rows = db.query(R"(
       SELECT verdict, findings, findings_left_out, standing, baseline_label, baseline_compared, warnings,
-             baseline_branch, base_unknown, baseline_ms
+             baseline_branch, base_unknown, baseline_ms, (SELECT build IS NOT NULL FROM runs WHERE id = run)
       FROM run_details WHERE run = $1)",
                                  run);
   Columns columns(rows[0]);
   Answer answer{columns.named<Verdict>()};
   columns.into(answer.findings, answer.findings_left_out, answer.standing, answer.baseline.build,
                answer.baseline.compared, answer.warnings, answer.baseline.branch, answer.base_unknown,
-               answer.baseline_ms);
+               answer.baseline_ms, answer.tracked);
   return answer;
 }
 

@@ -23,6 +23,7 @@ struct Answer {
   std::optional<std::int32_t> standing;  // nothing, like the rest, for a run that an older release answered
   RunBaseline baseline;
   std::vector<std::string> warnings;
+  bool tracked = true;              // as the run is now
   bool base_unknown = false;        // so the baseline is a guess
   std::vector<double> baseline_ms;  // of each result, 0 for none; empty unless it was asked for
 };

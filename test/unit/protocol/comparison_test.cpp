@@ -51,9 +51,9 @@ TEST(Comparison, WeighsByCountAndLeavesOutWhatDoesNotWork) {
   EXPECT_DOUBLE_EQ(comparison.head_ms, 45);
   EXPECT_NEAR(comparison.geomean_ratio.value(), 1.0914, 1e-4);  // the cube root of 4 * 1.3 * 0.25
   EXPECT_EQ(comparison.problems[0].ratio, std::nullopt);
-  EXPECT_DOUBLE_EQ(comparison.problems[2].share, 0.75);
-  EXPECT_DOUBLE_EQ(comparison.problems[3].share, 0.25);
-  EXPECT_DOUBLE_EQ(comparison.problems[4].share, 1);
+  EXPECT_DOUBLE_EQ(comparison.problems[2].share, 9.0 / 18);
+  EXPECT_DOUBLE_EQ(comparison.problems[3].share, 3.0 / 18);
+  EXPECT_DOUBLE_EQ(comparison.problems[4].share, -6.0 / 18);
   EXPECT_EQ(comparison.count_slower_than(1.3), 1);
   EXPECT_EQ(comparison.count(Change::removed), 1);
 }
