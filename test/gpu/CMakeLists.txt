@@ -56,3 +56,5 @@ foreach(test IN LISTS tests)
   add_test(NAME ${test} COMMAND ${test}_test --gtest_brief=1)
   set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu TIMEOUT 900)
 endforeach()
+
+add_subdirectory(rnn)

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "protocol/coarse.h"
+#include "protocol/fields/outputs.h"
 #include "protocol/unverified.h"
 
 namespace convwatch::agent {
@@ -86,6 +87,19 @@ std::string describe_elements(const OutputCheck& output, const Diagnosis& diagno
   return output.limit_passed.empty() ? text : text + "; a tensor is above " + output.limit_passed;
 }
 
+std::string describe_others(const Inspection& inspection, const OutputCheck& output) {
+  constexpr std::size_t kMostNamed = 3;
+  std::vector<std::string_view> names;
+  for (const OutputCheck& other : inspection.outputs) {
+    if (&other != &output && !is_clean(other.tally)) names.push_back(other.name);
+  }
+  if (names.empty()) return {};
+  const std::size_t named = std::min(names.size(), kMostNamed);
+  return fmt::format("{}{} {} wrong too", fmt::join(std::span(names).first(named), ", "),
+                     named < names.size() ? fmt::format(" and {} more", names.size() - named) : "",
+                     names.size() == 1 ? "is" : "are");
+}
+
 std::string describe(const Inspection& inspection, const OutputCheck& output, const Diagnosis& diagnosis) {
   const Tally& tally = output.tally;
   std::vector<std::string> parts;
@@ -104,9 +118,8 @@ std::string describe(const Inspection& inspection, const OutputCheck& output, co
   if (tally.non_finite > diagnosis.unwritten) {
     parts.push_back(fmt::format("{} NaN or infinite", tally.non_finite - diagnosis.unwritten));
   }
-  for (const OutputCheck& other : inspection.outputs) {
-    if (&other != &output && !is_clean(other.tally)) parts.push_back(other.name + " is wrong too");
-  }
+  if (std::string others = describe_others(inspection, output); !others.empty())
+    parts.push_back(std::move(others));
   if (inspection.passed_first) {
     parts.emplace_back("this is the last timed launch, and the first passed, which suggests a race");
   } else if (inspection.passed_later) {
@@ -120,6 +133,22 @@ std::string describe(const Inspection& inspection, const OutputCheck& output, co
         fmt::format("{} bytes were written outside the output and workspace", inspection.guard_bytes));
   }
   return fmt::to_string(fmt::join(parts, "; "));
+}
+
+// One output is the result itself, and needs no report of its own.
+std::vector<OutputReport> report_apart(std::span<const OutputCheck> outputs) {
+  std::vector<OutputReport> reports;
+  if (outputs.size() < 2) return reports;
+  for (const OutputCheck& output : outputs) {
+    const Tally& tally = output.tally;
+    OutputReport& report = reports.emplace_back(OutputReport{output.name, relative_l2(tally)});
+    if (is_clean(tally)) continue;
+    report.status = Status::wrong;
+    if (tally.non_finite > 0 || tally.reference_squares == 0) continue;
+    if (const double scale = tally.products / tally.reference_squares; is_scaled(tally, scale))
+      report.scale = scale;
+  }
+  return reports;
 }
 
 std::string remark_on_accuracy(std::span<const OutputCheck> outputs) {
@@ -143,6 +172,7 @@ void judge(const Operands& operands, const Inspection& inspection, Result& resul
     result.time_ms.clear();
     return;
   }
+  set_outputs(result, report_apart(inspection.outputs));
   // The worst output speaks for all, since one norm over all of them would dilute a fault in a small one.
   NumericalError& error = result.error.emplace();
   Check& check = result.check.emplace();

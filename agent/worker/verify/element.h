@@ -110,6 +110,8 @@ struct Fill {
   bool sparse = false;  // -2, -1, 1 or 2 with probability `density`, else 0; otherwise uniform in [-1, 1]
   float density = 1;
   bool even = false;  // sparse values are -2 or 2 only
+  float scale = 1;    // uniform values lie within this of `offset`
+  float offset = 0;
 
   CONVWATCH_PORTABLE float value(std::int64_t index) const {
     const std::uint64_t word = random_word(seed, index);
@@ -118,7 +120,10 @@ struct Fill {
       if (static_cast<float>(high) * 0x1p-32f >= density) return 0;
       return (even || (word & 1) != 0 ? 2.0f : 1.0f) * ((word & 2) != 0 ? -1.0f : 1.0f);
     }
-    const float uniform = static_cast<float>(static_cast<std::int32_t>(high)) * 0x1p-31f;
+    const float unit = static_cast<float>(static_cast<std::int32_t>(high)) * 0x1p-31f;
+    // The product is exact in a double, so that a device which fuses it with the sum gets the same value.
+    const float uniform =
+        offset == 0 ? unit * scale : static_cast<float>(static_cast<double>(unit) * scale + offset);
     return format == Format::tf32 ? float_of(round_bits(bits_of(uniform), 13)) : uniform;
   }
 };

@@ -19,6 +19,7 @@
 #include "agent/worker/ops/conv/tensors.h"
 #include "agent/worker/verify/check.h"
 #include "test/doubles/faulty/products.h"
+#include "test/doubles/faulty/rnn_solver.h"
 
 namespace convwatch::test {
 namespace {
@@ -263,6 +264,7 @@ class FaultyLibrary : public Library {
 
  private:
   static std::unique_ptr<Solvers> open(std::string_view key) {
+    if (operation_of(key) == "rnn") return rnn_solvers(key);
     return std::make_unique<FaultySolvers>(parse_conv_key(key));
   }
 

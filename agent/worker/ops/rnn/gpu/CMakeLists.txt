@@ -1,0 +1,7 @@
+foreach(runtime CUDA HIP)
+  string(TOLOWER ${runtime} name)
+  if(TARGET cw_device_${name})
+    convwatch_library(rnn_${name} cw_device_${name} cw_rnn)
+    convwatch_kernels(cw_rnn_${name} ${runtime} NAME rnn_kernels SOURCES kernels.cu)
+  endif()
+endforeach()

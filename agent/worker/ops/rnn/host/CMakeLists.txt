@@ -1,0 +1,1 @@
+convwatch_library(rnn_host cw_rnn cw_host_device)

@@ -1,0 +1,1 @@
+convwatch_unit_test(rnn cw_rnn_host)
