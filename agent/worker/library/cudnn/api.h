@@ -17,6 +17,7 @@ class Api {
   explicit Api(const std::string& path);
 
   const std::string& path() const { return library_->path(); }
+  const SharedLibrary& library() const { return *library_; }
   // Such as "9.19.0".
   std::string version() const;
 

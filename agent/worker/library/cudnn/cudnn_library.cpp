@@ -2,6 +2,7 @@
 
 #include "agent/worker/library/ahead/planned_ahead.h"
 #include "agent/worker/library/cudnn/conv.h"
+#include "agent/worker/library/cudnn/rnn.h"
 
 namespace convwatch::agent {
 namespace cudnn {
@@ -47,10 +48,11 @@ class Cudnn final : public Library {
 
   std::unique_ptr<Solvers> solvers_on(const Handle& handle, std::string_view key) const {
     if (operation_of(key) == "conv") return conv_solvers(api_, handle.get(), key);
+    if (operation_of(key) == "rnn") return rnn_solvers(api_, handle.get(), device_, key);
     throw no_such_operation("cuDNN", key);
   }
 
-  const Device& device_;
+  Device& device_;
   void* stream_;
   Api api_;
   std::vector<Handle> handles_;  // no two threads may use one at a time

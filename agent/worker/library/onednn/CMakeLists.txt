@@ -1,1 +1,1 @@
-convwatch_library(library_onednn cw_loader cw_conv)
+convwatch_library(library_onednn cw_loader cw_conv cw_rnn)

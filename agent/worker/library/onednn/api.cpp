@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <tuple>
+
 #include "agent/wire/job.h"
 
 namespace convwatch::agent::onednn {
@@ -15,7 +17,9 @@ constexpr int kUserScratchpad = 1;
 constexpr int kStrictMath = 0;
 constexpr int kAnyLayout = 1;
 constexpr int kForwardTraining = 64;
+constexpr int kBackward = 128;
 constexpr int kQueryName = 8;
+constexpr int kQueryArgument = 255;
 constexpr const void* kNone = nullptr;
 
 // Release 2 has its caller hold these structs, of 696 and about 6,000 bytes.
@@ -128,10 +132,14 @@ std::vector<Handle> Api::implementations_v2(const Convolution& c, Algorithm algo
     code =
         init("dnnl_dilated_convolution_backward_weights_desc_init", algorithm, c.x.get(), c.w.get(), kNone);
   }
+  return iterate_v2(operation->data(), code, kNone);
+}
+
+std::vector<Handle> Api::iterate_v2(const void* operation, int code, const void* forward) const {
   void* first = nullptr;
   if (code == kSuccess) {
-    code = call("dnnl_primitive_desc_iterator_create", &first, operation->data(), attributes_.get(),
-                engine_.get(), kNone);
+    code = call("dnnl_primitive_desc_iterator_create", &first, operation, attributes_.get(), engine_.get(),
+                forward);
   }
   if (is_refusal(code)) return {};
   require(code, "dnnl_primitive_desc_iterator_create");
@@ -163,8 +171,12 @@ std::vector<Handle> Api::implementations_v3(const Convolution& c, Algorithm algo
                 c.x.get(), c.w.get(), kNone, c.y.get(), strides, gaps, padding, padding, kNone,
                 attributes_.get());
   }
+  return iterate_v3(cursor, code, "dnnl_convolution_primitive_desc_create");
+}
+
+std::vector<Handle> Api::iterate_v3(void* cursor, int code, const char* function) const {
   if (is_refusal(code)) return {};
-  require(code, "dnnl_convolution_primitive_desc_create");
+  require(code, function);
 
   const Handle owner = own(cursor, "dnnl_primitive_desc_destroy");
   std::vector<Handle> found;
@@ -173,6 +185,58 @@ std::vector<Handle> Api::implementations_v3(const Convolution& c, Algorithm algo
     found.push_back(create("dnnl_primitive_desc_clone", "dnnl_primitive_desc_destroy", cursor));
   }
   return found;
+}
+
+template <class... Arguments>
+std::vector<Handle> Api::recurrent_implementations(const std::string& stem, const void* forward,
+                                                   Arguments... arguments) const {
+  const std::string function = fmt::format("dnnl_{}_{}_{}", stem, forward != nullptr ? "backward" : "forward",
+                                           version_.major >= 3 ? "primitive_desc_create" : "desc_init");
+  const int kind = forward != nullptr ? kBackward : kForwardTraining;
+  if (version_.major < 3) {
+    const auto operation = std::make_unique<OperationDescriptorV2>();
+    return iterate_v2(operation->data(), call(function.c_str(), operation->data(), kind, arguments...),
+                      forward);
+  }
+  void* cursor = nullptr;
+  const int code =
+      forward != nullptr
+          ? call(function.c_str(), &cursor, engine_.get(), kind, arguments..., forward, attributes_.get())
+          : call(function.c_str(), &cursor, engine_.get(), kind, arguments..., attributes_.get());
+  return iterate_v3(cursor, code, function.c_str());
+}
+
+std::vector<Handle> Api::implementations(const Recurrent& r, const Handle& forward) const {
+  const bool is_v3 = version_.major >= 3;
+  const std::tuple direction{(r.bidirectional ? 2 : 0) + (is_v3 ? 1 : 0)};
+  const std::tuple flags{0U};
+  // `list` gives a cell's descriptors, which a backward pass follows with those of the gradients.
+  const auto ask = [&](const char* stem, auto before, auto list, auto after) {
+    const auto values = list([&](Slot slot) -> const void* { return r.tensors.at(slot).get(); });
+    const auto make = [&](auto... all) { return recurrent_implementations(stem, forward.get(), all...); };
+    if (!r.backward) return std::apply(make, std::tuple_cat(before, values, after));
+    const auto gradients =
+        list([&](Slot slot) -> const void* { return r.tensors.at(gradient_of(slot)).get(); });
+    return std::apply(make, std::tuple_cat(before, values, gradients, after));
+  };
+  const auto plain = [](auto of) {
+    return std::tuple{of(Slot::src),  of(Slot::src_iter), of(Slot::weights), of(Slot::weights_iter),
+                      of(Slot::bias), of(Slot::dst),      of(Slot::dst_iter)};
+  };
+  const auto lstm = [](auto... extras) {
+    return [=](auto of) {
+      return std::tuple{of(Slot::src),          of(Slot::src_iter),  of(Slot::src_iter_c), of(Slot::weights),
+                        of(Slot::weights_iter), extras...,           of(Slot::bias),       of(Slot::dst),
+                        of(Slot::dst_iter),     of(Slot::dst_iter_c)};
+    };
+  };
+  if (r.cell == CellKind::lbr_gru) return ask("lbr_gru", direction, plain, flags);
+  // Release 3 always takes the peephole's and the projection's weights.
+  if (r.cell == CellKind::lstm)
+    return is_v3 ? ask("lstm", direction, lstm(kNone, kNone), flags) : ask("lstm", direction, lstm(), flags);
+  const int activation = r.cell == CellKind::relu ? (is_v3 ? 0x20 : 0x1f) : (is_v3 ? 0x21 : 0x2f);
+  return ask("vanilla_rnn", std::tuple_cat(std::tuple{activation}, direction), plain,
+             std::tuple{0U, 0.0F, 0.0F});
 }
 
 std::string Api::name(const Handle& implementation) const {
@@ -186,6 +250,10 @@ const void* Api::query(const Handle& implementation, Query what) const {
   const void* descriptor = call<const void*>("dnnl_primitive_desc_query_md", implementation.get(), what, 0);
   if (descriptor == nullptr) require(kInvalidArguments, "dnnl_primitive_desc_query_md");
   return descriptor;
+}
+
+const void* Api::argument(const Handle& implementation, Slot slot) const {
+  return call<const void*>("dnnl_primitive_desc_query_md", implementation.get(), kQueryArgument, slot);
 }
 
 Handle Api::primitive(const Handle& implementation) const {

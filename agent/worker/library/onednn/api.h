@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -33,13 +34,32 @@ enum class Query {
 };
 enum class Slot {
   src = 1,
+  src_iter = 2,
+  src_iter_c = 3,
   dst = 17,
+  dst_iter = 18,
+  dst_iter_c = 19,
   weights = 33,
+  weights_iter = 34,
+  bias = 41,
+  workspace = 64,
   scratchpad = 80,
   diff_src = 129,
   diff_dst = 145,
   diff_weights = 161
 };
+
+// Each tensor's gradient has a slot too.
+inline constexpr int kGradientBit = 128;
+constexpr Slot gradient_of(Slot slot) {
+  return static_cast<Slot>(static_cast<int>(slot) | kGradientBit);
+}
+constexpr Slot value_of(Slot slot) {
+  return static_cast<Slot>(static_cast<int>(slot) & ~kGradientBit);
+}
+constexpr bool is_gradient(Slot slot) {
+  return slot != value_of(slot);
+}
 
 struct Argument {
   Slot slot;
@@ -54,6 +74,21 @@ struct Convolution {
   Dims strides;
   Dims gaps;  // dilation less one
   Dims padding;
+};
+
+enum class CellKind { relu, tanh, lstm, lbr_gru };
+
+// In the order in which oneDNN's functions take them.
+inline constexpr std::array kRecurrentSlots{Slot::src,     Slot::src_iter,     Slot::src_iter_c,
+                                            Slot::weights, Slot::weights_iter, Slot::bias,
+                                            Slot::dst,     Slot::dst_iter,     Slot::dst_iter_c};
+
+// A recurrent primitive for training. Both directions are concatenated.
+struct Recurrent {
+  CellKind cell;
+  bool bidirectional;
+  bool backward;
+  std::map<Slot, Handle> tensors;  // memory descriptors
 };
 
 // Calls throw Failure.
@@ -75,9 +110,13 @@ class Api {
 
   // Primitive descriptors, the library's choice first.
   std::vector<Handle> implementations(const Convolution& convolution, Algorithm algorithm) const;
+  // `forward` is the implementation that a backward pass builds on, or null.
+  std::vector<Handle> implementations(const Recurrent& recurrent, const Handle& forward) const;
   std::string name(const Handle& implementation) const;
   // A memory descriptor that the implementation owns.
   const void* query(const Handle& implementation, Query what) const;
+  // The same by slot. It is null or empty where the implementation takes nothing.
+  const void* argument(const Handle& implementation, Slot slot) const;
 
   Handle primitive(const Handle& implementation) const;
   Handle memory(const void* descriptor, void* data) const;
@@ -104,6 +143,12 @@ class Api {
 
   std::vector<Handle> implementations_v2(const Convolution& convolution, Algorithm algorithm) const;
   std::vector<Handle> implementations_v3(const Convolution& convolution, Algorithm algorithm) const;
+  template <class... Arguments>
+  std::vector<Handle> recurrent_implementations(const std::string& stem, const void* forward,
+                                                Arguments... arguments) const;
+  // `code` is the answer of the call that made the first argument.
+  std::vector<Handle> iterate_v2(const void* operation, int code, const void* forward) const;
+  std::vector<Handle> iterate_v3(void* cursor, int code, const char* function) const;
 
   SharedLibrary library_;
   Version version_;

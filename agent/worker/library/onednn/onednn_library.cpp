@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "agent/worker/library/onednn/conv.h"
+#include "agent/worker/library/onednn/rnn.h"
 
 namespace convwatch::agent {
 namespace onednn {
@@ -22,6 +23,7 @@ class OnednnLibrary : public Library {
 
   std::unique_ptr<Solvers> solvers(std::string_view key) override {
     if (operation_of(key) == "conv") return conv_solvers(api_, key);
+    if (operation_of(key) == "rnn") return rnn_solvers(api_, key);
     throw no_such_operation("oneDNN", key);
   }
 
