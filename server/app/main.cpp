@@ -75,6 +75,14 @@ void add_access_options(CLI::App& app, ServeOptions& serve) {
       ->allow_extra_args(false);
 }
 
+void add_expiry_option(CLI::App& app, ServeOptions& serve) {
+  app.add_option_function<int>(
+         "--expire-branches", [&serve](int days) { serve.branch_age = std::chrono::days(days); },
+         "Delete the runs of untracked branches this long after they arrived (default: never)")
+      ->type_name("DAYS")
+      ->check(CLI::Range(1, 36'500));
+}
+
 void add_tuning_options(CLI::App& app, Arguments& arguments) {
   ServeOptions& serve = arguments.serve;
   Limits& limits = serve.listen.limits;
@@ -96,8 +104,9 @@ void add_tuning_options(CLI::App& app, Arguments& arguments) {
       [&](int count) { limits.read_threads = count; });
   add("--ingest-threads", "Runs stored at once", limits.ingest_threads, 256,
       [&](int count) { limits.ingest_threads = count; });
-  add("--check-interval", "Seconds between looks for late nightlies", serve.check_period.count() / 1000,
-      86'400, [&](int seconds) { serve.check_period = std::chrono::seconds(seconds); });
+  add("--check-interval", "Seconds between looks for late nightlies and expired branches",
+      serve.check_period.count() / 1000, 86'400,
+      [&](int seconds) { serve.check_period = std::chrono::seconds(seconds); });
   add("--drain-timeout", "Seconds that requests in progress get at shutdown", serve.drain_time.count(),
       86'400, [&](int seconds) { serve.drain_time = std::chrono::seconds(seconds); });
   app.add_option("--postgres-setting", arguments.storage.postgres_settings,
@@ -152,6 +161,7 @@ int run(int argc, char** argv) {
   app.fallthrough()->require_subcommand(0, 1);
   add_storage_options(app, arguments.storage);
   add_access_options(app, arguments.serve);
+  add_expiry_option(app, arguments.serve);
   add_tuning_options(app, arguments);
   add_subcommands(app, arguments, action);
   try {

@@ -11,6 +11,7 @@
 #include "server/notify/dispatcher.h"
 #include "server/store/db/migrate.h"
 #include "server/support/log.h"
+#include "server/tracking/admin/deletion.h"
 #include "server/tracking/target_memory.h"
 
 namespace convwatch::server {
@@ -126,6 +127,11 @@ class Server {
   void start_tasks() {
     for (const PeriodicTask& task : services_.tasks) {
       tasks_.start(task.name, task.period, task.run);
+    }
+    if (const auto age = options_.branch_age) {
+      tasks_.start("expiry", options_.check_period, [this, age](const std::stop_token& stop) {
+        expire_branches(*pool_.acquire(), *age, stop);
+      });
     }
     tasks_.start("announce webhooks", 1h, [this](const std::stop_token&) { dispatcher_.announce(); });
     for (const Webhook& webhook : webhooks_) {

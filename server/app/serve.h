@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct ServeOptions {
   std::vector<std::string> slack_webhooks;
   std::chrono::milliseconds check_period = std::chrono::minutes(1);
   std::chrono::seconds drain_time{25};
+  std::optional<std::chrono::days> branch_age;  // at which untracked branches expire
 };
 
 // Serves until SIGTERM or SIGINT. Call it from the main thread, before any other exists.

@@ -83,6 +83,10 @@ std::vector<std::string> warnings_for(const Run& run, const RunCircumstances& of
     warnings.push_back(fmt::format("{} more findings are left out of this answer; `findings_url` lists all.",
                                    of.findings_left_out));
   }
+  if (!of.renamed_to.empty()) {
+    warnings.push_back(fmt::format("Target {} has been renamed, so this run joined {}; use that name.",
+                                   phrase::name(run.target), phrase::name(of.renamed_to)));
+  }
   return warnings;
 }
 

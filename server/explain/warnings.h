@@ -20,6 +20,7 @@ struct RunCircumstances {
   bool tracked = true;
   Base base;  // of a run on an untracked branch, or in the first build of a tracked one
   std::int64_t findings_left_out = 0;
+  std::string renamed_to;  // the target's name, if the run has a former one
 };
 
 // Sentences on why a run's verdict may say less than its sender thinks. The run needs no results.

@@ -5,6 +5,7 @@
 #include "server/detect/builds/placement.h"
 #include "server/detect/step_series.h"
 #include "server/explain/warnings.h"
+#include "server/store/admin/target_removal.h"
 #include "server/store/columns.h"
 #include "server/store/findings/run_findings.h"
 #include "server/store/runs/base_store.h"
@@ -12,6 +13,7 @@
 #include "server/store/runs/same_document.h"
 #include "server/store/runs/timeline_store.h"
 #include "server/store/targets/histories.h"
+#include "server/support/busy.h"
 #include "server/tracking/incidents/settle.h"
 #include "server/tracking/main_judgement.h"
 #include "server/tracking/placing.h"
@@ -172,6 +174,7 @@ class Ingestion {
       for (const Status status : {Status::wrong, Status::crashed})
         circumstances_.excused_faults += record_.status_counts.at(static_cast<std::size_t>(status));
     }
+    if (session_.target().name != run_.target) circumstances_.renamed_to = session_.target().name;
     circumstances_.retest = record_.retest;
     circumstances_.findings_left_out = answer_.findings_left_out;
     answer_.warnings = warnings_for(run_, circumstances_);
@@ -211,7 +214,12 @@ Receipt ingest(db::Connection& db, MemoryCache& cache, Run& run, const FindingWr
                WithTimes with_times) {
   if (std::optional<Answer> answer = store(db, cache, run, write, with_times))
     return {.answer = std::move(*answer)};
-  const RunRecord stored = find_run(db, run.id).value();
+  const std::optional<RunRecord> found = find_run(db, run.id);
+  if (!found) {
+    release_run_id(db, run.id);
+    throw Busy("the run's id was that of a deleted one");
+  }
+  const RunRecord& stored = *found;
   if (!same_document(db, stored, std::move(run))) return {.outcome = Receipt::Outcome::conflict};
   Answer answer = read_answer(db, stored.id);
   if (!answer.standing) {
@@ -222,12 +230,11 @@ Receipt ingest(db::Connection& db, MemoryCache& cache, Run& run, const FindingWr
   return {Receipt::Outcome::repeated, std::move(answer)};
 }
 
-void exclude_run(db::Connection& db, MemoryCache& cache, RunRecord run, bool excluded,
-                 const FindingWriter& write) {
-  TargetSession session(db, cache, run.target_id);
+void set_exclusion(TargetSession& session, Id id, bool excluded, const FindingWriter& write) {
+  db::Connection& db = session.db();
   take_on_backlog(session);
-  if (set_excluded(db, run.id, excluded)) {
-    run = runs_with_ids(db, {run.id}).front();  // its branch may have been tracked meanwhile
+  if (set_excluded(db, id, excluded)) {
+    const RunRecord run = runs_with_ids(db, {id}).front();  // its branch may have been tracked meanwhile
     if (run.tracked) {
       session.enter(run.branch);
       const Timestamp from = judge_exclusion(session, run.id);
@@ -237,6 +244,12 @@ void exclude_run(db::Connection& db, MemoryCache& cache, RunRecord run, bool exc
       judge_on_branch(session, run, write, nullptr);
     }
   }
+}
+
+void exclude_run(db::Connection& db, MemoryCache& cache, const RunRecord& run, bool excluded,
+                 const FindingWriter& write) {
+  TargetSession session(db, cache, run.target_id);
+  set_exclusion(session, run.id, excluded, write);
   session.commit();
 }
 

@@ -26,7 +26,10 @@ Receipt ingest(db::Connection& db, MemoryCache& cache, Run& run, const FindingWr
                WithTimes with_times = WithTimes::no);
 
 // Takes a run out of history and analysis, or puts it back, in a transaction of its own. Throws Busy.
-void exclude_run(db::Connection& db, MemoryCache& cache, RunRecord run, bool excluded,
+void exclude_run(db::Connection& db, MemoryCache& cache, const RunRecord& run, bool excluded,
                  const FindingWriter& write);
+
+// The same in the caller's.
+void set_exclusion(TargetSession& session, Id id, bool excluded, const FindingWriter& write);
 
 }  // namespace convwatch::server

@@ -41,8 +41,9 @@ void pass_on_to_later_branches(TargetSession& session, Timestamp from) {
   judge_branches(session, {}, from);
 }
 
-void set_branches(db::Connection& db, MemoryCache& cache, Id target, const BranchSettings& settings) {
-  TargetSession session(db, cache, target);
+void set_branches(TargetSession& session, const BranchSettings& settings) {
+  db::Connection& db = session.db();
+  const Id target = session.target().id;
   take_on_backlog(session);
   const std::vector<std::string> globs = settings.tracked.value_or(session.target().tracked_branches);
   set_tracked_branches(db, target, globs);
@@ -60,7 +61,6 @@ void set_branches(db::Connection& db, MemoryCache& cache, Id target, const Branc
   }
   // A branch that names no base forks from the default one.
   judge_branches(session, gained, settings.default_branch ? std::optional(kBeforeAnyBuild) : std::nullopt);
-  session.commit();
 }
 
 }  // namespace convwatch::server

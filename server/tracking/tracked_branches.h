@@ -18,9 +18,9 @@ struct BranchSettings {
   std::optional<std::string> default_branch;        // empty to leave the choice to the server
 };
 
-// Changes what is given, in a transaction of its own. The stored runs of a branch that is now tracked become
-// its history; one that no longer is keeps all it has. Throws Busy, and InputError for a default branch that
+// Changes what is given. The stored runs of a branch that is now tracked become
+// its history; one that no longer is keeps all it has. Throws InputError for a default branch that
 // is not tracked.
-void set_branches(db::Connection& db, MemoryCache& cache, Id target, const BranchSettings& settings);
+void set_branches(TargetSession& session, const BranchSettings& settings);
 
 }  // namespace convwatch::server

@@ -7,6 +7,7 @@
 #include "server/api/finding_json.h"
 #include "server/api/incident_json.h"
 #include "server/api/route_support.h"
+#include "server/store/admin/target_names.h"
 #include "server/store/findings/run_findings.h"
 #include "server/tracking/incidents/incidents.h"
 #include "server/tracking/incidents/late_nightlies.h"
@@ -87,6 +88,8 @@ Response get_findings(const Request& request, db::Connection& db) {
                        query.text("problem"),
                        query.integer("incident", 1, std::numeric_limits<std::int64_t>::max()),
                        page.after.empty() ? std::nullopt : std::optional(page.after[0])};
+  // A gate asks for these under the name that it sent its run to, and must not be told that none is open.
+  if (filter.target) filter.target = present_name(db, *filter.target);
   std::optional<RunRecord> run;
   if (const auto id = query.text("run")) {
     run = visible_run(request, db, *id);

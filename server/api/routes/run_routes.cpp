@@ -8,6 +8,7 @@
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
 #include "server/api/services.h"
+#include "server/store/admin/target_names.h"
 #include "server/store/runs/result_reader.h"
 #include "server/support/log.h"
 #include "server/tracking/ingest.h"
@@ -26,7 +27,8 @@ Response post_run(Request& request, Services& services) {
   const bool with_times = request.query.boolean("baseline").value_or(false);
   if (!request.kept.has_value()) request.kept = parse_run(std::move(request.body));
   Run& run = std::any_cast<Run&>(request.kept);
-  request.caller.require_target(run.target);
+  if (!request.caller.targets.empty())
+    request.caller.require_target(present_name(*services.pool.acquire(), run.target));
   const std::string id = run.id;
   const std::string target = run.target;
   const bool on_main = run.branch == kMainBranch;

@@ -5,7 +5,7 @@
 #include "server/store/targets/histories.h"
 #include "server/store/views/overview_store.h"
 #include "server/support/log.h"
-#include "server/tracking/tracked_branches.h"
+#include "server/tracking/admin/target_change.h"
 
 namespace convwatch::server {
 namespace {
@@ -23,6 +23,7 @@ void write_target(JsonWriter& json, const TargetRecord& target, bool with_branch
     json.field("tracked_branches", target.tracked_branches).field("branches", target.branches);
     json.field("default_branch", target.default_branch);
   }
+  if (!target.former_names.empty()) json.field("former_names", target.former_names);
   if (target.reanalysing) json.field("reanalysing", true);
   json.end_object();
 }
@@ -54,19 +55,41 @@ BranchSettings read_branch_settings(const JsonBody& body) {
   return settings;
 }
 
+// Tokens and thresholds take the name as a glob, so it may hold no wildcard.
+std::optional<std::string> read_new_name(const JsonBody& body) {
+  if (!body.has("name")) return std::nullopt;
+  std::string name = body.text("name", run_limits::kNameBytes).value_or("");
+  if (name.empty() || name != one_line(name) || name.find_first_of("*?") != std::string::npos)
+    throw InputError("name: " + excerpt(name) + " is empty, or has *, ? or control characters");
+  return name;
+}
+
 Response patch_target(Request& request, db::Connection& db, MemoryCache& cache) {
   request.query.allow_only({"target"});
   const std::string name = request.query.required("target");
   request.caller.require_target(name);
-  const JsonBody body(request.body, {"tracked_branches", "default_branch"});
-  const BranchSettings branches = read_branch_settings(body);
-  const std::optional<Line> line = find_line(db, name, std::nullopt);
-  if (!line) throw HttpError(404, "target: there is no target " + excerpt(name) + "; its first run makes it");
-  if (branches.tracked || branches.default_branch) {
-    set_branches(db, cache, line->target, branches);
-    log(LogLevel::info, "branches set", {{"target", name}, {"by", request.caller.name}});
+  const JsonBody body(request.body, {"name", "forward", "tracked_branches", "default_branch"});
+  const TargetChange change{read_branch_settings(body), read_new_name(body),
+                            !body.has("forward") || body.flag("forward")};
+  const std::string new_name = change.name.value_or(name);
+  request.caller.require_target(new_name);
+  switch (change_target(db, cache, name, change)) {
+    case ChangeOutcome::no_target:
+      throw HttpError(404, "target: there is no target " + excerpt(name) + "; its first run makes it");
+    case ChangeOutcome::name_taken:
+      throw HttpError(409, "name: " + excerpt(new_name) + " is another target's; histories cannot be merged");
+    case ChangeOutcome::name_forwards:
+      throw HttpError(409, "name: " + excerpt(new_name) +
+                               R"( forwards to another target; send that one "forward": false first)");
+    case ChangeOutcome::changed:
+      break;
   }
-  const std::optional<TargetRecord> target = find_target(db, name);
+  if (change.branches.tracked || change.branches.default_branch)
+    log(LogLevel::info, "branches set", {{"target", name}, {"by", request.caller.name}});
+  if (new_name != name)
+    log(LogLevel::info, "target renamed",
+        {{"target", name}, {"name", new_name}, {"by", request.caller.name}});
+  const std::optional<TargetRecord> target = find_target(db, new_name);
   if (!target) throw HttpError(404, "target: " + excerpt(name) + " has just been renamed or deleted");
   JsonWriter json;
   write_target(json, *target, true);

@@ -122,7 +122,7 @@ std::vector<IncidentRecord> list_incidents(db::Connection& db, const IncidentFil
 
 std::optional<IncidentRecord> find_incident(db::Connection& db, std::int64_t id) {
   Conditions where;
-  where.add("i.id = {}", id);
+  where.add("i.id = {} AND t.name IS NOT NULL", id);
   std::vector<IncidentRecord> found = select_incidents(db, where, "id");
   return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
 }

@@ -75,7 +75,10 @@ std::vector<RunRecord> runs_of_builds(db::Connection& db, const std::vector<Id>&
 }
 
 std::optional<RunRecord> find_run(db::Connection& db, std::string_view uid) {
-  return read_one(SqlBuilder(kRuns).add("WHERE r.uid = ?", uid).run(db));
+  return read_one(
+      SqlBuilder(kRuns)
+          .add("WHERE r.uid = ? AND (SELECT name IS NOT NULL FROM targets WHERE id = r.target)", uid)
+          .run(db));
 }
 
 Run read_run_header(db::Connection& db, const RunRecord& record) {

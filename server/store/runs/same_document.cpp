@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "server/store/admin/target_names.h"
 #include "server/store/runs/result_reader.h"
 
 namespace convwatch::server {
@@ -47,6 +48,8 @@ bool same_result(Result& result, const Result& stored) {
 bool same_document(db::Connection& db, const RunRecord& stored, Run submitted) {
   std::vector<Result> results = std::exchange(submitted.results, {});
   const Run header = read_run_header(db, stored);
+  if (submitted.target != header.target && was_named(db, stored.target_id, submitted.target))
+    submitted.target = header.target;
   respell(submitted.unknown, header.unknown);
   if (submitted != header || std::ssize(results) != stored.result_count) return false;
   for (std::int32_t first = 0; first < stored.result_count; first += kPage) {

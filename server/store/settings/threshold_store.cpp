@@ -9,7 +9,7 @@ namespace {
 
 std::vector<Id> request_for(db::Connection& db, std::string_view target, std::string_view layer) {
   std::vector<Id> targets;
-  for (const db::Row& row : db.query("SELECT id, name FROM targets ORDER BY id")) {
+  for (const db::Row& row : db.query("SELECT id, name FROM targets WHERE name IS NOT NULL ORDER BY id")) {
     if (glob_match(target, row.get<std::string_view>(1))) targets.push_back(row.get<Id>(0));
   }
   request_reanalysis(db, targets, layer);

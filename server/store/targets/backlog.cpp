@@ -87,7 +87,7 @@ std::vector<Id> targets_with_backlog(db::Connection& db) {
       .query(R"(
       SELECT array(
         SELECT id FROM targets t
-        WHERE coalesce(deferred_at < now() - interval '2 seconds', true) AND (
+        WHERE name IS NOT NULL AND coalesce(deferred_at < now() - interval '2 seconds', true) AND (
           rules < $1
           OR EXISTS (SELECT FROM reanalysis_requests WHERE target = t.id OFFSET 0)
           OR EXISTS (SELECT FROM pending_series WHERE target = t.id OFFSET 0)

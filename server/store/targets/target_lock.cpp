@@ -10,12 +10,12 @@
 namespace convwatch::server {
 namespace {
 
-template <class Key>
-std::optional<LockedTarget> lock_if_free(db::Connection& db, std::string_view condition, const Key& key) {
+template <class... Key>
+std::optional<LockedTarget> lock_if_free(db::Connection& db, std::string_view condition, const Key&... key) {
   const db::Rows rows =
       SqlBuilder("SELECT id, name, revision, rules, now(), tracked_branches FROM targets WHERE")
-          .add(condition, key)
-          .add("FOR NO KEY UPDATE SKIP LOCKED")
+          .add(condition, key...)
+          .add("AND name IS NOT NULL FOR NO KEY UPDATE SKIP LOCKED")
           .run(db);
   if (rows.empty()) return std::nullopt;
   LockedTarget target;
@@ -36,14 +36,18 @@ LockedTarget lock_target(db::Connection& db, Id target) {
 }
 
 LockedTarget lock_or_create_target(db::Connection& db, const std::string& name) {
-  if (auto target = lock_if_free(db, "name = ?", name)) return std::move(*target);
+  constexpr std::string_view kNamed = R"(id = coalesce(
+    (SELECT id FROM targets WHERE name = ?), (SELECT target FROM former_names WHERE name = ? AND forwards)))";
+  if (auto target = lock_if_free(db, kNamed, name, name)) return std::move(*target);
   // The advisory lock spares the wait for another transaction that is creating the same target.
   db.query(R"(
       INSERT INTO targets (name, rules) SELECT $1, $2
-      WHERE NOT EXISTS (SELECT FROM targets WHERE name = $1) AND pg_try_advisory_xact_lock(hashtextextended($1, 0))
+      WHERE NOT EXISTS (SELECT FROM targets WHERE name = $1)
+        AND NOT EXISTS (SELECT FROM former_names WHERE name = $1 AND forwards)
+        AND pg_try_advisory_xact_lock(hashtextextended($1, 0))
       ON CONFLICT DO NOTHING)",
            name, kRulesVersion);
-  return require(lock_if_free(db, "name = ?", name));
+  return require(lock_if_free(db, kNamed, name, name));
 }
 
 std::int64_t renew_revision(db::Connection& db, Id target) {

@@ -18,7 +18,8 @@ struct LockedTarget {
   std::vector<std::string> tracked_branches;  // globs
 };
 
-// Neither waits: both throw Busy if another transaction holds the lock.
+// Neither waits: both throw Busy if another transaction holds the lock, or the target is deleted. A name
+// may be a former one that forwards.
 LockedTarget lock_target(db::Connection& db, Id target);
 LockedTarget lock_or_create_target(db::Connection& db, const std::string& name);
 

@@ -10,6 +10,7 @@ std::vector<FleetCount> count(db::Connection& db, std::initializer_list<const ch
       WITH shown AS (
         SELECT t.id, t.name, newest.received FROM targets t, LATERAL (
           SELECT build_date, received FROM runs WHERE target = t.id ORDER BY build_date DESC, id DESC LIMIT 1) newest
+        WHERE t.name IS NOT NULL
         ORDER BY newest.build_date DESC, t.id LIMIT 1000))";
   std::vector<FleetCount> counts;
   for (const db::Row& row : db.query(shown + select)) {

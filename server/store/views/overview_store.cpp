@@ -66,7 +66,9 @@ SqlBuilder select_suites(const OverviewQuery& query, std::string_view more_colum
 template <class... T>
 std::vector<TargetRecord> select_targets(db::Connection& db, std::string_view condition, const T&... values) {
   SqlBuilder sql(R"(
-    SELECT t.name, array(SELECT name FROM suites WHERE target = t.id ORDER BY name), t.tracked_branches,
+    SELECT t.name, array(SELECT name FROM former_names WHERE target = t.id AND forwards ORDER BY name),
+      array(SELECT name FROM suites u WHERE target = t.id AND EXISTS (SELECT FROM runs WHERE suite = u.id OFFSET 0)
+            ORDER BY name), t.tracked_branches,
       array(SELECT branch FROM (SELECT 'main' UNION ALL SELECT branch FROM histories WHERE target = t.id) line (branch)
             WHERE EXISTS (SELECT FROM builds WHERE target = t.id AND branch = line.branch OFFSET 0)
             ORDER BY branch <> 'main', branch),
@@ -77,8 +79,8 @@ std::vector<TargetRecord> select_targets(db::Connection& db, std::string_view co
   std::vector<TargetRecord> targets;
   for (const db::Row& row : sql.run(db)) {
     TargetRecord& target = targets.emplace_back();
-    Columns(row).into(target.name, target.suites, target.tracked_branches, target.branches,
-                      target.default_branch, target.reanalysing);
+    Columns(row).into(target.name, target.former_names, target.suites, target.tracked_branches,
+                      target.branches, target.default_branch, target.reanalysing);
   }
   return targets;
 }

@@ -10,6 +10,7 @@ namespace convwatch::server {
 
 struct TargetRecord {
   std::string name;
+  std::vector<std::string> former_names;  // that forward
   std::vector<std::string> suites;
   std::vector<std::string> tracked_branches;  // globs
   std::vector<std::string> branches;          // that have a history, main first
