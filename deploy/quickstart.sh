@@ -97,6 +97,7 @@ start_server() {
 choose_workload() {
   "$agent" run resnet50 --batch 1 --layer conv1 --direction fwd --quiet --out "$work/probe.json" >/dev/null
   target=$(jq -r .target "$work/probe.json")
+  library=$(jq -r .environment.library_path "$work/probe.json")
   # A target of its own, so that a kept history never mixes two demonstrations.
   target=$target.demo-$(date +%m%d-%H%M%S)
   if [[ $target == *.onednn.* ]]; then
@@ -105,9 +106,6 @@ choose_workload() {
     slowdown=20
     # Threads that wait for each other turn any other load on the machine into a slowdown.
     export OMP_NUM_THREADS=1
-    echo "A shared CPU's speed wanders more than a few nights can show, so this target ignores changes under 50%."
-    jq -n --arg target "$target" '{$target, min_change: 0.5}' |
-      curl -fsS --noproxy '*' -o /dev/null -H 'Content-Type: application/json' -d @- "$url/api/v1/thresholds"
   else
     workload=(resnet50 --batch 256 --dtype fp16 --layout nhwc)
     slowdown=3
@@ -119,8 +117,8 @@ night() {
   local number=$1 code=0
   shift
   "$agent" run "${workload[@]}" --quiet --server "$url" --target "$target" --build "night-$number" \
-    --build-date "$(date -u -d "$((nights + 1 - number)) days ago" +%FT%TZ)" --out "$work/night.json" "$@" \
-    >"$work/night.txt" 2>&1 || code=$?
+    --build-date "$(date -u -d "$((nights + 1 - number)) days ago" +%FT%TZ)" --out "$work/night.json" \
+    --control-library "$library" "$@" >"$work/night.txt" 2>&1 || code=$?
   [ "$code" -le 1 ] || die "night $number did not run: $(cat "$work/night.txt")"
   return "$code"
 }
@@ -142,9 +140,10 @@ echo
 choose_workload
 echo "Running $nights nights of ResNet-50 on $(jq -r '.environment | "\(.device) with \(.library) \(.library_version)"' "$work/probe.json")."
 echo "Every time and error is measured now; only the build dates are set back, a day for each night."
+echo "A layer that looks slower is measured in turns with the last good build, which tells the library from the machine."
 for number in $(seq "$nights"); do
-  # A rerun at once would meet the same burst of other work on the machine; the next night will not.
-  night "$number" --reruns 0 || true
+  # What the control leaves open waits for the next night: a plain rerun would meet the same burst of other work.
+  night "$number" --control-budget 10 --reruns 0 || true
   echo "  night-$number: $(grep -E '^[0-9]+ results|^Verdict' "$work/night.txt" | paste -sd ' ')"
 done
 

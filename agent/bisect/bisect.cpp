@@ -7,12 +7,16 @@
 
 namespace convwatch::agent {
 
-std::optional<Symptom> find_symptom(const ResultSummary& oldest, const ResultSummary& newest,
+std::optional<Symptom> find_symptom(Status oldest, Status newest, const std::optional<PairedRatio>& paired,
                                     double min_ratio) {
-  if (oldest.status == Status::ok && newest.status != Status::ok) return Symptom{.status = newest.status};
-  if (!oldest.time_ms || !newest.time_ms || *newest.time_ms < *oldest.time_ms * min_ratio)
-    return std::nullopt;
-  return Symptom{.slower_than_ms = std::sqrt(*oldest.time_ms * *newest.time_ms)};
+  if (oldest == Status::ok && newest != Status::ok) return Symptom{.status = newest};
+  if (!paired || paired->ratio < min_ratio || paired->low <= 1) return std::nullopt;
+  return Symptom{.slower_than_ratio = std::sqrt(paired->ratio)};
+}
+
+Health judge(const PairedRatio& paired, double limit) {
+  if (paired.low > limit) return Health::bad;
+  return paired.high <= limit ? Health::good : Health::untestable;
 }
 
 Health judge(const ResultSummary& result, const Symptom& symptom) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "protocol/comparison.h"
+#include "protocol/fields/control.h"
 
 // The search for the first bad build. Nothing here runs a solver.
 namespace convwatch::agent {
@@ -15,19 +16,24 @@ constexpr auto names_of(Health) {
   return std::array{"good", "bad", "cannot test"};
 }
 
-// What makes a build bad. With neither field, any result that is not ok does.
+// What makes a build bad. With no field, any result that is not ok does.
 struct Symptom {
   std::optional<double> slower_than_ms;
+  std::optional<double> slower_than_ratio;  // in turns with a good build
   std::optional<Status> status;
 };
 
-// What separates the oldest build from the newest, if anything does. A slowdown is at least `min_ratio`.
-std::optional<Symptom> find_symptom(const ResultSummary& oldest, const ResultSummary& newest,
+// What separates the oldest build from the newest, if anything does. `paired` is the newest over the oldest,
+// where both have a time. A slowdown is beyond doubt, and at least `min_ratio`.
+std::optional<Symptom> find_symptom(Status oldest, Status newest, const std::optional<PairedRatio>& paired,
                                     double min_ratio);
 
 // A build that is broken in another way than the symptom is untestable. A wrong result still has a time:
 // the last fast build may well be a wrong one.
 Health judge(const ResultSummary& result, const Symptom& symptom);
+
+// A build whose interval holds the limit is untestable: a guess could send the whole search astray.
+Health judge(const PairedRatio& paired, double limit);
 
 struct Bracket {
   std::size_t last_good = 0;

@@ -164,6 +164,11 @@ void describe(const Flags& flags, RunCommand& run) {
   add(flags, run.destination);
   flags.group("Delivery and CI")
       .number("--reruns", "N", run.reruns, 0, "Measure suspects again, up to this often (default 2)");
+  const Flags control = flags.group("Delivery and CI");
+  control.text("--control-library", "PATH", run.control_library,
+               "The last good build: measure each slowdown in turns with it");
+  control.number("--control-budget", "SECONDS", run.control_budget, 0.0, "For that; as --time-budget of ab")
+      ->needs("--control-library");
 }
 
 void describe(const Flags& flags, ImportCommand& import) {
@@ -237,7 +242,7 @@ void add(const Flags& all, AbCommand::Side& side, const std::string& name) {
 void describe(const Flags& flags, AbCommand& ab) {
   flags.texts("suite", "", ab.suites, "As for run")->required();
   flags.number("--time-budget", "SECONDS", ab.time_budget, 0.0,
-               "Stop then, even if the answer is not clear (default: 15, or the fewest pairs that can tell)");
+               "Stop then, even if the answer is not clear (default: 18, or the fewest pairs that can tell)");
   flags.number("--fail-above", "RATIO", ab.fail_above, 1.0,
                "Exit with 1 if a step or a layer is this much slower, and with 3 if it may be");
   flags.choice<CompareFormat>("--format", ab.format, "Default text");
@@ -293,6 +298,11 @@ void describe(const Flags& flags, BisectCommand& bisect) {
               "Library files, oldest first. For `git bisect run`, give --library instead");
   flags.number("--good-ms", "MS", bisect.good_ms, 1e-9,
                "With --library: judge by time, against this (default: by correctness)");
+  flags
+      .text("--good-library", "PATH", bisect.good_library,
+            "With --library: judge by time, in turns with this build")
+      ->excludes("--good-ms");
+  flags.number("--time-budget", "SECONDS", bisect.time_budget, 0.0, "For timing each build; as that of ab");
   flags.number("--min-ratio", "RATIO", bisect.min_ratio, 1.001,
                "The least slowdown that is bad (default 1.2)");
   add(flags, bisect.layers);

@@ -31,6 +31,8 @@ class Publisher {
   // The same for Scope::night, once. `all` holds each problem's result once.
   void publish_night(std::vector<Run> runs, const Run& all, std::string_view shown, const Gate::Rerun& rerun);
 
+  void use_control(Gate::AskControl control) { gate_.use_control(std::move(control)); }
+
   void send_spool();
 
   // Writes the reports.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "agent/cli/console.h"
+#include "agent/cli/control.h"
 #include "agent/cli/identity.h"
 #include "agent/cli/publisher.h"
 #include "agent/cli/suites.h"
@@ -22,6 +23,7 @@ namespace {
 struct Measurements {
   Run header;                             // with the environment and the default target
   std::map<std::string, Result> results;  // by problem
+  Backend backend = Backend::automatic;
 };
 
 // What the flags did to the choice of solver is a likely cause of any change, so the server must see it.
@@ -39,7 +41,7 @@ Measurements measure(const RunCommand& command, std::span<const Layer> layers) {
   say_once(crew.first().warnings());
   Setup setup = command.setup;
   setup.backend = crew.first().backend();
-  Measurements measured;
+  Measurements measured{.backend = setup.backend};
   Progress progress(layers, command.quiet);
   const auto finished = [&](std::size_t place, Result result, const std::string& card) {
     JobOptions job = command.job;
@@ -121,6 +123,15 @@ std::vector<Run> measure_again(const RunCommand& command, std::span<const Suite>
   return runs;
 }
 
+std::vector<Run> control_runs(const RunCommand& command, std::vector<Suite> suites,
+                              const Measurements& measured, std::span<const Finding> slowdowns) {
+  if (!measured.header.suite.empty()) suites.front().name = measured.header.suite;
+  const Controlled controlled = measure_against_control(command, measured.backend, suites, slowdowns);
+  std::vector<Run> runs = runs_of(suites, measured.header, controlled.results, std::nullopt);
+  for (Run& run : runs) add_step_control(run, controlled);
+  return runs;
+}
+
 // `judged` is the run with its assessment; a night of several suites has none, and no table.
 std::string describe(const RunCommand& command, const Run& run, const JudgedRun* judged) {
   Page page(Markup::text);
@@ -134,6 +145,7 @@ std::string describe(const RunCommand& command, const Run& run, const JudgedRun*
 
 Exit execute(const RunCommand& command) {
   validate(command.identity);
+  check_control(command);
   Night night = load_night(command.suites, command.filters, command.variants);
   if (command.shard) keep_shard(night, *command.shard);
   if (night.several && !command.identity.suite.empty())
@@ -157,6 +169,11 @@ Exit execute(const RunCommand& command) {
     say("nothing was run of " + counted(night.suites.size() - runs.size(), "suite"));
   if (runs.empty()) return Exit::pass;
 
+  if (!command.control_library.empty()) {
+    publisher.use_control([&](std::span<const Finding> slowdowns) {
+      return control_runs(command, night.suites, measured, slowdowns);
+    });
+  }
   int reruns = 0;
   const auto rerun = [&](const std::set<std::string>& problems) {
     return reruns++ < command.reruns ? measure_again(command, night.suites, measured.header, problems)

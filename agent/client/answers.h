@@ -28,6 +28,8 @@ struct Finding {
   bool regression = true;  // or only information
   bool open = true;        // neither fixed nor dismissed
   bool confirmed = false;
+  double ratio = 1;
+  std::string left_solver;  // the id of the one before, if it has another now
 
   bool is_alarm() const { return regression && open && confirmed; }
   bool is_suspect() const { return regression && open && !confirmed; }

@@ -25,6 +25,13 @@ Finding read_finding(const json& object) {
   const std::string state = text(object, "state");
   finding.open = state == "open" || state == "acknowledged";
   finding.confirmed = text(object, "confidence") == "confirmed";
+  if (const json* ratio = find(object, "ratio")) ratio->get_to(finding.ratio);
+  const auto solver = [&](const char* side) {
+    const json* reading = find(object, side);
+    const json* named = reading != nullptr ? find(*reading, "solver") : nullptr;
+    return named != nullptr ? text(*named, "id") : "";
+  };
+  if (solver("before") != solver("after")) finding.left_solver = solver("before");
   return finding;
 }
 

@@ -23,6 +23,27 @@ std::set<std::string> suspects(std::span<const JudgedRun> runs) {
   return problems;
 }
 
+// Suspected, or confirmed from history alone.
+std::vector<Finding> slowdowns(std::span<const JudgedRun> runs) {
+  std::vector<Finding> found;
+  for (const JudgedRun& judged : runs) {
+    if (!judged.assessment) continue;
+    std::ranges::copy_if(judged.assessment->findings, std::back_inserter(found), [](const Finding& finding) {
+      return finding.open && (finding.kind == "slowdown" || finding.kind == "broad_slowdown");
+    });
+  }
+  return found;
+}
+
+std::size_t alarmed_problems(const JudgedRun& judged) {
+  if (!judged.assessment) return 0;
+  std::set<std::string_view> problems;
+  for (const Finding& finding : judged.assessment->findings) {
+    if (finding.is_alarm()) problems.insert(finding.problem);
+  }
+  return problems.size();
+}
+
 // An answer is about its own suite, but it is also the latest word on the findings that others share.
 void take(std::span<JudgedRun> runs, std::string_view suite, const Receipt& receipt) {
   for (JudgedRun& judged : runs) {
@@ -75,6 +96,7 @@ std::span<const JudgedRun> Gate::judge(std::vector<Run> runs, std::span<const st
   if (courier_) {
     attempt([&] {
       submit(judged, documents);
+      if (control_) settle_by_control(judged);
       if (rerun) settle_suspects(judged, rerun);
     });
   }
@@ -154,18 +176,42 @@ void Gate::submit(std::span<JudgedRun> runs, std::span<const std::string_view> d
   }
 }
 
+std::vector<std::optional<Receipt>> Gate::submit_more(std::span<JudgedRun> runs, std::span<const Run> more) {
+  std::vector<std::string> documents(more.size());
+  std::ranges::transform(more, documents.begin(), to_json);
+  auto receipts = deliver(std::vector<std::string_view>(documents.begin(), documents.end()));
+  for (std::size_t i = 0; i < more.size(); ++i) {
+    sent_.insert(more[i].id);
+    if (const auto& receipt = receipts[i]) take(runs, more[i].suite, *receipt);
+  }
+  return receipts;
+}
+
+void Gate::settle_by_control(std::span<JudgedRun> runs) {
+  const std::vector<Finding> found = slowdowns(runs);
+  const std::vector<Run> paired = found.empty() ? std::vector<Run>() : control_(found);
+  if (paired.empty()) return;
+  std::vector<std::size_t> alarmed(runs.size());
+  std::ranges::transform(runs, alarmed.begin(), alarmed_problems);
+  const std::vector<std::optional<Receipt>> receipts = submit_more(runs, paired);
+  // The first answer counted as standing what the control has now cleared.
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const auto own = std::ranges::find(paired, runs[i].run.suite, &Run::suite);
+    if (own == paired.end() || !runs[i].assessment) continue;
+    const std::optional<Receipt>& receipt = receipts[static_cast<std::size_t>(own - paired.begin())];
+    if (!receipt) continue;
+    std::size_t& standing = runs[i].assessment->caveats.standing;
+    const std::size_t with_now = standing + alarmed_problems(runs[i]);
+    standing = std::max(with_now - std::min(with_now, alarmed[i]), receipt->caveats.standing);
+  }
+}
+
 void Gate::settle_suspects(std::span<JudgedRun> runs, const Rerun& rerun) {
   for (bool delivered = true; delivered && !suspects(runs).empty();) {
     const std::vector<Run> again = rerun(suspects(runs));
     if (again.empty()) return;
-    std::vector<std::string> documents(again.size());
-    std::ranges::transform(again, documents.begin(), to_json);
-    const auto receipts = deliver(std::vector<std::string_view>(documents.begin(), documents.end()));
-    for (std::size_t i = 0; i < again.size(); ++i) {
-      sent_.insert(again[i].id);
-      if (const auto& receipt = receipts[i]) take(runs, again[i].suite, *receipt);
-      delivered = delivered && receipts[i];
-    }
+    delivered = std::ranges::all_of(submit_more(runs, again),
+                                    [](const auto& receipt) { return receipt.has_value(); });
   }
 }
 

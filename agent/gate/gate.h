@@ -16,6 +16,9 @@ class Gate {
   // Measures these problems again, as partial runs of the same build; gives none when it has done enough.
   using Rerun = std::function<std::vector<Run>(const std::set<std::string>& problems)>;
 
+  // Measures these slowdowns against the last good build, as more runs of the same build.
+  using AskControl = std::function<std::vector<Run>(std::span<const Finding> slowdowns)>;
+
   enum class Outcome { pass, fail, undecided };
 
   // `say` gets each warning.
@@ -26,6 +29,7 @@ class Gate {
   // The other arguments are the courier's.
   void use_server(Http server, const std::filesystem::path& spool, int retries,
                   const std::atomic<bool>& interrupted);
+  void use_control(AskControl control) { control_ = std::move(control); }
   bool has_server() const { return server_.has_value(); }
 
   // Judges at least one run, each of another suite of one build. `documents` holds their JSON. What these two
@@ -47,12 +51,15 @@ class Gate {
  private:
   std::vector<std::optional<Receipt>> deliver(std::span<const std::string_view> documents);
   void submit(std::span<JudgedRun> runs, std::span<const std::string_view> documents);
+  std::vector<std::optional<Receipt>> submit_more(std::span<JudgedRun> runs, std::span<const Run> more);
+  void settle_by_control(std::span<JudgedRun> runs);
   void settle_suspects(std::span<JudgedRun> runs, const Rerun& rerun);
   void explain(std::span<JudgedRun> runs) const;
   void conclude(std::span<JudgedRun> runs);
 
   std::optional<FailOn> fail_on_;
   Courier::Say say_;
+  AskControl control_;
   std::optional<Http> server_;
   std::optional<Courier> courier_;
   std::vector<JudgedRun> runs_;

@@ -17,7 +17,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-constexpr Seconds kDefaultBudget{15};
+constexpr Seconds kDefaultBudget{18};
 constexpr std::size_t kMostPairs = 1000;
 
 // A pair that waits holds no tensors, but its contexts take a gigabyte or so, which the one that runs may
@@ -26,8 +26,8 @@ constexpr std::size_t kMostPairsAtOnce = 8;
 constexpr double kDeviceBytesPerPair = 8e9;
 constexpr std::size_t kPlannedAtOnce = 256;
 
-// A longer launch averages out by itself what short ones need several samples and turns for.
-constexpr int kSamplesPerTurn = 2;
+// Of a process. A longer launch averages out by itself what short ones need several samples and turns for.
+constexpr int kSamples = 4;
 constexpr double kOneSampleMs = 5;
 constexpr double kOneTurnMs = 50;
 
@@ -82,7 +82,9 @@ class Session {
 
   Answer run() {
     try {
-      while (!wanted_.empty() && answer_.pairs < kMostPairs && !is_late(overhead_ + last_pair_)) run_batch();
+      while (!wanted_.empty() && answer_.pairs < kMostPairs &&
+             !is_late(start_per_pair_ * batch_size() + pair_time()))
+        run_batch();
     } catch (const Interrupted&) {
       answer_.cut_short = "interrupted";
     } catch (const CannotRun& error) {
@@ -116,12 +118,22 @@ class Session {
     return request;
   }
 
+  std::size_t batch_size() const {
+    return std::min(std::max(next_look(answer_.pairs), ledger_.first_full_look()) - answer_.pairs, at_once_);
+  }
+
+  // A guess for the next pair, from what its layers took the time before.
+  Seconds pair_time() const {
+    Seconds sum{};
+    for (const std::size_t layer : wanted_) sum += layer_times_[layer];
+    return sum;
+  }
+
   void start(Batch& batch) {
-    const std::size_t look = std::max(next_look(answer_.pairs), ledger_.first_full_look());
-    const std::size_t pairs = std::min(look - answer_.pairs, at_once_);
-    while (batch.pairs() < std::min(pairs, at_once_)) {
+    while (batch.pairs() < batch_size()) {
       for (const std::size_t side : {kBase, kHead})
-        batch.seats.emplace_back(sides_[side].setup, plan_ahead(side, 0, cpus() / (2 * pairs)), interrupted_);
+        batch.seats.emplace_back(sides_[side].setup, plan_ahead(side, 0, cpus() / (2 * batch_size())),
+                                 interrupted_);
       if (answer_.backend == Backend::automatic)
         meet(batch.seats[kBase].started(), batch.seats[kHead].started());
     }
@@ -149,11 +161,9 @@ class Session {
     const auto begun = Clock::now();
     Batch batch;
     start(batch);
-    overhead_ = Clock::now() - begun;
-    for (std::size_t pair = 0; pair < batch.pairs() && !wanted_.empty() && !is_late(last_pair_); ++pair) {
-      const auto pair_begun = Clock::now();
+    start_per_pair_ = Seconds(Clock::now() - begun) / batch.pairs();
+    for (std::size_t pair = 0; pair < batch.pairs() && !wanted_.empty() && !is_late(pair_time()); ++pair) {
       run_pair({&batch.seats[2 * pair + kBase].worker(), &batch.seats[2 * pair + kHead].worker()});
-      last_pair_ = Clock::now() - pair_begun;
       if (const std::size_t before = answer_.pairs++; answer_.pairs < next_look(before)) continue;
       wanted_ = ledger_.wanted();
       if (experiment_.on_look) experiment_.on_look(answer_.pairs, wanted_.size());
@@ -167,18 +177,19 @@ class Session {
       if (i > 0 && i % kPlannedAtOnce == 0) {
         for (const std::size_t side : {kBase, kHead}) workers[side]->ask(plan_ahead(side, i, cpus()));
       }
+      const auto begun = Clock::now();
       // Who goes first gets the memory first, and the colder card.
       if (run_layer(workers, layer, (answer_.pairs + layer) % 2)) {
         measured.push_back(layer);
       } else {
         ledger_.drop(layer);
       }
+      layer_times_[layer] = Clock::now() - begun;
     }
     wanted_ = std::move(measured);
     for (Supervisor* worker : workers) worker->ask({.action = Action::release});
   }
 
-  // First, second, second, first: a steady drift then weighs on both alike.
   bool run_layer(const Workers& workers, std::size_t layer, std::size_t first) {
     std::array<Contender, 2>& sides = contenders_[layer];
     const std::size_t second = 1 - first;
@@ -190,10 +201,13 @@ class Session {
       return false;
     }
     const auto [shorter, longer] = std::minmax({sides[kBase].expected_ms(), sides[kHead].expected_ms()});
-    const std::array turns{first, second, second, first};
-    for (const std::size_t side : std::span(turns).first(longer > kOneTurnMs ? 2 : 4)) {
+    // A CPU's speed wanders from moment to moment, and in this order a drift weighs on both alike. On a GPU
+    // nearly all noise is the process's own, so time is better spent on more pairs.
+    const std::array order{first, second, second, first};
+    const int turns = answer_.backend == Backend::onednn && longer <= kOneTurnMs ? 2 : 1;
+    for (const std::size_t side : std::span(order).first(2 * static_cast<std::size_t>(turns))) {
       const double expected_ms = longer < kAlike * shorter ? shorter : sides[side].expected_ms();
-      if (!sides[side].take_turn(*workers[side], expected_ms > kOneSampleMs ? 1 : kSamplesPerTurn,
+      if (!sides[side].take_turn(*workers[side], expected_ms > kOneSampleMs ? 1 : kSamples / turns,
                                  expected_ms))
         return false;
     }
@@ -218,8 +232,8 @@ class Session {
   std::vector<std::size_t> wanted_;
   std::vector<std::array<Contender, 2>> contenders_;  // by layer and side
   std::size_t at_once_ = std::clamp<std::size_t>(cpus() / 2, 1, kMostPairsAtOnce);
-  Seconds overhead_{};  // of starting the last batch
-  Seconds last_pair_{};
+  Seconds start_per_pair_{};  // in the last batch
+  std::vector<Seconds> layer_times_ = std::vector<Seconds>(experiment_.layers.size());
   Answer answer_;
 };
 

@@ -46,12 +46,13 @@ std::optional<Control> control_of(const Result& result) {
   }
 }
 
-void add_control(Result& result, const Control& control) {
+void set_control(Result& result, const Control& control) {
   json object = ratio_json(control.layer);
   if (control.step) object["step"] = ratio_json(*control.step);
   object["base_ms"] = control.base_ms;
   object["pairs"] = control.pairs;
   object["library"] = clean_text(control.library, run_limits::kTextBytes);
+  std::erase_if(result.unknown, [](const auto& field) { return field.first == kField; });
   result.unknown.emplace_back(kField, object.dump());
 }
 

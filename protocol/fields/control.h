@@ -32,7 +32,7 @@ struct Control {
 // A malformed one counts as absent.
 std::optional<Control> control_of(const Result& result);
 
-// For a result that has none yet.
-void add_control(Result& result, const Control& control);
+// In place of any that it has.
+void set_control(Result& result, const Control& control);
 
 }  // namespace convwatch

@@ -110,6 +110,16 @@ void write_outputs(JsonWriter& json, const std::vector<OutputReport>& outputs) {
   json.end_array();
 }
 
+void write_control(JsonWriter& json, const ControlSummary& summary) {
+  const Control& control = summary.control;
+  json.begin_object().field("outcome", summary.outcome).field("layers", summary.layers);
+  json.field("problem", summary.problem).field("ratio", control.layer.ratio);
+  json.key("interval").begin_array().value(control.layer.low).value(control.layer.high).end_array();
+  if (control.base_ms > 0)
+    json.field("base_ms", control.base_ms).field("head_ms", control.base_ms * control.layer.ratio);
+  json.field("pairs", control.pairs).field("library", control.library).end_object();
+}
+
 void write_findings(JsonWriter& json, db::Connection& db, std::int64_t incident, ProblemList& problems) {
   const std::vector<FindingRecord> records = costliest_findings(db, incident, kDetailedFindings);
   std::vector<std::int64_t> ids;
@@ -171,6 +181,7 @@ std::string write_incident_detail(JsonWriter& json, db::Connection& db, const Re
   ProblemList problems(request);
   write_fields(json.begin_object(), incident, others);
   write_explanation(json.key("explanation"), explained, others);
+  if (const auto& control = explained.explanation.control) write_control(json.key("control"), *control);
   write_findings(json.key("findings"), db, incident.id, problems);
   write_log(json.key("log"), log);
   problems.write(json).end_object();

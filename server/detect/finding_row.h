@@ -15,6 +15,7 @@ struct FindingUpdate {
   Finding finding;
   bool raised = false;                // by this step
   std::optional<Snapshot> recovered;  // the result that fixed a slowdown
+  bool controlled = false;            // the step had a control, which its incident tells of
 };
 
 // A person's ruling on a finding, and what they saw.

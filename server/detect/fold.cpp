@@ -24,6 +24,10 @@ auto naming_order(const Sighting& seen) {
                     seen.layer->count);
 }
 
+bool has_control(const Sighting& seen) {
+  return (seen.step ? seen.step->control : seen.observation.control).has_value();
+}
+
 // A measurement that several suites report is one piece of evidence.
 std::vector<Observation> distinct_observations(std::span<const Sighting> sightings) {
   std::vector<Observation> observations;
@@ -105,6 +109,7 @@ void Fold::step(const BuildRuns& build, std::span<const Sighting> sightings,
   for (Finding& finding : detect(build.id, sightings, own)) {
     FindingUpdate update{series_->id, layer_->id, std::move(finding)};
     update.raised = update.finding.raised_at == build.id;
+    update.controlled = std::ranges::any_of(sightings, has_control);
     if (update.finding.kind == FindingKind::slowdown && update.finding.fixed_at)
       update.recovered = std::get<Detector>(detector_).last_good_reading();
     updates.push_back(std::move(update));

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "protocol/fields/control.h"
 #include "protocol/fields/outputs.h"
 #include "server/detect/finding.h"
 #include "server/detect/grouping.h"
@@ -20,6 +21,7 @@ struct AffectedLayer {
   Finding finding;
   std::optional<Diagnosis> diagnosis;
   std::optional<double> time_once_correct;  // of a wrong result that became correct and slower
+  std::optional<Control> control;           // of a slowdown
   std::vector<OutputReport> outputs;
 };
 

@@ -50,6 +50,7 @@ Observation observe(const Result& result, std::uint32_t device) {
                    .device = device,
                    .shared = is_shared(result.conditions),
                    .has_candidates = !result.candidates.empty()};
+  if (const std::optional<Control> control = control_of(result)) seen.control = control->layer;
   for (const Measurement& candidate : result.candidates) {
     if (is_unproven(candidate.status, candidate.error))
       seen.unproven_candidates.push_back({candidate.solver.id, candidate.status});

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "protocol/fields/control.h"
 #include "protocol/run.h"
 
 namespace convwatch::server {
@@ -43,6 +44,8 @@ struct Observation {
   std::optional<Alternative> best_candidate;  // the fastest correct one
   std::vector<Alternative> wrong_candidates;
   std::vector<Unproven> unproven_candidates;
+
+  std::optional<PairedRatio> control;  // where it was measured in turns with the last good build
 
   bool operator==(const Observation&) const = default;
 };

@@ -7,6 +7,7 @@
 
 #include "server/detect/state/codec.h"
 #include "server/detect/step/sums.h"
+#include "server/detect/time/control.h"
 #include "server/detect/time/readings.h"
 
 namespace convwatch::server {
@@ -72,7 +73,9 @@ std::vector<Finding> StepDetector::step(BuildId build, std::span<const StepRun> 
                                         const Thresholds& thresholds) {
   std::vector<Reading> readings;
   const double min_change = std::log1p(thresholds.min_change);
-  for (StepRun& run : usable(runs)) {
+  std::vector<StepRun> kept = usable(runs);
+  const std::optional<PairedRatio> control = take_control(kept, &StepRun::control);
+  for (StepRun& run : kept) {
     readings.push_back(read(*state_, run, build, min_change));
     state_->runs.push_back({mark_of(readings.back()), std::move(run.layers)});
   }
@@ -88,8 +91,8 @@ std::vector<Finding> StepDetector::step(BuildId build, std::span<const StepRun> 
   const Level level = times.level(kStepTuning.prior_noise, kStepTuning);
   merge_by_card(readings, &level);
   Step step{build, thresholds};
-  judge_times(times, step, {readings, correct}, level, kStepTuning.prior_noise,
-              ChangeLimits(kStepTuning, thresholds));
+  judge_times(times, step, {.readings = readings, .run = correct, .control = control}, level,
+              kStepTuning.prior_noise, ChangeLimits(kStepTuning, thresholds));
   for (Finding& finding : step.changed) quote_sums(*state_, finding, min_change);
   forget_runs(*state_);
   return std::move(step.changed);

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "protocol/fields/control.h"
 #include "server/detect/finding.h"
 #include "server/detect/thresholds.h"
 
@@ -21,9 +22,10 @@ struct StepRun {
     double time_ms = 0;  // the median
   };
 
-  std::uint32_t device = 0;   // see device_tag()
-  bool shared = false;        // most results were timed beside other users
-  std::vector<Layer> layers;  // by series, ascending
+  std::uint32_t device = 0;            // see device_tag()
+  bool shared = false;                 // most results were timed beside other users
+  std::vector<Layer> layers;           // by series, ascending
+  std::optional<PairedRatio> control;  // of its step time
 };
 
 struct StepState;

@@ -165,7 +165,8 @@ void find_contrast(const IncidentFacts& facts, Explanation& explanation) {
 
 void add_notes(const IncidentFacts& facts, Explanation& explanation) {
   auto& notes = explanation.notes;
-  if (explanation.common_shift) {
+  if (explanation.control) notes.push_back(explanation.control->note);
+  if (explanation.common_shift && !explanation.is_decided()) {
     notes.emplace_back(
         "Nearly every layer shifted alike, with unchanged solvers: check the machine (clocks, cooling, "
         "driver, other users) before the library.");
@@ -176,7 +177,8 @@ void add_notes(const IncidentFacts& facts, Explanation& explanation) {
         "Where the solver stayed, so did the kernels' names, launches, registers and memory; their code may "
         "still differ.");
   }
-  if (is_broad(facts.affected.front()) && !explanation.kernels.mostly_changed()) {
+  if (is_broad(facts.affected.front()) && !explanation.kernels.mostly_changed() &&
+      !explanation.is_decided()) {
     notes.emplace_back(
         "Most layers lost a little, so look for what they share: the machine (clocks, cooling, driver), the "
         "compiler, or the cost of a launch.");
@@ -222,6 +224,7 @@ Explanation explain(IncidentFacts facts) {
         environment_changes(facts.last_good->environment, facts.first_bad.environment);
   }
   explanation.kernels = compare_kernels(facts);
+  explanation.control = summarize_controls(facts.affected);
   if (!explanation.kernels.mostly_changed()) explanation.common_shift = common_shift(facts);
   find_contrast(facts, explanation);
   add_notes(facts, explanation);

@@ -7,6 +7,7 @@
 
 #include "protocol/ops/terms.h"
 #include "server/detect/incident_facts.h"
+#include "server/explain/control_summary.h"
 #include "server/explain/kernel_changes.h"
 
 namespace convwatch::server {
@@ -49,9 +50,13 @@ struct Explanation {
   std::vector<SolverTransition> solver_transitions;  // the most layers first
   std::vector<EnvironmentChange> environment_changes;
   KernelComparison kernels;
+  std::optional<ControlSummary> control;
   Contrast contrast;
   std::optional<double> common_shift;  // the ratio by which nearly every layer slowed
   std::vector<std::string> notes;      // sentences
+
+  // A control has told the library from the machine, so that there is no need to guess.
+  bool is_decided() const { return control && control->outcome != ControlOutcome::inconclusive; }
 };
 
 // Speaks of the findings as they stand. The order of the layers does not matter.

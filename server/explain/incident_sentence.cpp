@@ -32,7 +32,8 @@ class IncidentSentence {
         build_("build " + phrase::name(facts.first_bad.build.label)) {}
 
   std::string text() const {
-    return main_clause() + cost() + machine() + kernels() + traits() + disturbance() + outcome() + ".";
+    return main_clause() + cost() + machine() + kernels() + traits() + disturbance() + control() + outcome() +
+           ".";
   }
 
  private:
@@ -275,6 +276,7 @@ class IncidentSentence {
   // The library's own version and path change every night.
   std::string machine() const {
     if (!explanation_.common_shift && !broad_) return "";
+    if (!broad_ && explanation_.is_decided()) return "";
     std::vector<std::string> changed;
     for (const EnvironmentChange& change : explanation_.environment_changes) {
       if (change.name.starts_with("library")) continue;
@@ -300,7 +302,10 @@ class IncidentSentence {
                        number("it", "each"), phrase::list(contrast_.traits));
   }
 
+  std::string control() const { return explanation_.control ? explanation_.control->clause : ""; }
+
   std::string disturbance() const {
+    if (explanation_.is_decided() && !explanation_.control->clears()) return "";
     if (is_shared(facts_.conditions)) return "; other processes were using the device";
     return facts_.conditions.contains("throttling") ? "; the device was throttled" : "";
   }
@@ -315,7 +320,7 @@ class IncidentSentence {
                                                       facts_.recovered == 1 ? "has" : "have");
       return confirmed ? recovered : recovered + "; suspected until another run confirms it";
     }
-    if (!confirmed) return "; later runs did not confirm it";
+    if (!confirmed) return explanation_.is_decided() ? "" : "; later runs did not confirm it";
     double price = 0;
     for (const AffectedLayer& layer : layers_) {
       if (layer.time_once_correct && layer.finding.after.time_ms) {

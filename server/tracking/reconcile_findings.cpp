@@ -28,6 +28,7 @@ void keep_last_of_each(std::vector<FindingUpdate>& updates) {
     } else {
       kept.back().finding = std::move(update.finding);
       kept.back().recovered = std::move(update.recovered);
+      kept.back().controlled = update.controlled;
     }
   }
   updates = std::move(kept);
@@ -83,6 +84,7 @@ class Writer {
 
   void store(FindingUpdate update, const FindingRow* old) {
     const bool stood = old != nullptr && !old->withdrawn;
+    if (stood && update.controlled && old->incident) ledger_.incidents.insert(*old->incident);
     if (stood && old->finding == update.finding && old->layer == update.layer && old->rules == kRulesVersion)
       return;
     if (!stood || regroups(old->finding, update.finding)) {

@@ -3,8 +3,8 @@
 
     test/gpu/check_pairing.py --library libcudnn.so.9 [--build DIR] [--tries N] [--seconds S] [--out FILE]
 
-It takes three kinds of try in turn: the library against itself, against a loss of 1% over the model, and against
-one of 3% on one layer, another each time. A loss is a kernel that spins after each launch (delayed_worker.cpp).
+It takes two kinds of try in turn: the library against itself, and against a loss of 1% over the model, of which
+3% on one layer, another each time, is a part. A loss is a kernel that spins after each launch (delayed_worker.cpp).
 Its length is set from plain runs, so that `ab` has no say in it. It needs only Python's standard library.
 """
 
@@ -22,7 +22,6 @@ from typing import Any
 SUITE = ["resnet50", "--batch", "256", "--dtype", "fp16", "--layout", "nhwc", "--backend", "cudnn", "--quiet"]
 MOST_SECONDS = 20
 PROBE_NS = 5000
-KINDS = ("self", "model", "layer")
 
 Json = dict[str, Any]
 Delays = dict[str, float]  # nanoseconds of spinning, by problem
@@ -48,7 +47,7 @@ class Agent:
     def run(self, delays: Delays) -> dict[str, tuple[float, int]]:
         """Each problem's nanoseconds and count."""
         run = self.answer("run", *SUITE, "--library", self.library, "--out", "-", delays=setting(delays))
-        return {r["problem"]: (1e6 * statistics.median(r["time_ms"]), r["count"]) for r in run["results"]}
+        return {r["problem"]: (1e6 * statistics.median(r["time_ms"]), r.get("count", 1)) for r in run["results"]}
 
     def ab(self, delays: Delays) -> Json:
         sides = ["--base-library", self.library, "--head-library", self.library]
@@ -65,27 +64,15 @@ class Losses:
         self.layers = [p for p, (ns, _) in self.plain.items() if 0.03 * ns > self.launch_ns]
         random.Random(1).shuffle(self.layers)
 
-    def over_the_model(self) -> Delays:
-        """One share of each layer that is long enough for it."""
-        lost = 0.01 * sum(ns * count for ns, count in self.plain.values())
-        layers = sorted(self.plain, key=lambda problem: -self.plain[problem][0])
-        while True:
-            share = lost / sum(self.plain[p][0] * self.plain[p][1] for p in layers)
-            if share * self.plain[layers[-1]][0] >= self.launch_ns:
-                return {p: share * self.plain[p][0] - self.launch_ns for p in layers}
-            layers.pop()
-
-    def on_a_layer(self, number: int) -> Delays:
-        problem = self.layers[number % len(self.layers)]
-        return {problem: 0.03 * self.plain[problem][0] - self.launch_ns}
-
-
-def judge(kind: str, delays: Delays, answer: Json) -> tuple[bool, Json]:
-    """Whether the try is right, and the part of the answer that it is about."""
-    if kind == "self":
-        return all(each["outcome"] not in ("faster", "slower") for each in [answer, *answer["results"]]), answer
-    about = answer if kind == "model" else next(r for r in answer["results"] if r["problem"] in delays)
-    return about["outcome"] == "slower", about
+    def plant(self, layer: str) -> Delays:
+        """The rest of the model's 1% is one share of each other layer that is long enough for it."""
+        step = {problem: ns * count for problem, (ns, count) in self.plain.items()}
+        rest = 0.01 * sum(step.values()) - 0.03 * step[layer]
+        others = sorted(set(self.plain) - {layer}, key=lambda problem: -self.plain[problem][0])
+        while (share := rest / sum(step[p] for p in others)) * self.plain[others[-1]][0] < self.launch_ns:
+            others.pop()
+        shares = dict.fromkeys(others, share) | {layer: 0.03}
+        return {problem: part * self.plain[problem][0] - self.launch_ns for problem, part in shares.items()}
 
 
 def main() -> int:
@@ -99,21 +86,24 @@ def main() -> int:
     deadline = time.monotonic() + options.seconds
     agent = Agent(options.build.resolve(), options.library)
     losses = Losses(agent)
-    print(f"An extra launch costs {losses.launch_ns:.0f} ns: {len(losses.layers)} layers can lose 3%,",
-          f"and {len(losses.over_the_model())} share the model's 1%.")  # fmt: skip
-    right: dict[str, list[bool]] = {kind: [] for kind in KINDS}
+    print(f"An extra launch costs {losses.launch_ns:.0f} ns, so {len(losses.layers)} layers can lose 3%.")
+    right: dict[str, list[bool]] = {"self": [], "model": [], "layer": []}
     with options.out.open("w") as out:
-        for number, kind in ((number, kind) for number in range(options.tries) for kind in KINDS):
+        for layer in (each for layer in losses.layers[: options.tries] for each in (None, layer)):
             if (start := time.monotonic()) > deadline:
                 break
-            delays = {"self": {}, "model": losses.over_the_model(), "layer": losses.on_a_layer(number)}[kind]
-            answer = agent.ab(delays)
+            answer = agent.ab(losses.plant(layer) if layer else {})
             seconds = time.monotonic() - start
-            good, about = judge(kind, delays, answer)
-            right[kind].append(good and seconds <= MOST_SECONDS)
-            print(json.dumps({"kind": kind, "delays": delays, "seconds": seconds, "answer": answer}), file=out, flush=True)
-            print(f"{'ok   ' if right[kind][-1] else 'WRONG'} {kind:5} {seconds:4.1f} s {about['ratio']:.4f}",
-                  answer["summary"][:70], flush=True)  # fmt: skip
+            print(json.dumps({"layer": layer, "seconds": seconds, "answer": answer}), file=out, flush=True)
+            if layer:
+                own = next(result for result in answer["results"] if result["problem"] == layer)
+                found = {"model": answer["outcome"] == "slower", "layer": own["outcome"] == "slower"}
+            else:
+                found = {"self": not {"faster", "slower"} & {each["outcome"] for each in [answer, *answer["results"]]}}
+            for kind, good in found.items():
+                right[kind].append(good and seconds <= MOST_SECONDS)
+            print(f"{seconds:4.1f} s", *(f"{kind} {'ok' if right[kind][-1] else 'WRONG'}," for kind in found),
+                  f"{own['ratio']:.4f}," if layer else "", answer["summary"][:70], flush=True)  # fmt: skip
     for kind, tries in right.items():
         print(f"{kind}: {sum(tries)} of {len(tries)} right within {MOST_SECONDS} s")
     return 0 if all(len(tries) == options.tries and sum(tries) >= 0.95 * len(tries) for tries in right.values()) else 1

@@ -57,6 +57,13 @@ def test_one_library_answers_in_gits_exit_codes(tmp_path, kind, by_time, by_corr
     agent(*command, env=build.environment(), expect=by_correctness)
 
 
+@pytest.mark.parametrize("kind, code", [("good", 0), ("slow", 1), ("crash", 125)])
+def test_one_library_in_turns_with_a_good_one(tmp_path, kind, code):
+    good, build = builds(tmp_path, ["good", kind])
+    command = ["bisect", *PROBLEM, "--library", build.library, "--good-library", good.library, "--min-ratio", 3]
+    agent(*command, env=good.environment(), expect=code)
+
+
 def test_a_typing_error_stops_git_and_blames_no_commit():
     agent("bisect", *PROBLEM, "--library", "libMIOpen.so", "--good-ms", "fast", expect=128)
 

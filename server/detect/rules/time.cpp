@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "server/detect/rules/rules.h"
+#include "server/detect/time/control.h"
 #include "server/detect/time/readings.h"
 
 namespace convwatch::server {
@@ -95,6 +96,13 @@ const Observation& start(SeriesState& state, const Step& step, Runs runs) {
 }  // namespace
 
 const Observation& judge_time(SeriesState& state, Step& step, Runs runs) {
+  std::vector<const Observation*> plain;
+  std::optional<PairedRatio> control;
+  if (std::ranges::any_of(runs, [](const Observation* run) { return run->control.has_value(); })) {
+    plain.assign(runs.begin(), runs.end());
+    control = take_control(plain, &Observation::control);
+    runs = plain;
+  }
   if (state.times.history.readings.empty()) return start(state, step, runs);
   const ChangeLimits limits(kLayerTuning, step.thresholds);
   // Someone who lowers min_change expects a quieter series.
@@ -129,8 +137,8 @@ const Observation& judge_time(SeriesState& state, Step& step, Runs runs) {
     reading.new_solver = solver_changed(state.times.latest.solver, run.solver);
     reading.corrected = state.wrong && !state.holds(FindingKind::wrong_result);
   }
-  judge_times(state.times, step, {readings, snapshot_of(run), slowest, state.dissent == runs.size()}, level,
-              prior, limits);
+  judge_times(state.times, step, {readings, snapshot_of(run), slowest, state.dissent == runs.size(), control},
+              level, prior, limits);
   state.spread = kSpreadMemory * state.spread + (1 - kSpreadMemory) * run.spread;
   return run;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/detect/time/control.h"
+
 namespace convwatch::server {
 namespace {
 
@@ -35,10 +37,13 @@ class Life {
       const Change change =
           locate_change(history_, prior_noise_, limits_,
                         state_.suspect ? std::optional(state_.suspect->finding.first_bad) : std::nullopt);
+      const Testimony testimony = hear_control(change);
       if (recovered) {
         settle(change);
+      } else if (testimony == Testimony::refutes) {
+        return refute(change);
       } else {
-        judge(change);
+        judge(change, testimony);
       }
     }
     if (!state_.suspect && !moved_) note_outvoted();
@@ -268,9 +273,37 @@ class Life {
     return relieved ? Evidence::proven : change.evidence;
   }
 
-  void judge(Change change) {
+  // A control speaks only of a step up that the history shows. Its build may be too recent to show creep.
+  bool is_step_up(const Change& change) const {
+    return change.size > limits_.min_change && change.onset == Onset::step &&
+           change.evidence != Evidence::none;
+  }
+
+  Testimony hear_control(const Change& change) const {
+    if (!build_.control || !is_step_up(change)) return Testimony::silent;
+    double known = 0;
+    for (const TimeFinding& slowdown : state_.slowdowns) {
+      if (slowdown.finding.confirmed_at) known = std::max(known, rise_of(slowdown, change.before));
+    }
+    const Testimony testimony = testimony_of(*build_.control, change.size, known, limits_);
+    const bool accused = change.evidence >= Evidence::suspected || suspects_a_rise();
+    return accused || testimony == Testimony::proves ? testimony : Testimony::silent;
+  }
+
+  // The times since the change tell of the machine. As a new level they would hide a later loss.
+  void refute(const Change& change) {
+    const std::size_t kept = suspects_a_rise() ? std::min(change.first, state_.trusted()) : change.first;
+    if (state_.suspect && !continues_suspect(change)) clear_suspect();
+    if (!state_.suspect) state_.suspect = begin(change);
+    clear_suspect();
+    history_.readings.resize(kept);
+  }
+
+  void judge(Change change, Testimony testimony) {
     set_suspect_aside(change);
     change.evidence = review(change);
+    if (testimony == Testimony::proves && is_step_up(change)) change.evidence = Evidence::proven;
+    if (testimony == Testimony::doubts) change.evidence = std::min(change.evidence, Evidence::suspected);
     const bool lapsed = has_lapsed(change);
 
     const bool proven = change.evidence == Evidence::proven;

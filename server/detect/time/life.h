@@ -67,6 +67,7 @@ struct BuildTimes {
   Snapshot run;                    // the run that stands for the build
   std::optional<Reading> slowest;  // a run that the others may have outvoted
   bool contested = false;          // as many runs were severalfold faster, and are left out
+  std::optional<PairedRatio> control;
 };
 
 // Adds a series' first build.

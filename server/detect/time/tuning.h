@@ -39,6 +39,8 @@ struct Tuning {
   double chance = 0.005;      // that the series' usual range gives all the runs of a confirmed change
   double mode_share = 0.1;    // a level at which the series spends more of its time is no news
 
+  double control_guard = 0.2;  // times min_change: a control's interval must lie above it to show a loss
+
   double stay_builds = 4;  // the fewest that make a second mode the level; more if it has stayed before
 
   // A finding's life.

@@ -9,6 +9,7 @@
 #include "protocol/run_json.h"
 #include "server/store/columns.h"
 #include "server/store/findings/finding_record.h"
+#include "server/store/incidents/control_evidence.h"
 #include "server/store/incidents/finding_tier.h"
 #include "server/store/incidents/kernel_evidence.h"
 
@@ -199,6 +200,7 @@ std::optional<IncidentFacts> read_incident_facts(db::Connection& db, std::int64_
   }
   if (facts.cause == Cause::numerics) add_numerical_facts(db, incident, ids, facts.affected);
   if (facts.cause == Cause::slowdown) facts.conditions = common_conditions(db, ids);
+  add_controls(db, ids, facts.affected);
   facts.kernels = read_layer_kernels(db, ids);
   facts.last_good = read_run(db, good_build, suite);
   facts.first_bad = read_run(db, bad_build, suite).value_or(RunFacts{.build = {.label = bad_label}});

@@ -5,6 +5,7 @@
 #include "protocol/fields/origin.h"
 #include "protocol/run_json.h"
 #include "server/detect/step_series.h"
+#include "server/detect/time/control.h"
 #include "server/store/columns.h"
 
 namespace convwatch::server {
@@ -64,20 +65,23 @@ std::optional<db::Rows> read_candidates(db::Connection& db, const RunStamps& run
 // Gathers the correct results of a run.
 class StepBuilder {
  public:
-  void add(Id series, std::int64_t count, double time_ms, bool shared) {
+  void add(Id series, std::int64_t count, double time_ms, const Result& result) {
     layers_.push_back({series, count, time_ms});
-    shared_ += shared ? 1 : 0;
+    shared_ += is_shared(result.conditions) ? 1 : 0;
+    if (const std::optional<Control> control = control_of(result)) keep_surer(control_, control->step);
   }
 
   Sighting finish(const LayerUse* layer, std::uint32_t device) {
     std::ranges::sort(layers_, {}, &StepRun::Layer::series);
     const bool shared = 2 * shared_ > layers_.size();
-    return {.layer = layer, .step = std::make_shared<StepRun>(StepRun{device, shared, std::move(layers_)})};
+    return {.layer = layer,
+            .step = std::make_shared<StepRun>(StepRun{device, shared, std::move(layers_), control_})};
   }
 
  private:
   std::vector<StepRun::Layer> layers_;
   std::size_t shared_ = 0;
+  std::optional<PairedRatio> control_;
 };
 
 }  // namespace
@@ -93,7 +97,7 @@ std::vector<SeriesSighting> sightings_of(const Run& run, const RunStamp& stamp,
     sightings.push_back({entry.series, stamp.id, sighting_of(run.results[i], entry.layer, stamp)});
     const Observation& seen = sightings.back().sighting.observation;
     if (step != nullptr && seen.status == Status::ok)
-      steps.add(entry.series, entry.layer->count, seen.time_ms, seen.shared);
+      steps.add(entry.series, entry.layer->count, seen.time_ms, run.results[i]);
   }
   if (step != nullptr) sightings.push_back({step_series, stamp.id, steps.finish(step, stamp.device)});
   if (!std::ranges::is_sorted(sightings, {}, &SeriesSighting::series))
@@ -148,7 +152,7 @@ std::vector<Sighting> StepReader::read(const BuildRuns& build, const RunStamps& 
          db_.query("SELECT series, layer, time_ms, rest FROM results WHERE run = $1 AND status = 0", id)) {
       const auto [series, layer, time_ms] = row.as<Id, Id, double>();
       Columns rest(row, 3);
-      steps.add(series, counts_.at(layer), time_ms, is_shared(read_rest(rest).conditions));
+      steps.add(series, counts_.at(layer), time_ms, read_rest(rest));
     }
     sightings.push_back(steps.finish(layer_, run.device));
   }

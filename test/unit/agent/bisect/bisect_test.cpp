@@ -14,16 +14,24 @@ ResultSummary reading(Status status, std::optional<double> ms = std::nullopt) {
 }
 
 TEST(Bisect, SlowdownSplitsAtTheGeometricMean) {
-  const Symptom symptom = find_symptom(reading(Status::wrong, 1), reading(Status::ok, 9), 1.2).value();
-  EXPECT_EQ(symptom.slower_than_ms, 3);
+  const Symptom symptom = find_symptom(Status::wrong, Status::ok, PairedRatio{9, 8, 10}, 1.2).value();
+  EXPECT_EQ(symptom.slower_than_ratio, 3);
+  EXPECT_EQ(judge(PairedRatio{2.8, 2.7, 2.9}, 3), Health::good);
+  EXPECT_EQ(judge(PairedRatio{3.2, 3.1, 3.3}, 3), Health::bad);
+  EXPECT_EQ(judge(PairedRatio{3.2, 2.9, 3.5}, 3), Health::untestable);
+  EXPECT_FALSE(find_symptom(Status::ok, Status::ok, PairedRatio{1.19, 1.18, 1.2}, 1.2));
+  EXPECT_FALSE(find_symptom(Status::ok, Status::ok, PairedRatio{2, 0.9, 4}, 1.2));
+}
+
+TEST(Bisect, AWrongResultStillHasATime) {
+  const Symptom symptom{.slower_than_ms = 3};
   EXPECT_EQ(judge(reading(Status::wrong, 2.9), symptom), Health::good);
   EXPECT_EQ(judge(reading(Status::ok, 3.1), symptom), Health::bad);
   EXPECT_EQ(judge(reading(Status::crashed), symptom), Health::untestable);
-  EXPECT_FALSE(find_symptom(reading(Status::ok, 1), reading(Status::ok, 1.19), 1.2));
 }
 
 TEST(Bisect, AnotherFaultIsNotTheOneSought) {
-  const Symptom symptom = find_symptom(reading(Status::ok, 1), reading(Status::wrong, 1), 1.2).value();
+  const Symptom symptom = find_symptom(Status::ok, Status::wrong, std::nullopt, 1.2).value();
   EXPECT_EQ(judge(reading(Status::ok, 50), symptom), Health::good);
   EXPECT_EQ(judge(reading(Status::wrong, 1), symptom), Health::bad);
   EXPECT_EQ(judge(reading(Status::crashed), symptom), Health::untestable);
