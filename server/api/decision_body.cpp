@@ -38,11 +38,11 @@ std::string read_glob(const JsonBody& body, const std::string& field) {
 
 }  // namespace
 
-Triage parse_triage(const std::string& text) {
-  const JsonBody body(text, {"state", "note", "ticket"});
+Decision parse_decision(const std::string& text) {
+  const JsonBody body(text, {"state", "note", "ticket", "twins"});
   Triage triage{read_state(body), body.text("note", run_limits::kTextBytes), read_ticket(body)};
   if (!triage.state && !triage.note && !triage.ticket) throw InputError("body: needs state, note or ticket");
-  return triage;
+  return {.triage = std::move(triage), .with_twins = body.has("twins") && body.flag("twins")};
 }
 
 ThresholdOverride parse_override(const std::string& text) {

@@ -3,12 +3,12 @@
 #include <string>
 
 #include "server/detect/thresholds.h"
-#include "server/store/incidents/triage_store.h"
+#include "server/tracking/incidents/incidents.h"
 
 // Request bodies in which people decide something. Both throw an InputError that names the field.
 namespace convwatch::server {
 
-Triage parse_triage(const std::string& text);
+Decision parse_decision(const std::string& text);  // only its triage and `with_twins`
 ThresholdOverride parse_override(const std::string& text);
 
 }  // namespace convwatch::server

@@ -21,7 +21,8 @@ bool names_other_targets(const IncidentRecord& incident) {
   return incident.kind == FindingKind::wrong_result && incident.state != FindingState::fixed;
 }
 
-void write_fields(JsonWriter& json, const IncidentRecord& incident, std::span<const OtherTarget> others) {
+void write_fields(JsonWriter& json, const IncidentRecord& incident, std::span<const OtherTarget> others,
+                  std::span<const Twin> twins) {
   json.field("id", incident.id).field("target", incident.target).field("suite", incident.suite);
   json.field("branch", incident.branch).field("kind", incident.kind).field("cause", incident.cause);
   json.field("state", incident.state).field("confidence", incident.confidence);
@@ -31,6 +32,12 @@ void write_fields(JsonWriter& json, const IncidentRecord& incident, std::span<co
   json.key("suites").begin_array();
   for (const SuiteCost& each : incident.suites)
     json.begin_object().field("suite", each.suite).field("cost_ms", each.cost_ms).end_object();
+  json.end_array().key("twins").begin_array();
+  for (const Twin& twin : twins) {
+    json.begin_object().field("id", twin.id).field("target", twin.target).field("suite", twin.suite);
+    json.field("state", twin.state).field("confidence", twin.confidence).field("cost_ms", twin.cost_ms);
+    json.end_object();
+  }
   json.end_array();
   json.field("last_good", incident.last_good)
       .field("first_bad", incident.first_bad)
@@ -158,13 +165,16 @@ void write_log(JsonWriter& json, const std::vector<TriageEntry>& log) {
 void write_incidents(JsonWriter& json, db::Connection& db, const Caller& caller,
                      std::vector<IncidentRecord> incidents) {
   refresh_summaries(db, incidents);
+  std::vector<std::int64_t> ids;
   std::vector<std::int64_t> wrong;
   for (const IncidentRecord& incident : incidents) {
+    ids.push_back(incident.id);
     if (names_other_targets(incident)) wrong.push_back(incident.id);
   }
   auto others = read_numerics_elsewhere(db, wrong, caller.like_patterns());
+  auto twins = read_twins(db, ids, caller.like_patterns());
   for (const IncidentRecord& incident : incidents) {
-    write_fields(json.begin_object(), incident, others[incident.id]);
+    write_fields(json.begin_object(), incident, others[incident.id], twins[incident.id]);
     json.end_object();
   }
 }
@@ -178,14 +188,15 @@ std::string write_incident_detail(JsonWriter& json, db::Connection& db, const Re
       incident.cause == Cause::numerics ? read_numerics_elsewhere(db, {&incident.id, 1}, visible)[incident.id]
                                         : read_change_elsewhere(db, incident.id, visible);
   const std::vector<TriageEntry> log = read_triage_log(db, incident.id);
+  const std::vector<Twin> twins = read_twins(db, {&incident.id, 1}, visible)[incident.id];
   ProblemList problems(request);
-  write_fields(json.begin_object(), incident, others);
+  write_fields(json.begin_object(), incident, others, twins);
   write_explanation(json.key("explanation"), explained, others);
   if (const auto& control = explained.explanation.control) write_control(json.key("control"), *control);
   write_findings(json.key("findings"), db, incident.id, problems);
   write_log(json.key("log"), log);
   problems.write(json).end_object();
-  return version_of(incident, log.size());
+  return version_of(incident, log.size(), twins);
 }
 
 }  // namespace convwatch::server

@@ -31,7 +31,6 @@ struct Services {
   db::Pool& pool;
   MemoryCache& cache;
   Metrics& metrics;
-  std::chrono::milliseconds check_period;  // --check-interval: how often to look for late nightlies
   std::vector<PeriodicTask> tasks;
   AccessPolicy access;
 };

@@ -73,6 +73,11 @@ void add_access_options(CLI::App& app, ServeOptions& serve) {
   app.add_option("--slack-webhook", serve.slack_webhooks,
                  "The same for Slack (or set CONVWATCH_SLACK_WEBHOOK)")
       ->allow_extra_args(false);
+  app.add_option_function<int>(
+         "--message-wait", [&](int seconds) { serve.message_wait = std::chrono::seconds(seconds); },
+         "Most seconds that a message waits for the rest of its night; 0 sends one for each incident")
+      ->check(CLI::Range(0, 8 * 3'600))
+      ->default_str(std::to_string(serve.message_wait.count()));
 }
 
 void add_expiry_option(CLI::App& app, ServeOptions& serve) {
@@ -107,6 +112,9 @@ void add_tuning_options(CLI::App& app, Arguments& arguments) {
   add("--check-interval", "Seconds between looks for late nightlies and expired branches",
       serve.check_period.count() / 1000, 86'400,
       [&](int seconds) { serve.check_period = std::chrono::seconds(seconds); });
+  add("--shard-timeout", "Seconds after the last shard at which the others are missed",
+      serve.shard_timeout.count(), 86'400,
+      [&](int seconds) { serve.shard_timeout = std::chrono::seconds(seconds); });
   add("--drain-timeout", "Seconds that requests in progress get at shutdown", serve.drain_time.count(),
       86'400, [&](int seconds) { serve.drain_time = std::chrono::seconds(seconds); });
   app.add_option("--postgres-setting", arguments.storage.postgres_settings,

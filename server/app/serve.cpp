@@ -12,6 +12,8 @@
 #include "server/store/db/migrate.h"
 #include "server/support/log.h"
 #include "server/tracking/admin/deletion.h"
+#include "server/tracking/incidents/late_nightlies.h"
+#include "server/tracking/incidents/messages.h"
 #include "server/tracking/target_memory.h"
 
 namespace convwatch::server {
@@ -74,8 +76,7 @@ class Server {
         webhooks_(webhooks_of(options)),
         storage_(storage, Storage::Use::serve),
         pool_(storage_.url()),
-        services_{
-            pool_, cache_, metrics_, options.check_period, {}, {!options.no_auth, options.private_reads}},
+        services_{pool_, cache_, metrics_, {}, {!options.no_auth, options.private_reads}},
         gateway_(services_, addresses_),
         dispatcher_(webhooks_, addresses_.public_url.empty() ? addresses_.own : addresses_.public_url, pool_,
                     metrics_) {}
@@ -133,6 +134,12 @@ class Server {
         expire_branches(*pool_.acquire(), *age, stop);
       });
     }
+    tasks_.start("late nightlies", options_.check_period, [this](const std::stop_token&) {
+      sweep_late_nightlies(*pool_.acquire(), now(), options_.shard_timeout);
+    });
+    tasks_.start("gather messages", 1s, [this](const std::stop_token&) {
+      gather_messages(*pool_.acquire(), options_.message_wait);
+    });
     tasks_.start("announce webhooks", 1h, [this](const std::stop_token&) { dispatcher_.announce(); });
     for (const Webhook& webhook : webhooks_) {
       tasks_.start(webhook.id(), 500ms,

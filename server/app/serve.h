@@ -20,6 +20,8 @@ struct ServeOptions {
   std::chrono::milliseconds check_period = std::chrono::minutes(1);
   std::chrono::seconds drain_time{25};
   std::optional<std::chrono::days> branch_age;  // at which untracked branches expire
+  std::chrono::seconds message_wait = std::chrono::hours(2);
+  std::chrono::seconds shard_timeout = std::chrono::hours(2);
 };
 
 // Serves until SIGTERM or SIGINT. Call it from the main thread, before any other exists.

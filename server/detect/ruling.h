@@ -8,6 +8,11 @@
 // A ruling covers what the person saw. The detector knows nothing of rulings, so none calls for reanalysis.
 namespace convwatch::server {
 
+// Whether a finding or an incident is neither fixed nor dismissed.
+constexpr bool is_unresolved(FindingState state) {
+  return state == FindingState::open || state == FindingState::acknowledged;
+}
+
 // Whether a ruling closes its finding.
 inline bool dismisses(std::optional<FindingState> triage) {
   return triage == FindingState::accepted || triage == FindingState::false_alarm;

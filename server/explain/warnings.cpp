@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "protocol/fields/shard.h"
 #include "server/explain/phrases.h"
 
 namespace convwatch::server {
@@ -13,6 +14,7 @@ std::string how_to_track(std::string_view branch) {
 }
 
 std::optional<std::string> baseline_warning(const Run& run, const RunCircumstances& of) {
+  if (of.results == 0 && shard_of(run)) return std::nullopt;  // a small suite leaves some shards empty
   if (of.results == 0) return "The run has no results, so nothing was checked.";
   if (of.baseline.compared > 0) {
     if (2 * of.baseline.compared >= of.results) return std::nullopt;

@@ -66,8 +66,8 @@ bool Dispatcher::deliver_one(const Webhook& webhook, const std::stop_token& stop
   log(outcome.delivered ? LogLevel::info : LogLevel::warning, "webhook",
       {{"outcome", word},
        {"webhook", webhook.id()},
-       {"event", name_of(delivery->notification.event)},
-       {"incident", delivery->notification.incident},
+       {"event", name_of(delivery->notifications.front().event)},
+       {"incident", delivery->notifications.front().incident},
        {"error", outcome.error}});
   return outcome.delivered;
 }

@@ -50,7 +50,8 @@ class BranchBuild {
   }
 
   BranchAnalysis judge() {
-    const RunStamp stamp{.suite = run_.suite_id, .partial = run_.partial, .results = run_.result_count};
+    const RunStamp stamp{
+        .suite = run_.suite_id, .partial = run_.partial, .results = run_.result_count, .shard = run_.shard};
     own_series_ = series_of_runs(db_, std::array{run_.id});
     std::vector<Id> series = own_series_;
     if (has_step_time(stamp))

@@ -71,7 +71,8 @@ class Ingestion {
              .has_candidates =
                  std::ranges::any_of(run_.results, [](const Result& r) { return !r.candidates.empty(); }),
              .device = device_tag(value_in(run_.environment, "device_id")),
-             .results = static_cast<std::int32_t>(run_.results.size())};
+             .results = static_cast<std::int32_t>(run_.results.size()),
+             .shard = shard_of(run_)};
     interned_ = dictionary.intern(db_, stamp.suite, run_.results);
     for (const InternedResults::Entry& entry : interned_.results) {
       new_.members.series.push_back(entry.series);
@@ -85,6 +86,7 @@ class Ingestion {
       const InternedResults step = dictionary.intern_step(db_, stamp.suite);
       step_ = step.results.front();
       series_.push_back(step_.series);
+      if (stamp.shard) new_.step_of_set = step_.series;
       new_.new_series.insert(new_.new_series.end(), step.new_series.begin(), step.new_series.end());
     }
     std::ranges::sort(new_.new_series);

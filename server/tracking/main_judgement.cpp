@@ -89,9 +89,8 @@ std::vector<Id> step_tracks(TargetSession& session, NewRun& run, BaselineCount& 
   for (const SeriesSighting& seen : run.sightings) series.push_back(seen.series);
   series = merged(std::move(series), series_due(session, run.stamp, rank));
   // A later run of the suite may now miss a series, or no longer.
-  if (!run.stamp.partial &&
-      timeline.last_complete_before(run.stamp.suite, timeline.builds().size())->id != run.stamp.build)
-    return series;
+  const BuildRuns* complete = timeline.last_complete_before(run.stamp.suite, timeline.builds().size());
+  if (run.stamp.lists_layers() && complete != nullptr && timeline.rank(complete->id) > rank) return series;
 
   Stepper stepper(session, timeline.builds()[rank]);
   std::vector<Id> left;
@@ -119,21 +118,22 @@ void note_incidents(TargetSession& session, const std::vector<std::int64_t>& inc
 }
 
 // An incident costs the suites that list its layers now.
-void follow_suite(TargetSession& session, Id suite, std::optional<Id> run, Listing listing) {
-  const std::vector<Id> changed = list_layers(session.db(), suite, session.line().branch, run, listing);
+void follow_suite(TargetSession& session, Id suite, std::span<const Id> runs, Listing listing) {
+  const std::vector<Id> changed = list_layers(session.db(), suite, session.line().branch, runs, listing);
   note_incidents(session, incidents_open_on(session.db(), session.line().branch, changed));
 }
 
 void follow_suite(TargetSession& session, const RunStamp& run, TargetMemory::Members members) {
   const Timeline& timeline = session.memory().timeline;
-  const std::optional<Id> newest = timeline.newest_complete_run(run.suite);
-  if (!newest) follow_suite(session, run.suite, run.id, Listing::part);
-  if (newest && timeline.is_inherited(timeline.runs().at(*newest).build))
+  const std::vector<Id> newest = timeline.newest_whole(run.suite);
+  if (newest.empty()) follow_suite(session, run.suite, std::array{run.id}, Listing::part);
+  if (!newest.empty() && timeline.is_inherited(timeline.runs().at(newest.front()).build))
     follow_suite(session, run.suite, newest, Listing::whole);
-  if (newest != run.id) return;
+  if (std::ranges::count(newest, run.id) == 0) return;
+  if (run.shard) members = {};  // they are not the whole suite's
   TargetMemory::Members& known = session.memory().members[run.suite];
-  if (known.run == 0 || known.layers != members.layers)
-    follow_suite(session, run.suite, run.id, Listing::whole);
+  if (run.shard || known.run == 0 || known.layers != members.layers)
+    follow_suite(session, run.suite, newest, Listing::whole);
   known = std::move(members);
 }
 
@@ -181,11 +181,11 @@ void follow_all_runs(TargetSession& session, Timestamp from) {
   }
   forget_baselines(session.db(), later);
   for (const auto& [suite, runs] : by_suite) {
-    if (const std::optional<Id> newest = timeline.newest_complete_run(suite)) {
+    if (const std::vector<Id> newest = timeline.newest_whole(suite); !newest.empty()) {
       follow_suite(session, suite, newest, Listing::whole);
       continue;
     }
-    for (const Id run : runs) follow_suite(session, suite, run, Listing::part);
+    for (const Id run : runs) follow_suite(session, suite, std::array{run}, Listing::part);
   }
 }
 
@@ -204,7 +204,9 @@ RunAnalysis judge_in_history(TargetSession& session, NewRun run, BaselineTimes* 
   if (run.disturbed || forked) {
     done = reanalyse_all(session, from, count);
   } else {
-    const std::vector<Id> left = step_tracks(session, run, baseline);
+    std::vector<Id> left = step_tracks(session, run, baseline);
+    if (run.step_of_set && timeline.build(run.stamp.build).has_complete_run(run.stamp.suite))
+      left = merged(std::move(left), std::array{*run.step_of_set});
     run.sightings = std::vector<SeriesSighting>();
     done = reanalyse(session, left, date, count);
   }
@@ -234,8 +236,8 @@ Timestamp judge_exclusion(TargetSession& session, Id run_id) {
               from);
   }
   memory.members.erase(run.suite);
-  if (!run.partial)
-    follow_suite(session, run.suite, memory.timeline.newest_complete_run(run.suite), Listing::whole);
+  if (run.lists_layers())
+    follow_suite(session, run.suite, memory.timeline.newest_whole(run.suite), Listing::whole);
   follow_neighbours(session, run);
   return from;
 }

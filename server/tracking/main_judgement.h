@@ -15,6 +15,7 @@ struct NewRun {
   std::vector<SeriesSighting> sightings;  // by series
   std::vector<Id> new_series;             // which no earlier run has held
   TargetMemory::Members members;
+  std::optional<Id> step_of_set;       // for a shard: the series of its suite's step time
   std::optional<Timestamp> disturbed;  // see place_new_run()
 };
 

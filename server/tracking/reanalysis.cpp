@@ -180,9 +180,8 @@ bool catch_up_next(TargetSession& session) {
 
 std::vector<Id> series_due(TargetSession& session, const RunStamp& run, std::size_t end) {
   const TargetMemory& memory = session.memory();
-  const BuildRuns* before = run.partial ? nullptr : memory.timeline.last_complete_before(run.suite, end);
-  if (before == nullptr) return {};
-  const std::vector<Id> runs = memory.timeline.complete_runs(*before, run.suite);
+  if (!run.lists_layers()) return {};
+  const std::vector<Id> runs = memory.timeline.listing_runs(run.suite, end);
   const auto known = memory.members.find(run.suite);
   if (known != memory.members.end() && runs == std::vector{known->second.run}) return known->second.series;
   return series_of_runs(session.db(), runs);

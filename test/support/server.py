@@ -76,6 +76,8 @@ class Server:
     """`tls` is the client's ssl.SSLContext, for flags that turn TLS on. `options` go to Popen."""
 
     def __init__(self, *flags, auth=False, database=None, data_dir=None, env=None, tls=None, **options):
+        # A message otherwise waits ten seconds for the rest of its night.
+        flags = flags if "--message-wait" in flags else (*flags, "--message-wait", 0)
         self.folder = Path(tempfile.mkdtemp(prefix="convwatch-"))
         self.folder.chmod(0o755)
         self.data_dir = data_dir or self.folder / "data"

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "server/api/route_support.h"
 #include "server/store/targets/histories.h"
 #include "server/support/json_writer.h"
@@ -13,11 +15,17 @@ constexpr std::int64_t kMostBuilds = 200;
 JsonWriter& write_suite_fields(JsonWriter& json, const SuiteView& suite) {
   json.field("suite", suite.suite).field("step_ms", suite.step_ms).field("change", suite.change);
   json.field("complete", suite.complete).field("failed", suite.failed).field("verdict", suite.verdict);
+  if (!suite.missing_shards.empty()) {
+    json.key("missing_shards").begin_array();
+    for (const Shard& shard : suite.missing_shards) json.value(shard.name());
+    json.end_array();
+  }
   return json.field("standing", suite.standing).field("run", suite.run);
 }
 
 void write_build(JsonWriter& json, const BuildView& build) {
   json.begin_object().field("label", build.label).field("date", build.date);
+  json.field("complete", std::ranges::all_of(build.suites, &SuiteView::complete));
   json.field("verdict", build.verdict).field("standing", build.standing).key("suites").begin_array();
   for (const SuiteView& suite : build.suites) write_suite_fields(json.begin_object(), suite).end_object();
   json.end_array().end_object();

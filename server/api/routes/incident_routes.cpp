@@ -10,7 +10,6 @@
 #include "server/store/admin/target_names.h"
 #include "server/store/findings/run_findings.h"
 #include "server/tracking/incidents/incidents.h"
-#include "server/tracking/incidents/late_nightlies.h"
 
 namespace convwatch::server {
 namespace {
@@ -140,13 +139,17 @@ Response get_incident(const Request& request, db::Connection& db) {
   return response;
 }
 
-Response patch_incident(Request& request, db::Connection& db, MemoryCache& cache) {
+Response patch_incident(Request& request, db::Connection& db, const AccessPolicy& access) {
   const IncidentRecord incident = require_incident(request, db);
-  const Triage triage = parse_triage(request.body);
-  const std::string& seen = request.headers.if_match;
+  Decision decision = parse_decision(request.body);
+  decision.author = request.caller.name;
+  if (const std::string& seen = request.headers.if_match; !seen.empty() && seen != "*") decision.seen = seen;
+  decision.allowed = request.caller.like_patterns();
+  // The version and the answer must be those of a GET, which shows all targets unless reads are private.
+  if (!access.private_reads) request.caller.targets.clear();
+  decision.visible = request.caller.like_patterns();
   const std::string name = "incident " + std::to_string(incident.id);
-  switch (apply_triage(db, cache, incident, triage, request.caller.name,
-                       seen.empty() || seen == "*" ? std::nullopt : std::optional<std::string_view>(seen))) {
+  switch (apply_triage(db, incident, decision)) {
     case TriageOutcome::already_fixed:
       throw HttpError(409, "state: " + name + " is already fixed");
     case TriageOutcome::stale_view:
@@ -163,10 +166,9 @@ void add_incident_routes(Router& router, Services& services) {
   router.add(Method::get, "/api/v1/findings", Role::read, with_database(services, get_findings));
   router.add(Method::get, "/api/v1/incidents", Role::read, with_database(services, get_incidents));
   router.add(Method::get, "/api/v1/incidents/{id}", Role::read, with_database(services, get_incident));
-  router.add(Method::patch, "/api/v1/incidents/{id}", Role::triage, with_database(services, patch_incident));
-  services.tasks.push_back({"late nightlies", services.check_period, [&services](const std::stop_token&) {
-                              sweep_late_nightlies(*services.pool.acquire(), now());
-                            }});
+  router.add(Method::patch, "/api/v1/incidents/{id}", Role::triage, [&services](Request& request) {
+    return patch_incident(request, *services.pool.acquire(), services.access);
+  });
 }
 
 }  // namespace convwatch::server

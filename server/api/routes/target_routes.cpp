@@ -6,6 +6,7 @@
 #include "server/store/views/overview_store.h"
 #include "server/support/log.h"
 #include "server/tracking/admin/target_change.h"
+#include "server/tracking/views/whole_runs.h"
 
 namespace convwatch::server {
 namespace {
@@ -109,7 +110,7 @@ Response get_overview(const Request& request, db::Connection& db) {
   std::vector<RunRecord> last_runs;
   last_runs.reserve(suites.size());
   for (const SuiteOverview& suite : suites) last_runs.push_back(suite.last_run);
-  const std::vector<AssessedRun> assessed = assess(db, std::move(last_runs));
+  const std::vector<AssessedRun> assessed = assess_wholes(db, std::move(last_runs));
   auto last_run = assessed.begin();
   JsonWriter json;
   json.begin_object().key("suites").begin_array();

@@ -23,12 +23,43 @@ const BuildRuns* find_last(const std::vector<BuildRuns>& builds, std::size_t end
 void BuildRuns::add(const RunStamp& run) {
   if (run.excluded) return;
   runs.push_back(run.id);
-  if (run.partial || has_complete_run(run.suite)) return;
+  if (!run.lists_layers() || has_complete_run(run.suite)) return;
+  if (run.shard) {
+    ShardTally& tally = open_sets[run.suite];
+    tally.add(*run.shard);
+    if (!tally.is_complete()) return;
+  }
+  open_sets.erase(run.suite);
   complete_suites.insert(std::ranges::lower_bound(complete_suites, run.suite), run.suite);
 }
 
 bool BuildRuns::has_complete_run(Id suite) const {
   return std::ranges::binary_search(complete_suites, suite);
+}
+
+std::vector<std::vector<Id>> BuildRuns::wholes(Id suite,
+                                               const std::unordered_map<Id, RunStamp>& stamps) const {
+  std::vector<const RunStamp*> own;
+  for (const Id id : runs) {
+    if (const RunStamp& run = stamps.at(id); run.suite == suite && run.lists_layers()) own.push_back(&run);
+  }
+  std::ranges::sort(own, std::greater(), [](const RunStamp* run) { return std::pair(run->date, run->id); });
+  std::map<std::int32_t, std::map<std::int32_t, Id>> sets;  // by count and index
+  for (const RunStamp* run : own) {
+    if (run->shard) sets[run->shard->count].try_emplace(run->shard->index, run->id);
+  }
+  std::vector<std::vector<Id>> found;
+  for (const RunStamp* run : own) {
+    if (!run->shard) {
+      found.push_back({run->id});
+    } else if (const auto set = sets.extract(run->shard->count);
+               set && std::ssize(set.mapped()) == set.key()) {
+      std::vector<Id>& ids = found.emplace_back();
+      for (const auto& [index, id] : set.mapped()) ids.push_back(id);
+    }
+  }
+  std::ranges::reverse(found);
+  return found;
 }
 
 Timeline::Timeline(std::vector<BuildKey> builds, std::span<const RunStamp> runs, std::string branch)
@@ -91,18 +122,24 @@ const BuildRuns* Timeline::last_complete_before(Id suite, std::size_t end) const
   return find_last(builds_, end, [&](const BuildRuns& build) { return build.has_complete_run(suite); });
 }
 
-std::vector<Id> Timeline::complete_runs(const BuildRuns& build, Id suite) const {
+std::vector<Id> Timeline::listing_runs(Id suite, std::size_t end) const {
   std::vector<Id> found;
-  for (const Id id : build.runs) {
-    if (const RunStamp& run = runs_.at(id); run.suite == suite && !run.partial) found.push_back(id);
+  while (end-- > 0) {
+    const BuildRuns& build = builds_[end];
+    const bool complete = build.has_complete_run(suite);
+    if (!complete && !build.open_sets.contains(suite)) continue;
+    std::ranges::copy_if(build.runs, std::back_inserter(found), [&](Id id) {
+      const RunStamp& run = runs_.at(id);
+      return run.suite == suite && run.lists_layers();
+    });
+    if (complete) break;
   }
-  std::ranges::sort(found, {}, [&](Id id) { return std::pair(runs_.at(id).date, id); });
   return found;
 }
 
-std::optional<Id> Timeline::newest_complete_run(Id suite) const {
+std::vector<Id> Timeline::newest_whole(Id suite) const {
   const BuildRuns* build = last_complete_before(suite, builds_.size());
-  return build != nullptr ? std::optional(complete_runs(*build, suite).back()) : std::nullopt;
+  return build != nullptr ? build->wholes(suite, runs_).back() : std::vector<Id>();
 }
 
 }  // namespace convwatch::server

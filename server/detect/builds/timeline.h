@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "protocol/timestamp.h"
+#include "server/detect/builds/shards.h"
 #include "server/detect/finding.h"
 #include "server/detect/id.h"
 
@@ -40,14 +42,23 @@ struct RunStamp {
   bool has_candidates = false;
   std::uint32_t device = 0;
   std::int32_t results = 0;
+  std::optional<Shard> shard;
+
+  // Whether it holds its problems as its suite lists them, so that they are missed once they are gone.
+  bool lists_layers() const { return !partial || shard; }
 };
 
 struct BuildRuns : BuildKey {
-  std::vector<Id> runs;             // those that are not excluded
-  std::vector<Id> complete_suites;  // ascending
+  std::vector<Id> runs;                // those that are not excluded
+  std::vector<Id> complete_suites;     // ascending; a complete set of shards counts as a complete run
+  std::map<Id, ShardTally> open_sets;  // of the other suites
 
   void add(const RunStamp& run);
   bool has_complete_run(Id suite) const;
+
+  // The suite's complete runs, each alone, and its complete sets with the newest run of each shard. The one
+  // that ended last comes last.
+  std::vector<std::vector<Id>> wholes(Id suite, const std::unordered_map<Id, RunStamp>& stamps) const;
 };
 
 // The history of one branch of a target: builds in their order, which is by date and label, and their runs.
@@ -89,10 +100,12 @@ class Timeline {
   // The same for a complete run of the suite.
   const BuildRuns* last_complete_before(Id suite, std::size_t end) const;
 
-  // Oldest first.
-  std::vector<Id> complete_runs(const BuildRuns& build, Id suite) const;
+  // The runs whose problems the suite is expected to hold in the build ranked `end`: those that list its
+  // layers, from its last complete build on.
+  std::vector<Id> listing_runs(Id suite, std::size_t end) const;
 
-  std::optional<Id> newest_complete_run(Id suite) const;
+  // The last of BuildRuns::wholes() in the newest build that has any; otherwise empty.
+  std::vector<Id> newest_whole(Id suite) const;
 
  private:
   void rank_from(std::size_t first);

@@ -5,6 +5,7 @@
 
 #include "server/detect/builds/timeline.h"
 #include "server/store/columns.h"
+#include "server/store/findings/regression_kinds.h"
 #include "server/store/sql_builder.h"
 
 namespace convwatch::server {
@@ -19,10 +20,11 @@ constexpr std::string_view kHolders = R"(
     SELECT r.id FROM (
       SELECT suite FROM layers WHERE id = f.layer
       UNION
-      SELECT (SELECT suite FROM runs WHERE id = x.run AND build IS NOT NULL AND NOT partial) FROM results x
+      SELECT (SELECT suite FROM runs WHERE id = x.run AND build IS NOT NULL AND (NOT partial OR shards IS NOT NULL))
+      FROM results x
       WHERE x.series = f.series AND x.build_date BETWEEN w.first - interval '8 days' AND w.first) held
-    CROSS JOIN LATERAL (SELECT id FROM runs WHERE suite = held.suite AND NOT partial
-                        AND build_date BETWEEN w.first AND w.last OFFSET 0) r
+    CROSS JOIN LATERAL (SELECT id FROM runs WHERE suite = held.suite AND build_date BETWEEN w.first AND w.last
+                        AND in_whole(runs) OFFSET 0) r
     WHERE f.kind IN ('missing', 'broad_slowdown')
     OFFSET 0) h)";
 
@@ -39,7 +41,7 @@ constexpr std::string_view kRaised = R"(
 constexpr std::string_view kOpenOnBranch = R"(
   CROSS JOIN LATERAL (
     SELECT * FROM branch_findings WHERE build = w.key AND state = 'open'
-      AND kind NOT IN ('speedup', 'solver_change', 'corrected') OFFSET 0) f)";
+      AND kind = ANY(?) OFFSET 0) f)";
 
 // A run has the findings of its branch or, if that is untracked, those of its base: but neither what it has
 // fixed, nor what began after the base.
@@ -131,7 +133,7 @@ std::vector<RunCourse> read_courses(db::Connection& db, std::span<const RunRecor
     SqlBuilder sql(R"(
       SELECT DISTINCT h.run, w.key, CASE WHEN f.confidence = 'confirmed' THEN w.key END, NULL::integer,
         NULL::integer, NULL::timestamptz, NULL::integer)");
-    add_courses(builds.from(sql).add(kOpenOnBranch).add(kHolders).run(db), courses);
+    add_courses(builds.from(sql).add(kOpenOnBranch, regression_kinds()).add(kHolders).run(db), courses);
   }
   return courses;
 }
@@ -160,7 +162,7 @@ std::vector<RunSeries> read_standing(db::Connection& db, std::span<const RunReco
   add_series(sql.run(db), found);
   if (const Windows builds = builds_of(runs, false); !builds.empty()) {
     SqlBuilder own("SELECT h.run, f.series");
-    builds.from(own).add(kOpenOnBranch).add(kHolders).add(R"(
+    builds.from(own).add(kOpenOnBranch, regression_kinds()).add(kHolders).add(R"(
       WHERE f.confidence = 'confirmed' AND f.kind <> 'missing'
         AND (SELECT branch_build FROM runs WHERE id = h.run) = w.key)");
     add_series(own.run(db), found);

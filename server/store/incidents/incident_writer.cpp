@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "server/store/columns.h"
+#include "server/store/findings/regression_kinds.h"
 #include "server/store/incidents/finding_tier.h"
 
 namespace convwatch::server {
@@ -13,7 +14,7 @@ using Ids = std::vector<std::int64_t>;
 constexpr std::string_view kClasses = R"(
   SELECT kind, onset, first_bad, last_good, before_solver_code, after_solver_code, incident,
          fixed_at IS NOT NULL AND confirmed_at IS NULL, array_agg(id)
-  FROM findings WHERE first_bad = ANY($1) AND branch = $2 AND kind NOT IN ('speedup', 'solver_change', 'corrected')
+  FROM findings WHERE first_bad = ANY($1) AND branch = $2 AND kind = ANY($3)
   GROUP BY 1, 2, 3, 4, 5, 6, 7, 8 ORDER BY 1, 2, 3, 4, 5, 6, 7, 8)";
 
 // A summary tells of the findings that are open or, failing those, dismissed, fixed or refuted. An open one
@@ -78,7 +79,7 @@ IncidentStatus read_status(Columns& columns) {
 std::vector<FindingClass> read_finding_classes(db::Connection& db, std::string_view branch,
                                                std::span<const Id> builds) {
   std::vector<FindingClass> classes;
-  for (const db::Row& row : db.query(kClasses, builds, branch)) {
+  for (const db::Row& row : db.query(kClasses, builds, branch, regression_kinds())) {
     Columns columns(row);
     FindingClass& each = classes.emplace_back();
     Finding& sample = each.sample;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "server/detect/builds/schedule.h"
+#include "server/detect/builds/shards.h"
 #include "server/detect/finding.h"
 #include "server/store/ids.h"
 
@@ -26,13 +26,13 @@ struct SuiteArrivals {
   Id target = 0;
   std::string name;
   std::string branch;
-  bool retired = false;            // or the branch is tracked no more
-  std::vector<DatedArrival> runs;  // its newest complete ones on the branch
+  bool retired = false;          // or the branch is tracked no more
+  std::vector<RunArrival> runs;  // its newest complete ones and shards on the branch
   std::optional<LateIncident> latest;
 };
 
 // One for each suite and branch.
-std::vector<SuiteArrivals> read_arrivals(db::Connection& db, std::optional<Id> only_suite);
+std::vector<SuiteArrivals> read_arrivals(db::Connection& db, std::optional<Id> only_target);
 
 // The rest needs the target's lock.
 

@@ -1,5 +1,7 @@
 #include "server/store/messages/delivery_store.h"
 
+#include "server/store/columns.h"
+
 namespace convwatch::server {
 
 void register_webhooks(db::Connection& db, const std::vector<std::string>& webhooks) {
@@ -12,25 +14,30 @@ void register_webhooks(db::Connection& db, const std::vector<std::string>& webho
 
 std::optional<Delivery> claim_delivery(db::Connection& db, const std::string& webhook) {
   const db::Rows rows = db.query(R"(
-      SELECT n.id, n.event, n.incident, n.target, n.summary, n.created_at, o.failures
+      SELECT n.id, n.addition, n.created_at, o.failures,
+             coalesce((SELECT branch FROM incidents WHERE id = n.incident), 'main')
       FROM outbox o JOIN notifications n ON n.id = o.notification
-      WHERE o.webhook = $1 AND o.due_at <= now() AND NOT EXISTS (
-        SELECT FROM notifications earlier JOIN outbox waiting ON waiting.notification = earlier.id
-        WHERE earlier.incident = n.incident AND earlier.id < n.id AND waiting.webhook = $1)
+      WHERE o.webhook = $1 AND o.due_at <= now() AND n.message IS NOT NULL AND NOT EXISTS (
+        SELECT FROM notifications own
+        JOIN notifications earlier ON earlier.incident = own.incident AND earlier.id < own.id
+        JOIN outbox waiting ON waiting.notification = earlier.message AND waiting.webhook = $1
+        WHERE own.message = n.id OFFSET 0)
       ORDER BY o.notification LIMIT 1
       FOR UPDATE OF o SKIP LOCKED)",
                                  webhook);
   if (rows.empty()) return std::nullopt;
-  const db::Row row = rows[0];
-  return Delivery{
-      .id = row.get<std::int64_t>(0),
-      .notification = {.event = parse_enum<IncidentEvent>(row.get<std::string_view>(1), "event"),
-                       .incident = row.get<std::int64_t>(2),
-                       .target = row.get<std::string>(3),
-                       .summary = row.get<std::string>(4)},
-      .created = row.get<Timestamp>(5),
-      .failures = row.get<int>(6),
-  };
+  Delivery delivery;
+  Columns(rows[0]).into(delivery.id, delivery.addition, delivery.created, delivery.failures, delivery.branch);
+  for (const db::Row& row : db.query(R"(
+      SELECT event, incident, target, summary FROM notifications WHERE message = $1
+      ORDER BY id <> message, target, id)",
+                                     delivery.id)) {
+    Columns columns(row);
+    Notification& notification = delivery.notifications.emplace_back();
+    notification.event = columns.named<IncidentEvent>();
+    columns.into(notification.incident, notification.target, notification.summary);
+  }
+  return delivery;
 }
 
 void remove_delivery(db::Connection& db, const std::string& webhook, std::int64_t id) {

@@ -11,8 +11,10 @@
 namespace convwatch::server {
 
 struct Delivery {
-  std::int64_t id = 0;  // of the notification
-  Notification notification;
+  std::int64_t id = 0;                      // of the notification that leads it
+  std::vector<Notification> notifications;  // that one first
+  std::string addition;                     // to its summary
+  std::string branch;
   Timestamp created;
   int failures = 0;
 };
@@ -20,7 +22,7 @@ struct Delivery {
 // Has messages queued for these webhooks from now on, and forgets those that no server has named for a week.
 void register_webhooks(db::Connection& db, const std::vector<std::string>& webhooks);
 
-// The oldest message that is due and follows no undelivered one about its incident. It is locked, and hidden
+// The oldest message that is due and follows no undelivered one about its incidents. It is locked, and hidden
 // from other servers, until the caller's transaction ends.
 std::optional<Delivery> claim_delivery(db::Connection& db, const std::string& webhook);
 

@@ -4,19 +4,20 @@
 #include <string>
 
 #include "protocol/enum_names.h"
+#include "server/detect/mending.h"
 #include "server/store/db/connection.h"
 
 namespace convwatch::server {
 
-enum class IncidentEvent { opened, fixed };
+enum class IncidentEvent { opened, fixed, improved };
 
 constexpr auto names_of(IncidentEvent) {
-  return std::array{"incident.opened", "incident.fixed"};
+  return std::array{"incident.opened", "incident.fixed", "incident.improved"};
 }
 
-// When a message is worth sending, by the incident's latest one.
+// When `opened` or `fixed` is worth sending, by what was last said of the incident.
 enum class Occasion {
-  change,     // it was the other event; `fixed` needs an `opened`
+  change,     // it was the other; `fixed` needs an `opened`
   always,     // the incident has opened again after a ruling
   correction  // it was `fixed`, which no longer holds
 };
@@ -29,8 +30,14 @@ struct Notification {
   Occasion occasion = Occasion::change;
 };
 
-// Queues a message for every webhook. Call it inside the transaction that opens or fixes the incident, so
-// that both happen or neither.
+// Both queue a notification for every webhook, where it waits to be gathered into a message. Call them inside
+// the transaction that changes the incident, so that both happen or neither.
+
 void enqueue_notification(db::Connection& db, const Notification& notification);
+
+// For an incident that is not over: queues `improved` if people know of it and is_partial_fix().
+void enqueue_improvement(db::Connection& db, std::int64_t incident, const std::string& target);
+
+Mending read_mending(db::Connection& db, std::int64_t incident);
 
 }  // namespace convwatch::server

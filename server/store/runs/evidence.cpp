@@ -1,6 +1,10 @@
 #include "server/store/runs/evidence.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <set>
 
 #include "protocol/fields/origin.h"
 #include "protocol/run_json.h"
@@ -39,7 +43,7 @@ Sighting sighting_of(const Result& result, const LayerUse* layer, const RunStamp
   const Origin origin = origin_of(result);
   return {
       .layer = layer,
-      .partial = run.partial,
+      .partial = !run.lists_layers(),
       .observation = observe(result, origin.device_id.empty() ? run.device : device_tag(origin.device_id)),
       .shared_tag = origin.shared_id.empty() ? 0 : std::hash<std::string>()(origin.shared_id)};
 }
@@ -62,6 +66,11 @@ std::optional<db::Rows> read_candidates(db::Connection& db, const RunStamps& run
   return ids.empty() ? std::nullopt : std::optional(db.query(kCandidates, ids, positions));
 }
 
+// The cards of a set of shards count as one, whichever of them a scheduler gave each shard.
+std::uint32_t pool_tag(const std::set<std::uint32_t>& devices) {
+  return devices.size() == 1 ? *devices.begin() : device_tag(fmt::format("{}", fmt::join(devices, " ")));
+}
+
 // Gathers the correct results of a run.
 class StepBuilder {
  public:
@@ -72,7 +81,9 @@ class StepBuilder {
   }
 
   Sighting finish(const LayerUse* layer, std::uint32_t device) {
-    std::ranges::sort(layers_, {}, &StepRun::Layer::series);
+    std::ranges::sort(layers_, {}, [](const StepRun::Layer& l) { return std::pair(l.series, l.time_ms); });
+    // Nothing keeps the shards of a script from overlapping.
+    layers_.erase(std::ranges::unique(layers_, {}, &StepRun::Layer::series).begin(), layers_.end());
     const bool shared = 2 * shared_ > layers_.size();
     return {.layer = layer,
             .step = std::make_shared<StepRun>(StepRun{device, shared, std::move(layers_), control_})};
@@ -91,6 +102,7 @@ std::vector<SeriesSighting> sightings_of(const Run& run, const RunStamp& stamp,
                                          Id step_series) {
   std::vector<SeriesSighting> sightings;
   sightings.reserve(run.results.size() + 1);
+  if (stamp.shard) step = nullptr;
   StepBuilder steps;
   for (std::size_t i = 0; i < run.results.size(); ++i) {
     const InternedResults::Entry& entry = interned.results[i];
@@ -144,17 +156,22 @@ StepReader::StepReader(db::Connection& db, const Series& step) : db_(db), layer_
 std::vector<Sighting> StepReader::read(const BuildRuns& build, const RunStamps& runs) const {
   std::vector<Sighting> sightings;
   if (!build.has_complete_run(layer_->suite)) return sightings;
-  for (const Id id : build.runs) {
-    const RunStamp& run = runs.at(id);
-    if (run.suite != layer_->suite || !has_step_time(run)) continue;
+  for (const std::vector<Id>& whole : build.wholes(layer_->suite, runs)) {
+    std::int64_t results = 0;
+    std::set<std::uint32_t> devices;
+    for (const Id id : whole) {
+      results += runs.at(id).results;
+      devices.insert(runs.at(id).device);
+    }
+    if (!is_model_sized(results)) continue;
     StepBuilder steps;
-    for (const db::Row& row :
-         db_.query("SELECT series, layer, time_ms, rest FROM results WHERE run = $1 AND status = 0", id)) {
+    for (const db::Row& row : db_.query(
+             "SELECT series, layer, time_ms, rest FROM results WHERE run = ANY($1) AND status = 0", whole)) {
       const auto [series, layer, time_ms] = row.as<Id, Id, double>();
       Columns rest(row, 3);
       steps.add(series, counts_.at(layer), time_ms, read_rest(rest));
     }
-    sightings.push_back(steps.finish(layer_, run.device));
+    sightings.push_back(steps.finish(layer_, pool_tag(devices)));
   }
   return sightings;
 }

@@ -18,7 +18,8 @@ struct SeriesSighting {
   Sighting sighting;
 };
 
-// Of a submitted run, by series. With `step`, that includes the sighting of its step time.
+// Of a submitted run, by series. With `step`, that includes the sighting of its step time, unless
+// the run is a shard.
 std::vector<SeriesSighting> sightings_of(const Run& run, const RunStamp& stamp,
                                          const InternedResults& interned, const LayerUse* step,
                                          Id step_series);

@@ -1,6 +1,7 @@
 #include "server/store/runs/run_store.h"
 
 #include "server/store/columns.h"
+#include "server/store/runs/shard_store.h"
 #include "server/store/sql_builder.h"
 
 namespace convwatch::server {
@@ -14,7 +15,8 @@ constexpr std::string_view kRuns = R"(
          r.partial, r.excluded, r.retest, r.build_label, coalesce(r.stated_date, r.build_date), r.build_commit,
          r.build_repository, r.build_base, r.build_date, r.received, r.result_count, r.status_counts, r.total_ms,
          r.pick_ratio, r.pick_problems, r.pick_wrong_candidates, r.build IS NOT NULL,
-         r.branch <> 'main' AND (SELECT base_unknown FROM run_details WHERE run = r.id), r.baseline_compared,
+         r.branch <> 'main' AND (SELECT base_unknown FROM run_details WHERE run = r.id),
+         r.shard, r.shards, r.baseline_compared,
          r.baseline_label, r.baseline_branch
   FROM runs r)";
 
@@ -28,6 +30,7 @@ std::vector<RunRecord> read_runs(const db::Rows& rows) {
                  run.build.commit, run.build.repository, run.build.base, run.placed, run.received,
                  run.result_count, run.status_counts, run.total_ms, run.pick_ratio, run.pick_problems,
                  run.pick_wrong_candidates, run.tracked, run.base_unknown);
+    run.shard = read_shard(columns);
     if (const auto compared = columns.next<std::optional<std::int32_t>>())
       run.baseline = RunBaseline{columns.next<std::optional<std::string>>(), *compared, columns.text()};
   }
@@ -57,7 +60,7 @@ std::vector<RunRecord> list_runs(db::Connection& db, const RunFilter& filter) {
                    lower(r.build_commit COLLATE "C") own, lower(? COLLATE "C") asked))",
               filter.commit)
       .add_if("AND (r.build_date, r.id) < (SELECT build_date, id FROM runs WHERE id = ?)", filter.after)
-      .add(filter.complete_only ? "AND NOT r.partial AND NOT r.excluded" : "")
+      .add(filter.complete_only ? "AND NOT r.excluded AND is_whole(r)" : "")
       .add("ORDER BY r.build_date DESC, r.id DESC LIMIT ?", filter.limit);
   return read_runs(sql.run(db));
 }

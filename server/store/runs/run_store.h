@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "protocol/fields/shard.h"
 #include "protocol/run.h"
 #include "server/detect/verdict.h"
 #include "server/store/ids.h"
@@ -28,6 +29,7 @@ struct RunRecord {
   bool partial = false;
   bool excluded = false;
   bool retest = false;
+  std::optional<Shard> shard;
   bool tracked = true;        // it is part of its branch's history; otherwise it is judged against a base
   bool base_unknown = false;  // when it arrived
   Build build;                // as its document has it
@@ -51,7 +53,7 @@ struct RunFilter {
   std::optional<std::string> branch_part;
   std::optional<std::string> build_part;
   std::optional<std::string> commit;  // either may abbreviate the other
-  bool complete_only = false;         // neither partial nor excluded
+  bool complete_only = false;  // not excluded, and complete or the first shard of a complete set
   TargetPatterns visible{"%"};
   std::optional<Id> after;  // the last run of the previous page
   std::int64_t limit = 1;

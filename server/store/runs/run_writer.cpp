@@ -12,9 +12,9 @@ constexpr std::string_view kInsertRun = R"(
     INSERT INTO runs (uid, target, suite, branch, build, branch_build, partial, retest, build_date, stated_date,
                       build_label, build_commit, build_repository, build_base, library_version, device_id,
                       result_count, candidate_count, status_counts, total_ms, pick_ratio, pick_problems,
-                      pick_wrong_candidates, baseline_compared)
+                      pick_wrong_candidates, baseline_compared, shard, shards)
     VALUES ($1, $2, $3, $4, CASE WHEN $27 THEN $5 END, CASE WHEN NOT $27 THEN $5 END, $6, $7, $8,
-            nullif($9, $8), $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, 0)
+            nullif($9, $8), $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, 0, $28, $29)
     ON CONFLICT (uid) DO NOTHING
     RETURNING id)
   INSERT INTO run_details (run, environment, unknown_names, unknown_values, verdict, findings)
@@ -57,6 +57,8 @@ std::optional<Id> insert_run(db::Connection& db, Id target, const Run& run, cons
   const Build& build = run.build;
   const auto [keys, values] = split(run.environment);
   const auto [unknown_names, unknown_values] = split(run.unknown);
+  const auto shard = stamp.shard ? std::optional(stamp.shard->index) : std::nullopt;
+  const auto shards = stamp.shard ? std::optional(stamp.shard->count) : std::nullopt;
   const db::Rows rows =
       db.query(kInsertRun, run.id, target, stamp.suite, run.branch, stamp.build, run.partial, stamp.retest,
                stamp.placed, build.date, build.label, build.commit, build.repository, build.base,
@@ -64,7 +66,7 @@ std::optional<Id> insert_run(db::Connection& db, Id target, const Run& run, cons
                stamp.results, totals.candidates, totals.statuses, totals.ms, totals.picks.geomean_ratio,
                static_cast<std::int32_t>(totals.picks.rated),
                static_cast<std::int32_t>(totals.picks.with_wrong_candidate), keys, values, unknown_names,
-               unknown_values, tracked);
+               unknown_values, tracked, shard, shards);
   return rows.empty() ? std::nullopt : std::optional(rows.value<Id>());
 }
 

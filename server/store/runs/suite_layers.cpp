@@ -9,11 +9,11 @@ std::vector<Id> series_of_runs(db::Connection& db, std::span<const Id> runs) {
       .value<std::vector<Id>>();
 }
 
-std::vector<Id> list_layers(db::Connection& db, Id suite, std::string_view branch, std::optional<Id> run,
+std::vector<Id> list_layers(db::Connection& db, Id suite, std::string_view branch, std::span<const Id> runs,
                             Listing listing) {
   // Set operations, since a join of two large sets may be planned as a loop.
   constexpr std::string_view kList = R"(
-    WITH held AS (SELECT layer, series FROM results WHERE run = $2),
+    WITH held AS (SELECT layer, series FROM results WHERE run = ANY($2)),
     listed AS (
       SELECT id FROM layers WHERE $3 AND suite = $1 AND holds_on($4, listed, listed_on)
       UNION ALL
@@ -26,7 +26,7 @@ std::vector<Id> list_layers(db::Connection& db, Id suite, std::string_view branc
         (SELECT layer FROM held EXCEPT SELECT id FROM listed) UNION ALL (SELECT id FROM listed EXCEPT SELECT layer FROM held)))
       RETURNING series)
     SELECT array(SELECT DISTINCT series FROM changed))";
-  return db.query(kList, suite, run, listing == Listing::whole, branch).value<std::vector<Id>>();
+  return db.query(kList, suite, runs, listing == Listing::whole, branch).value<std::vector<Id>>();
 }
 
 }  // namespace convwatch::server

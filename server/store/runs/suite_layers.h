@@ -16,9 +16,9 @@ enum class Listing {
   part,   // they replace only those of the same series
 };
 
-// Records what a suite holds now on a branch, by one of its runs or none. Returns the series for which that
-// changed.
-std::vector<Id> list_layers(db::Connection& db, Id suite, std::string_view branch, std::optional<Id> run,
+// Records what a suite holds now on a branch, by the runs of one build or none. Returns the series for which
+// that changed.
+std::vector<Id> list_layers(db::Connection& db, Id suite, std::string_view branch, std::span<const Id> runs,
                             Listing listing);
 
 }  // namespace convwatch::server

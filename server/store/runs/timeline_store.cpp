@@ -3,6 +3,7 @@
 #include "server/detect/builds/placement.h"
 #include "server/detect/observation.h"
 #include "server/store/columns.h"
+#include "server/store/runs/shard_store.h"
 #include "server/store/sql_builder.h"
 #include "server/store/targets/histories.h"
 
@@ -13,7 +14,7 @@ template <class Key>
 std::vector<RunStamp> select_stamps(db::Connection& db, std::string_view condition, const Key& key) {
   const db::Rows rows = SqlBuilder(R"(
       SELECT id, suite, coalesce(build, branch_build), build_date, partial, excluded, retest, candidate_count > 0,
-             result_count, coalesce(stated_date, build_date), received, device_id
+             result_count, coalesce(stated_date, build_date), received, device_id, shard, shards
       FROM runs WHERE)")
                             .add(condition, key)
                             .run(db);
@@ -27,6 +28,7 @@ std::vector<RunStamp> select_stamps(db::Connection& db, std::string_view conditi
                  run.has_candidates, run.results, run.date, received);
     run.date = credible_date(run.date, received);
     run.device = device_tag(columns.next<std::string_view>());
+    run.shard = read_shard(columns);
   }
   return runs;
 }

@@ -27,11 +27,11 @@ std::vector<BuildKey> list_builds(db::Connection& db, const BuildFilter& filter)
 std::vector<Id> runs_before(db::Connection& db, const RunRecord& run) {
   constexpr std::string_view kRuns = R"(
     WITH earlier AS NOT MATERIALIZED (
-      SELECT build, build_date, partial FROM runs
+      SELECT build, build_date, r FROM runs r
       WHERE suite = $1 AND NOT excluded AND build <> $5 AND (branch = $2 OR build = ANY($3)) AND build_date < $6
         AND (SELECT date < $4 OR date = $4 AND ($7 IS NULL OR label < $7) FROM builds WHERE id = build))
     SELECT array(SELECT id FROM runs WHERE suite + 0 = $1 AND NOT excluded AND build = coalesce(
-      (SELECT build FROM earlier WHERE NOT partial ORDER BY build_date DESC LIMIT 1),
+      (SELECT build FROM earlier WHERE is_whole(r) ORDER BY build_date DESC LIMIT 1),
       (SELECT build FROM earlier ORDER BY build_date DESC LIMIT 1))))";
   const RunPast past = past_of(db, run.id);
   return db
@@ -43,7 +43,8 @@ std::vector<Id> runs_before(db::Connection& db, const RunRecord& run) {
 TimesByRun read_layer_times(db::Connection& db, std::span<const Id> runs) {
   const db::Rows results = db.query(R"(
       SELECT x.layer, r.id, x.series, coalesce(x.time_ms, 0), r.partial, x.status
-      FROM runs r CROSS JOIN LATERAL (SELECT * FROM results WHERE run = r.id OFFSET 0) x WHERE r.id = ANY($1))",
+      FROM (SELECT id, NOT in_whole(runs) AS partial FROM runs WHERE id = ANY($1) OFFSET 0) r
+      CROSS JOIN LATERAL (SELECT * FROM results WHERE run = r.id OFFSET 0) x)",
                                     runs);
   // A suite keeps its layers from night to night, so each is looked up once.
   std::unordered_map<Id, std::int64_t> counts;

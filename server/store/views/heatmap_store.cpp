@@ -1,5 +1,6 @@
 #include "server/store/views/heatmap_store.h"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "server/store/columns.h"
@@ -7,17 +8,23 @@
 namespace convwatch::server {
 namespace {
 
+// The positions of a shard's results follow those of the shards before it.
 constexpr std::string_view kRows = R"(
-  SELECT x.series, x.position::bigint, s.problem, l.name, l.count
-  FROM results x JOIN series s ON s.id = x.series JOIN layers l ON l.id = x.layer
-  WHERE x.run = $1 AND x.position > $2 ORDER BY x.position LIMIT $3)";
+  SELECT x.series, r.first + x.position, (SELECT problem FROM series WHERE id = x.series), l.name, l.count
+  FROM (SELECT id, sum(result_count) OVER (ORDER BY shard) - result_count AS first FROM runs WHERE id = ANY($1)) r
+  CROSS JOIN LATERAL (SELECT series, layer, position FROM results WHERE run = r.id AND position > $2 - r.first
+                      ORDER BY position LIMIT $3) x
+  CROSS JOIN LATERAL (SELECT name, count FROM layers WHERE id = x.layer OFFSET 0) l
+  ORDER BY 2 LIMIT $3)";
 
 constexpr std::string_view kMissingRows = R"(
-  SELECT DISTINCT ON (l.series) l.series, r.result_count::bigint + l.series,
+  SELECT DISTINCT ON (l.series) l.series, r.result_count + l.series,
          (SELECT problem FROM series WHERE id = l.series), l.name, l.count
-  FROM runs r JOIN layers l ON l.suite = r.suite
-  WHERE r.id = $1 AND l.series > $2 - r.result_count
-    AND NOT EXISTS (SELECT FROM results WHERE run = $1 AND series = l.series)
+  FROM (SELECT min(suite) AS suite, sum(result_count) AS result_count, max(build_date) AS build_date
+        FROM runs WHERE id = ANY($1)) r
+  JOIN layers l ON l.suite = r.suite
+  WHERE l.series > $2 - r.result_count
+    AND NOT EXISTS (SELECT FROM results WHERE run = ANY($1) AND series = l.series)
     AND EXISTS (SELECT FROM results WHERE series = l.series AND build_date BETWEEN $4 AND r.build_date
                 AND layer = l.id AND run + 0 = ANY($5) OFFSET 0)
   ORDER BY l.series, l.id DESC LIMIT $3)";
@@ -40,12 +47,11 @@ std::vector<HeatmapRow> list_heatmap_rows(db::Connection& db, std::span<const Ni
       Columns(stored).into(row.series, row.position, row.problem, row.layer, row.count);
     }
   };
-  add(db.query(kRows, nights.back().id, after, limit));
+  add(db.query(kRows, nights.back().parts, after, limit));
   if (const std::int64_t room = limit - std::ssize(rows); missing && room > 0) {
     std::vector<Id> runs;
-    runs.reserve(nights.size());
-    for (const Night& night : nights) runs.push_back(night.id);
-    add(db.query(kMissingRows, nights.back().id, after, room, nights.front().date, runs));
+    for (const Night& night : nights) runs.insert(runs.end(), night.parts.begin(), night.parts.end());
+    add(db.query(kMissingRows, nights.back().parts, after, room, nights.front().date, runs));
   }
   return rows;
 }
@@ -59,8 +65,11 @@ void read_heatmap_cells(db::Connection& db, std::span<const Night> nights, std::
     row.cells.resize(nights.size());
   }
   std::unordered_map<Id, std::size_t> column_of;
-  for (std::size_t i = 0; i < nights.size(); ++i) column_of[nights[i].id] = i;
-  for (const db::Row& stored : db.query(kCells, series, nights.front().date, nights.back().date)) {
+  for (std::size_t i = 0; i < nights.size(); ++i) {
+    for (const Id run : nights[i].parts) column_of[run] = i;
+  }
+  const Timestamp until = std::ranges::max(nights, {}, &Night::last_date).last_date;
+  for (const db::Row& stored : db.query(kCells, series, nights.front().date, until)) {
     Columns columns(stored);
     HeatmapRow& row = rows[row_of.at(columns.next<Id>())];
     const auto column = column_of.find(columns.next<Id>());

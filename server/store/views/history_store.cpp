@@ -24,10 +24,11 @@ constexpr std::string_view kWithPlace = R"(,
 constexpr std::string_view kJoinSolver =
     "LEFT JOIN LATERAL (SELECT code, name, config FROM solvers WHERE id = x.solver OFFSET 0) v ON true";
 
-// A suite's step time has no results of its own: each complete run stands for one.
+// A suite's step time has no results of its own: each complete run or set of shards stands for one.
 constexpr std::string_view kSteps = R"(
   FROM runs r CROSS JOIN LATERAL (
-    SELECT r.id AS run, 0 AS position, r.build_date, nullif(r.total_ms, 0) AS time_ms, ''::bytea AS samples,
+    SELECT r.id AS run, 0 AS position, r.build_date,
+           nullif((SELECT sum(total_ms) FROM runs WHERE id = ANY(parts_of(r))), 0) AS time_ms, ''::bytea AS samples,
            0::smallint AS status, NULL::integer AS solver, NULL::smallint AS metric, NULL::float8 AS error,
            NULL::integer AS series, NULL::integer AS layer, NULL::text AS rest) x)";
 
@@ -45,7 +46,7 @@ void add_source(db::Connection& db, const HistoryQuery& query, SqlBuilder& sql) 
   if (query.problem && is_step_key(*query.problem)) {
     sql.add(kSteps)
         .add(kJoinSolver)
-        .add("WHERE NOT r.partial AND r.suite = (SELECT id FROM suites WHERE name = ?",
+        .add("WHERE is_whole(r) AND r.suite = (SELECT id FROM suites WHERE name = ?",
              query.problem->substr(kStepPrefix.size()))
         .add("AND target = (SELECT id FROM targets WHERE name = ?))", query.target);
     return;

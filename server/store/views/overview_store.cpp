@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::int64_t kTrendNights = 30;
 
-constexpr std::string_view kIsNight = "r.build IS NOT NULL AND NOT r.partial AND NOT r.excluded";
+constexpr std::string_view kIsNight = "r.build IS NOT NULL AND NOT r.excluded AND is_whole(r)";
 
 // Joins the branch that is shown of target `t`, given the one that was asked for.
 constexpr std::string_view kLine = "CROSS JOIN LATERAL (SELECT coalesce(?, t.default_branch)) line (branch)";
@@ -20,20 +20,24 @@ constexpr std::string_view kLine = "CROSS JOIN LATERAL (SELECT coalesce(?, t.def
 std::map<Id, std::vector<Night>> read_nights(db::Connection& db, const std::vector<Id>& suites,
                                              const std::optional<std::string>& branch, std::int64_t count,
                                              std::optional<Timestamp> until) {
-  SqlBuilder sql("SELECT u.id, n.id, n.build, n.uid, n.build_label, n.build_date, n.total_ms");
+  SqlBuilder sql("SELECT u.id, n.id, n.build, n.uid, n.build_label, p.*");
   sql.add("FROM suites u JOIN targets t ON t.id = u.target")
       .add(kLine, branch)
       .add("LEFT JOIN histories h ON h.target = t.id AND h.branch = line.branch")
-      .add("CROSS JOIN LATERAL (SELECT * FROM runs r WHERE r.suite = u.id")
+      .add("CROSS JOIN LATERAL (SELECT *, CASE WHEN partial THEN parts_of(r) ELSE ARRAY[id] END AS parts")
+      .add("FROM runs r WHERE r.suite = u.id")
       .add("AND (r.branch = line.branch OR r.build = ANY(h.inherited)) AND")
       .add(kIsNight)
       .add_if("AND r.build_date <= ?", until)
-      .add("ORDER BY r.build_date DESC, r.id DESC LIMIT ?) n WHERE u.id = ANY(?)", count, suites);
+      .add("ORDER BY r.build_date DESC, r.id DESC LIMIT ?) n", count)
+      .add("CROSS JOIN LATERAL (SELECT min(build_date), sum(total_ms), n.parts, max(build_date)")
+      .add("FROM runs WHERE id = ANY(n.parts)) p WHERE u.id = ANY(?)", suites);
   std::map<Id, std::vector<Night>> nights;
   for (const db::Row& row : sql.run(db)) {
     Columns columns(row);
     Night& night = nights[columns.next<Id>()].emplace_back();
-    columns.into(night.id, night.build_id, night.run, night.build, night.date, night.total_ms);
+    columns.into(night.id, night.build_id, night.run, night.build, night.date, night.total_ms, night.parts,
+                 night.last_date);
   }
   for (auto& [suite, list] : nights) {
     std::ranges::sort(list, {},
@@ -126,8 +130,10 @@ std::vector<SuiteHead> read_suite_heads(db::Connection& db, const OverviewQuery&
     SELECT id FROM runs WHERE suite + 0 = u.id AND NOT excluded AND build = (
       SELECT build FROM runs WHERE suite = u.id AND branch = line.branch AND build IS NOT NULL AND NOT excluded
       ORDER BY build_date DESC, id DESC LIMIT 1)
-    UNION (SELECT id FROM runs WHERE suite = u.id AND branch = line.branch AND build IS NOT NULL AND NOT excluded AND NOT partial
-           ORDER BY build_date DESC, id DESC LIMIT 1)))";
+    UNION (SELECT unnest(parts_of(r)) FROM (
+      SELECT r FROM runs r
+      WHERE suite = u.id AND branch = line.branch AND build IS NOT NULL AND NOT excluded AND is_whole(r)
+      ORDER BY build_date DESC, id DESC LIMIT 1) newest)))";
   std::vector<SuiteHead> heads;
   for (const db::Row& row : select_suites(query, kRuns, "r.build IS NOT NULL AND NOT r.excluded").run(db)) {
     SuiteHead& head = heads.emplace_back();

@@ -24,7 +24,7 @@ std::vector<TargetRecord> list_targets(db::Connection& db, const TargetPatterns&
 
 std::optional<TargetRecord> find_target(db::Connection& db, std::string_view name);
 
-// A complete run in a history that is not excluded.
+// A complete run or set of shards in a history that is not excluded.
 struct Night {
   Id id = 0;
   Id build_id = 0;
@@ -32,6 +32,8 @@ struct Night {
   std::string build;
   Timestamp date;
   double total_ms = 0;
+  std::vector<Id> parts;  // the run, or the shards, of which `id` is the first
+  Timestamp last_date;    // of those; `date` is the earliest
 };
 
 struct SuiteOverview {

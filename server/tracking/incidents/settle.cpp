@@ -1,5 +1,6 @@
 #include "server/tracking/incidents/settle.h"
 
+#include "server/detect/ruling.h"
 #include "server/explain/explanation.h"
 #include "server/store/incidents/incident_evidence.h"
 #include "server/store/incidents/incident_writer.h"
@@ -21,13 +22,33 @@ std::optional<Notification> message_for(const SettledIncident& incident, Announc
   if (announce == Announce::nothing || now.confidence != Confidence::confirmed) return std::nullopt;
   if (announce == Announce::all && !incident.inherited && now.is_alarm() && !before.is_alarm())
     return Notification{.occasion = is_ruled(before.state) ? Occasion::always : Occasion::change};
-  const bool stands = now.state == FindingState::open || now.state == FindingState::acknowledged;
-  if (stands && before.state == FindingState::fixed) return Notification{.occasion = Occasion::correction};
+  if (is_unresolved(now.state) && before.state == FindingState::fixed)
+    return Notification{.occasion = Occasion::correction};
   // An incident whose findings live on in another is not fixed.
   if (now.state == FindingState::fixed && before.state != FindingState::fixed &&
       !(incident.withdrawn && drained))
     return Notification{.event = IncidentEvent::fixed};
   return std::nullopt;
+}
+
+void tell(db::Connection& db, const std::string& target, const SettledIncident& incident, Announce announce,
+          bool drained) {
+  std::optional<Notification> message = message_for(incident, announce, drained);
+  // One that is withdrawn keeps its last summary, so each has to have one.
+  std::optional<std::string> summary;
+  if (message || incident.summary.empty()) {
+    summary = write_summary(db, incident.id);
+    save_summary(db, incident.id, summary);
+  }
+  if (message) {
+    message->incident = incident.id;
+    message->target = target;
+    message->summary =
+        summary.value_or("Withdrawn, as the runs and thresholds no longer show it: " + incident.summary);
+    enqueue_notification(db, *message);
+  }
+  if (announce == Announce::all && is_unresolved(incident.now.state))
+    enqueue_improvement(db, incident.id, target);
 }
 
 }  // namespace
@@ -43,22 +64,17 @@ void settle(TargetSession& session, Announce announce) {
   const std::set<std::int64_t> changed = std::exchange(session.ledger().incidents, {});
   const std::set<std::int64_t> lapsed = std::exchange(session.ledger().lapsed, {});
   if (changed.empty()) return;
-  for (SettledIncident& incident : settle_incidents(db, std::vector(changed.begin(), changed.end()))) {
+  for (const SettledIncident& incident : settle_incidents(db, std::vector(changed.begin(), changed.end()))) {
     const bool reopened = is_ruled(incident.before.state) && incident.now.state == FindingState::open;
     if (lapsed.contains(incident.id) || (reopened && announce == Announce::all))
       log_triage(db, incident.id, {.state = FindingState::open}, "convwatch");
-    std::optional<Notification> message = message_for(incident, announce, drained.contains(incident.id));
-    // One that is withdrawn keeps its last summary, so each has to have one.
-    if (!message && !incident.summary.empty()) continue;
-    const std::optional<std::string> summary = write_summary(db, incident.id);
-    save_summary(db, incident.id, summary);
-    if (!message) continue;
-    message->incident = incident.id;
-    message->target = session.target().name;
-    message->summary =
-        summary.value_or("Withdrawn, as the runs and thresholds no longer show it: " + incident.summary);
-    enqueue_notification(db, *message);
+    tell(db, session.target().name, incident, announce, drained.contains(incident.id));
   }
+}
+
+void settle_ruling(db::Connection& db, const std::string& target, std::int64_t incident) {
+  for (const SettledIncident& settled : settle_incidents(db, {&incident, 1}))
+    tell(db, target, settled, Announce::corrections, false);
 }
 
 }  // namespace convwatch::server

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "protocol/fault.h"
+#include "server/detect/builds/shards.h"
 #include "server/tracking/views/assessment.h"
 
 namespace convwatch::server {
@@ -33,13 +34,20 @@ struct SuiteRuns {
   const AssessedRun* shown = nullptr;
   std::vector<Id> now;
   std::vector<Id> before;
+  ShardTally shards;
 };
+
+int breadth_of(const RunRecord& run) {
+  if (!run.partial) return 2;
+  return run.shard ? 1 : 0;
+}
 
 SuiteRuns pair_up(db::Connection& db, const Runs& runs) {
   SuiteRuns suite{.runs = runs, .shown = runs.front()};
   for (const AssessedRun* run : runs) {
     suite.now.push_back(run->id);
-    if (!run->partial || suite.shown->partial) suite.shown = run;
+    if (run->shard) suite.shards.add(*run->shard);
+    if (breadth_of(*run) >= breadth_of(*suite.shown)) suite.shown = run;
   }
   suite.before = runs_before(db, *suite.shown);
   return suite;
@@ -57,10 +65,14 @@ StepTime step_time(const TimesByRun& times, const std::vector<Id>& runs) {
 SuiteView view_suite(const SuiteRuns& suite, const TimesByRun& times) {
   const StepTime now = step_time(times, suite.now);
   const StepTime before = step_time(times, suite.before);
+  const bool partial = suite.shown->partial;
+  const bool covered =
+      suite.shards.empty() ? before.has_complete_run() && now.covers(before) : suite.shards.is_complete();
   return {.suite = suite.shown->suite,
           .step_ms = now.total_ms(),
           .change = now.change_from(before),
-          .complete = !suite.shown->partial || (before.has_complete_run() && now.covers(before)),
+          .complete = !partial || covered,
+          .missing_shards = partial ? suite.shards.missing() : std::vector<Shard>(),
           .failed = now.failed(),
           .verdict = worst_verdict(suite.runs),
           .standing = standing_of(suite.runs),

@@ -14,7 +14,9 @@ struct SuiteView {
   std::string suite;
   double step_ms = 0;
   std::optional<double> change;  // see StepTime::change_from()
-  bool complete = false;  // it has a complete run, or partial ones with all the problems that it had before
+  // It has a complete run or set of shards or, without shards, all the problems that it had before.
+  bool complete = false;
+  std::vector<Shard> missing_shards;
   std::size_t failed = 0;
   Verdict verdict = Verdict::pass;
   std::size_t standing = 0;

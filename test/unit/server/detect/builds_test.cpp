@@ -71,7 +71,7 @@ TEST(Timeline, KnowsEachSuitesLastCompleteRun) {
   timeline.add(RunStamp{.id = 11, .suite = 7, .build = 2, .partial = true});
   timeline.add(RunStamp{.id = 12, .suite = 7, .build = 3, .excluded = true});
   timeline.add(BuildKey{4, hour(0), "early"});
-  EXPECT_EQ(timeline.newest_complete_run(7), 10);
+  EXPECT_EQ(timeline.newest_whole(7), std::vector<Id>{10});
   EXPECT_EQ(timeline.rank(1), 1);
   EXPECT_EQ(timeline.count_from(hour(0)), 2);
   EXPECT_EQ(timeline.last_before(4)->id, 2);

@@ -1,0 +1,64 @@
+#include "server/store/incidents/twins.h"
+
+#include "server/detect/grouping.h"
+#include "server/store/columns.h"
+
+namespace convwatch::server {
+namespace {
+
+// `f` and `g` are the findings of one problem in the two incidents. A target that did not run for some nights
+// sees the event late, which shows in that its last good build lies before the other's first bad one.
+constexpr std::string_view kTwins = R"(
+  SELECT a.id, b.id, b.target, t.name, coalesce((SELECT name FROM suites WHERE id = b.suite), '') AS suite,
+         b.cost_ms, b.state, b.confidence
+  FROM incidents a
+  CROSS JOIN LATERAL (
+    SELECT * FROM incidents WHERE a.cause = 'late' AND cause = 'late' AND suite <> a.suite
+      AND opened_at BETWEEN a.opened_at - interval '8 hours' AND a.opened_at + interval '8 hours'
+    UNION ALL
+    SELECT b.* FROM (SELECT * FROM builds WHERE id = a.first_bad OFFSET 0) ours
+    CROSS JOIN (SELECT id FROM targets WHERE id <> a.target OFFSET 0) other
+    CROSS JOIN LATERAL (
+      SELECT * FROM builds WHERE target = other.id AND branch = ours.branch
+        AND date BETWEEN ours.date - $3 * interval '1 day' AND ours.date + $3 * interval '1 day' OFFSET 0) theirs
+    CROSS JOIN LATERAL (SELECT * FROM incidents WHERE first_bad = theirs.id AND cause = a.cause OFFSET 0) b
+    WHERE EXISTS (
+      SELECT FROM (SELECT * FROM findings WHERE incident = a.id ORDER BY series LIMIT 1000) f
+      CROSS JOIN LATERAL (
+        SELECT * FROM findings WHERE series = (
+          SELECT id FROM series WHERE target = b.target AND problem = (SELECT problem FROM series WHERE id = f.series))
+        OFFSET 0) g
+      WHERE g.incident = b.id
+        AND (a.cause <> 'solver_change' OR g.before_solver_code = f.before_solver_code
+             OR g.after_solver_code = f.after_solver_code)
+        AND (ours.label = theirs.label
+             OR greatest(ours.date - theirs.date, theirs.date - ours.date) < $4 * interval '1 hour'
+             OR NOT EXISTS (
+               SELECT FROM builds WHERE id = CASE WHEN ours.date > theirs.date THEN f.last_good ELSE g.last_good END
+                 AND date + interval '1 day' > least(ours.date, theirs.date) + $4 * interval '1 hour')))
+    OFFSET 0) b
+  CROSS JOIN LATERAL (SELECT name FROM targets WHERE id = b.target AND name LIKE ANY($2) OFFSET 0) t
+  WHERE a.id = ANY($1) AND b.branch = a.branch AND (a.state, a.confidence) <> ('fixed', 'suspected')
+    AND (b.state, b.confidence) <> ('fixed', 'suspected')
+  ORDER BY t.name, suite, b.id)";
+
+}  // namespace
+
+std::map<std::int64_t, std::vector<Twin>> read_twins(db::Connection& db,
+                                                     std::span<const std::int64_t> incidents,
+                                                     const std::vector<std::string>& visible) {
+  std::map<std::int64_t, std::vector<Twin>> twins;
+  if (incidents.empty()) return twins;
+  for (const db::Row& row :
+       db.query(kTwins, incidents, visible, static_cast<std::int32_t>(kJoiningTime.count()),
+                static_cast<std::int32_t>(kNight.count()))) {
+    Columns columns(row);
+    Twin& twin = twins[columns.next<std::int64_t>()].emplace_back();
+    columns.into(twin.id, twin.target_id, twin.target, twin.suite, twin.cost_ms);
+    twin.state = columns.named<FindingState>();
+    twin.confidence = columns.named<Confidence>();
+  }
+  return twins;
+}
+
+}  // namespace convwatch::server
