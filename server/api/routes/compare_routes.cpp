@@ -4,7 +4,9 @@
 #include "server/api/facts_json.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
+#include "server/store/runs/shard_store.h"
 #include "server/tracking/views/comparison_sides.h"
+#include "server/tracking/views/whole_runs.h"
 
 namespace convwatch::server {
 namespace {
@@ -13,7 +15,7 @@ constexpr std::int64_t kLayersPerPage = 10'000;
 
 struct NamedSide {
   Side runs;
-  bool one_run = false;  // it was named by a run's id
+  bool one_run = false;  // it was named by a run's id; a shard stands for its complete set
 };
 
 bool is_named(const Query& query, const std::string& side) {
@@ -36,7 +38,9 @@ NamedSide read_side(const Request& request, db::Connection& db, const std::strin
     const std::optional<RunRecord> run = find_run(db, *name);
     if (run && (!target || run->target == *target)) {
       request.caller.require_target(run->target);
-      return {Side{{run->suite, std::vector{*run}}}, true};
+      const auto sets = read_shard_sets(db, std::array{run->id});
+      return {Side{{run->suite, sets.empty() ? std::vector{*run} : runs_with_ids(db, sets.at(run->id))}},
+              true};
     }
     if (!target) throw HttpError(404, side + ": there is no run " + excerpt(*name));
     label = name;
@@ -80,7 +84,7 @@ bool status_changed(const ComparedProblem& layer) {
 }
 
 void write_side(JsonWriter& json, db::Connection& db, const RunRecord& run) {
-  write_run_fields(json.begin_object(), assess(db, run));
+  write_run_fields(json.begin_object(), assess_wholes(db, {run}).front());
   json.field("environment", read_run_header(db, run).environment).end_object();
 }
 

@@ -60,7 +60,6 @@ std::vector<RunRecord> list_runs(db::Connection& db, const RunFilter& filter) {
                    lower(r.build_commit COLLATE "C") own, lower(? COLLATE "C") asked))",
               filter.commit)
       .add_if("AND (r.build_date, r.id) < (SELECT build_date, id FROM runs WHERE id = ?)", filter.after)
-      .add(filter.complete_only ? "AND NOT r.excluded AND is_whole(r)" : "")
       .add("ORDER BY r.build_date DESC, r.id DESC LIMIT ?", filter.limit);
   return read_runs(sql.run(db));
 }

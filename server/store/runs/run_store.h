@@ -53,7 +53,6 @@ struct RunFilter {
   std::optional<std::string> branch_part;
   std::optional<std::string> build_part;
   std::optional<std::string> commit;  // either may abbreviate the other
-  bool complete_only = false;  // not excluded, and complete or the first shard of a complete set
   TargetPatterns visible{"%"};
   std::optional<Id> after;  // the last run of the previous page
   std::int64_t limit = 1;

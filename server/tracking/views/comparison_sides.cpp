@@ -17,7 +17,7 @@ namespace {
 constexpr std::int64_t kRunsLookedAt = 1'000;  // for one that is not excluded
 
 auto standing_order(const RunRecord& run) {
-  return std::tuple(!run.partial, run.placed, run.id);
+  return std::tuple(!run.partial, run.shard.has_value(), run.placed, run.id);
 }
 
 std::vector<RunRecord> runs_of_label(db::Connection& db, const SideFilter& filter) {
