@@ -54,3 +54,4 @@ CREATE TABLE runs_to_judge (
 CREATE INDEX runs_to_judge_by_target ON runs_to_judge (target, run);
 
 CREATE INDEX runs_by_age ON runs (received) WHERE build IS NULL;
+CREATE INDEX runs_by_base ON runs (base_build) WHERE base_build IS NOT NULL;

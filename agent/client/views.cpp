@@ -38,6 +38,8 @@ ListedRun read_run(const json& object) {
       .partial = object.at("partial").get<bool>(),
       .correct = count_in(object.at("statuses"), "ok"),
       .baseline = {text(baseline, "build"), count_in(baseline, "compared"), count_in(baseline, "results")}};
+  run.baseline.branch = baseline.value("branch", run.baseline.branch);
+  run.base_unknown = object.value("base_unknown", false);
   run.build.label = text(build, "label");
   run.build.commit = text(build, "commit");
   run.build.date = date_in(build, "date");
@@ -117,7 +119,10 @@ std::vector<ListedIncident> incidents_of(const Http& server, const std::string& 
       ListedIncident& incident = incidents.emplace_back();
       incident.state = text(object, "state");
       incident.summary = text(object, "summary");
-      incident.url = server.url() + "/incidents/" + std::to_string(object.at("id").get<std::int64_t>());
+      incident.id = object.at("id").get<std::int64_t>();
+      incident.url = server.link("/incidents/", std::to_string(incident.id));
+      for (const json& twin : object.value("twins", json::array()))
+        incident.twins.push_back(twin.at("id").get<std::int64_t>());
       incident.target = target;
       incident.confirmed = text(object, "confidence") == "confirmed";
       incident.began = date_in(object, "date");

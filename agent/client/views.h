@@ -36,6 +36,7 @@ struct ListedRun {
   std::size_t correct = 0;  // results
   std::size_t faults = 0;
   Baseline baseline;
+  bool base_unknown = false;
 };
 
 struct ListedFinding {
@@ -51,6 +52,8 @@ struct ListedFinding {
 };
 
 struct ListedIncident : Incident {
+  std::int64_t id = 0;
+  std::vector<std::int64_t> twins;  // of one cause, on other targets
   std::string target;
   bool confirmed = false;
   Timestamp began;

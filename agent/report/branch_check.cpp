@@ -27,12 +27,13 @@ bool is_of(const ListedRun& run, std::string_view revision) {
                              own.compare(0, common, revision, 0, common) == 0);
 }
 
-std::string only_earlier(const ListedRun& run) {
+std::string elsewhere(const ListedRun& run) {
   return "measured only in another build, " + run.build.label;
 }
 
 // `runs` are the suite's in that build.
 SuiteCheck check_suite(BuiltSuite built, Runs runs) {
+  // Reruns repeat what a complete run has.
   if (!std::ranges::all_of(runs, &ListedRun::partial)) {
     const ListedRun whole = *std::ranges::find(runs, false, &ListedRun::partial);
     runs = {whole};
@@ -47,7 +48,9 @@ SuiteCheck check_suite(BuiltSuite built, Runs runs) {
     unjudged += run.correct - std::min(run.correct, run.baseline.compared);
     check.baseline.compared += run.baseline.compared;
     check.baseline.results += run.baseline.results;
-    if (check.baseline.build.empty()) check.baseline.build = run.baseline.build;
+    if (run.baseline.build.empty()) continue;
+    check.baseline.build = run.baseline.build;
+    check.baseline.branch = run.baseline.branch;
   }
   if (correct == 0) {
     check.gaps.emplace_back("no correct result");
@@ -56,6 +59,7 @@ SuiteCheck check_suite(BuiltSuite built, Runs runs) {
   } else if (unjudged > 0) {
     check.gaps.push_back(counted(unjudged, "result") + " without a baseline");
   }
+  if (std::ranges::any_of(runs, &ListedRun::base_unknown)) check.gaps.emplace_back("its base is unknown");
   if (!check.built.complete) check.gaps.emplace_back("only part of the suite");
   // A fault that is a known regression is told as standing.
   if (faults > check.built.standing) check.gaps.push_back(counted(faults, "result") + " failed");
@@ -74,7 +78,7 @@ class TargetChecker {
 
   void check(const Runs& runs) {
     if (std::ranges::none_of(runs, [&](const ListedRun& run) { return is_of(run, branch_.revision); })) {
-      check_.gap = runs.empty() ? "no run of this branch" : only_earlier(runs.front());
+      check_.gap = runs.empty() ? "no run of this branch" : elsewhere(runs.front());
       return;
     }
     std::map<std::string, Runs> by_suite;
@@ -88,7 +92,7 @@ class TargetChecker {
 
  private:
   SuiteCheck newest_of(const std::string& suite, Runs runs) {
-    const SuiteCheck absent{.built = {.suite = suite}, .gaps = {only_earlier(runs.front())}};
+    const SuiteCheck absent{.built = {.suite = suite}, .gaps = {elsewhere(runs.front())}};
     std::erase_if(runs, [&](const ListedRun& run) { return !is_of(run, branch_.revision); });
     if (runs.empty()) return absent;
     const std::string label = runs.front().build.label;

@@ -45,7 +45,8 @@ std::vector<std::string> target_row(const TargetCheck& target) {
   std::set<std::string> builds;
   Baseline sum;
   for (const SuiteCheck& suite : target.suites) {
-    if (!suite.baseline.build.empty()) builds.insert(suite.baseline.build);
+    if (const Baseline& own = suite.baseline; !own.build.empty())
+      builds.insert(own.branch == kMainBranch ? own.build : own.build + " of " + own.branch);
     sum.compared += suite.baseline.compared;
     sum.results += suite.baseline.results;
     if (const std::string notes = notes_on(suite); row[5].empty() && !notes.empty())

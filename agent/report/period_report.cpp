@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "agent/client/api.h"
 #include "agent/report/cells.h"
@@ -48,15 +49,26 @@ struct Incidents {
   }
 };
 
+// An event that hit several targets is told once, by its first incident.
 void list_incidents(Page& page, std::string_view heading, const std::vector<ListedIncident>& incidents) {
   if (incidents.empty()) return;
   page.heading(heading);
+  std::set<std::int64_t> told;
   for (const ListedIncident& incident : incidents) {
+    if (!told.insert(incident.id).second) continue;
+    std::vector<std::string_view> also;
+    for (const std::int64_t id : incident.twins) {
+      const auto twin = std::ranges::find(incidents, id, &ListedIncident::id);
+      if (twin != incidents.end() && twin->state == incident.state && told.insert(id).second)
+        also.push_back(twin->target);
+    }
     std::string when = "since " + day_of(incident.began) + ", " + incident.state;
     if (incident.state == "fixed")
       when = day_of(incident.began) + (incident.fixed ? " to " + day_of(*incident.fixed) : "");
     if (!incident.ticket.empty()) when += ", " + incident.ticket;
-    page.item(fmt::format("{} ({}): {}", incident.target, when, incident.summary), incident.url);
+    page.item(fmt::format("{} ({}): {}{}", incident.target, when, incident.summary,
+                          also.empty() ? "" : fmt::format(" Likewise on {}.", fmt::join(also, ", "))),
+              incident.url);
   }
 }
 

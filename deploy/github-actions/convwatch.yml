@@ -30,6 +30,8 @@ jobs:
     timeout-minutes: 360
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 2
 
       - name: Build the library
         run: |
@@ -44,8 +46,14 @@ jobs:
           BRANCH: ${{ github.event.number && format('pr-{0}', github.event.number) || github.ref_name }}
           SUITE: resnet50
         run: |
+          base=()
+          if [ -n "${GITHUB_BASE_REF:-}" ]; then
+            # A pull request is built as a merge into its base, which is the first parent.
+            base=(--base "$(git rev-parse HEAD^1)" --base-date "$(git show -s --format=%cI HEAD^1)"
+              --base-branch "$GITHUB_BASE_REF" --require-baseline)
+          fi
           convwatch-agent run "$SUITE" --backend miopen --library install --batch 256 \
-            --server "$CONVWATCH_SERVER" --branch "$BRANCH" \
+            --server "$CONVWATCH_SERVER" --branch "$BRANCH" "${base[@]}" \
             --commit "$GITHUB_SHA" --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" \
             --markdown "$GITHUB_STEP_SUMMARY" --out run.json
 

@@ -148,7 +148,7 @@ def what_shows(nights):
     (listed,) = (each for each in nights.server.get("targets")["targets"] if each["name"] == nights.target)
     return {
         "findings": without(nights.listed("findings"), "incident"),
-        "incidents": without(nights.listed("incidents"), "summary", "linked"),
+        "incidents": without(nights.listed("incidents"), "summary", "twins"),
         "builds": [(b["label"], b["standing"], [s["step_ms"] for s in b["suites"]]) for b in nights.listed("builds")],
         "series": sorted(each["problem"] for each in nights.server.get("search", q="conv", target=nights.target)["series"]),
         "suites": listed["suites"],
@@ -199,6 +199,17 @@ def test_a_branch_is_judged_again_when_its_baseline_is_deleted(server, nights):
     delete(server, f"runs/{slow['run']}")
     finish(server)
     assert (nights.run(branch)["verdict"], nights.run(branch)["baseline"]["build"]) == ("fail", "night-5")
+
+
+def test_a_suite_that_has_lost_its_last_run_is_not_late(server, nights):
+    nights.steady(1, [result(A, 1)])
+    typo = nights.send(0, [result(A, 1)], minutes=1, suite="typo")
+    late = """INSERT INTO incidents (target, suite, cause, state, confidence)
+              SELECT target, suite, 'late', 'open', 'confirmed' FROM runs WHERE uid = %s"""
+    sql(server.database_url, late, typo["run"])
+    assert nights.incident()["cause"] == "late"
+    delete(server, f"runs/{typo['run']}")
+    assert nights.listed("incidents") == []
 
 
 def test_a_branch_loses_what_its_deleted_run_found(server, nights):

@@ -43,7 +43,7 @@ def test_the_recipe_gives_the_servers_step_times(server, nights):
     for minutes, ms in ((10, 1.4), (20, 1.2)):  # reruns, which know no count
         nights.send(1, [result(A, ms, count=5)], minutes=minutes, partial=True)
     for minutes, shard in enumerate((model(1, 2.2, 4)[:2], model(1, 2, 4.4)[2:])):
-        nights.send(2, shard, minutes=minutes, partial=True)
+        nights.send(2, shard, minutes=minutes, partial=True, shard={"index": minutes, "count": 2})
     nights.send(3, model(1, 2, 4)[:2] + [{"problem": C, "status": "crashed"}])
     nights.send(3, [result(B, 0.1, status="wrong")], minutes=5, partial=True)
     nights.exclude(nights.send(3, model(50, 50, 50), minutes=9))

@@ -197,6 +197,16 @@ def tour_incidents(api, bad):
     api.call("PATCH", f"{V1}/suites", 200, {"retired": True}, target="gpu-a", suite="test")
 
 
+def tour_deletion(api):
+    doomed = api.server.submit(run("gpu-old", 0, [result(A, 1)]))["run"]
+    api.call("PATCH", f"{V1}/targets", 409, {"name": "gpu-a"}, target="gpu-old")
+    api.call("PATCH", f"{V1}/targets", 200, {"name": "gpu-new", "forward": True}, target="gpu-old")
+    for status in (204, 404):
+        api.call("DELETE", f"{V1}/runs/{{id}}", status, id=doomed)
+        api.call("DELETE", f"{V1}/targets", status, target="gpu-new")
+    api.call("GET", f"{V1}/deletions")
+
+
 def tour_administration(api, monkeypatch):
     override = {"target": "gpu-*", "layer": "conv*", "min_change": 0.1, "sigmas": 5, "accuracy_factor": 50}
     token = {"name": "ci", "roles": ["submit"], "targets": ["gpu-*"]}
@@ -217,6 +227,7 @@ def test_answers_have_the_documented_fields_and_every_documented_field_occurs(ap
     tour_branches(api)
     tour_series(api)
     tour_incidents(api, bad)
+    tour_deletion(api)
     tour_administration(api, monkeypatch)
     assert api.unseen_fields() == []
     # The tests of a lost database have that one.

@@ -16,7 +16,7 @@ from support.runs import key, result
 from support.server import clean_environment
 
 A, B, C = (key(c=c) for c in (8, 16, 32))
-JOB = yaml.safe_load((ROOT / "deploy/github-actions/convwatch.yml").read_text())["jobs"]["comment"]
+JOBS = yaml.safe_load((ROOT / "deploy/github-actions/convwatch.yml").read_text())["jobs"]
 
 
 def model(a=1, b=2, c=4):
@@ -41,7 +41,7 @@ def report(server, target):
 
 
 def push(nights, results, commit="c0ffee1", minutes=0, **fields):
-    build = {"label": commit, "commit": commit, "date": date_of(6, minutes)}
+    build = {"label": commit, "commit": commit, "date": date_of(6, minutes), "base": fields.pop("base", None)}
     return nights.send(6, results, build=build, branch="pr-7", **fields)
 
 
@@ -82,7 +82,8 @@ GAPS = {
     "no run of this branch": lambda nights: None,
     "no baseline": lambda nights: push(nights, [result(key(n=2), 27)], suite="new"),
     "1 result without a baseline": lambda nights: push(nights, model() + [result(key(n=2), 27)]),
-    "only part of the suite": lambda nights: push(nights, model()[:1], partial=True),
+    "its base is unknown": lambda nights: push(nights, model(), base="misspelt"),
+    "only part of the suite": lambda nights: push(nights, model()[:1], partial=True, shard={"index": 0, "count": 2}),
     "no correct result": lambda nights: push(nights, [{"problem": key(n=2), "status": "unsupported"}], suite="new"),
     "test: measured only in another build": lambda nights: (
         push(nights, model(), commit="1111111", minutes=-30),
@@ -161,6 +162,13 @@ def test_the_week_has_what_broke_what_was_fixed_and_what_stands(server, target, 
     assert "What was fixed" not in report("--since", "2026-09-15")
 
 
+def test_one_cause_on_two_targets_takes_one_line(gpus, report):
+    for nights in gpus:
+        nights.send(6, [result(A, 9, "102", layer="conv1")] + model()[1:])
+    (line,) = (line for line in report("--since", "2026-09-07").splitlines() if "conv1" in line)
+    assert line.startswith(f"  {gpus[0].target} (") and line.endswith(f" Likewise on {gpus[1].target}.")
+
+
 def test_a_step_that_lost_a_layer_is_not_called_faster(nights, report):
     nights.steady(3, model())
     nights.send(3, model(a=1.015)[:2] + [{"problem": C, "status": "crashed"}])
@@ -191,7 +199,7 @@ script({ rest: { issues }, paginate: (list) => list() }, { repo: {}, issue: { nu
 
 
 def test_the_workflow_keeps_one_comment(server, target, gpus, tmp_path):
-    write, post = JOB["steps"]
+    write, post = JOBS["comment"]["steps"]
 
     def job(url, comments):
         given = dict(CONVWATCH_SERVER=url, CONVWATCH_TOKEN="", BRANCH="pr-7", TARGETS=f"{target}.*")
@@ -210,3 +218,17 @@ def test_the_workflow_keeps_one_comment(server, target, gpus, tmp_path):
         assert len(comments) == 2 and comments[0] == quote and f"convwatch: {verdict}\n" in comments[1]["body"]
     _, own = job(f"{server.url}/no-such-service", comments)
     assert "convwatch: not checked" in own["body"]
+
+
+def test_the_workflow_judges_a_pull_request_against_the_night_before_its_base(server, nights, tmp_path):
+    problem = key(n=1, c=8, size=8, k=8)
+    nights.steady(6, [result(problem, 1000)], suite="tiny")
+    (step,) = (step for step in JOBS["benchmark"]["steps"] if step.get("name") == "Benchmark")
+    own = f"--backend onednn --target {nights.target} --suite-name tiny --fail-on never"
+    history = "git init -q; for each in base merge; do git -c user.name=t -c user.email=t commit -qm $each --allow-empty; done"
+    github = dict(SHA="c0ffee1", BASE_REF="main", SERVER_URL="https://git.example", REPOSITORY="r", STEP_SUMMARY="s.md")
+    env = clean_environment(CONVWATCH_SERVER=server.url, BRANCH="pr-7", SUITE=problem, GIT_COMMITTER_DATE=date_of(3, 60))
+    env |= {f"GITHUB_{name}": value for name, value in github.items()} | {"PATH": f"{BIN}:{env['PATH']}"}
+    script = history + "\n" + step["run"].replace("--backend miopen --library install --batch 256", own)
+    subprocess.run(["bash", "-eu", "-c", script], env=env, cwd=tmp_path, check=True)
+    assert nights.listed("runs", branch="pr-7")[0]["baseline"]["build"] == "night-3"

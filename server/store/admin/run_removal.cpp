@@ -63,12 +63,12 @@ void withdraw_lateness(db::Connection& db, const RunRecord& dropped) {
            dropped.suite_id, dropped.branch);
 }
 
-void owe_judgement(db::Connection& db, Id target, Id base_build) {
+void owe_judgement(db::Connection& db, Id base_build) {
   db.query(R"(
       INSERT INTO runs_to_judge (run, target)
-      SELECT id, target FROM runs WHERE target = $1 AND base_build = $2 AND build IS NULL AND NOT excluded
+      SELECT id, target FROM runs WHERE base_build = $1 AND build IS NULL AND NOT excluded
       ON CONFLICT DO NOTHING)",
-           target, base_build);
+           base_build);
 }
 
 std::optional<Id> take_run_to_judge(db::Connection& db, Id target) {
@@ -77,6 +77,10 @@ std::optional<Id> take_run_to_judge(db::Connection& db, Id target) {
       "RETURNING run",
       target);
   return rows.empty() ? std::nullopt : std::optional(rows.value<Id>());
+}
+
+void set_base_unknown(db::Connection& db, Id run, bool unknown) {
+  db.query("UPDATE run_details SET base_unknown = $2 WHERE run = $1", run, unknown);
 }
 
 bool owes_reanalysis(db::Connection& db, Id target) {

@@ -19,8 +19,9 @@ void drop_runs(db::Connection& db, Id target, std::span<const Id> runs, std::int
 void withdraw_lateness(db::Connection& db, const RunRecord& dropped);
 
 // Notes the runs of untracked branches that were judged against a build.
-void owe_judgement(db::Connection& db, Id target, Id base_build);
+void owe_judgement(db::Connection& db, Id base_build);
 std::optional<Id> take_run_to_judge(db::Connection& db, Id target);
+void set_base_unknown(db::Connection& db, Id run, bool unknown);
 
 bool owes_reanalysis(db::Connection& db, Id target);  // on any branch
 

@@ -17,6 +17,13 @@
 namespace convwatch::server {
 namespace {
 
+void judge_again(TargetSession& session, const RunRecord& run, const FindingWriter& write) {
+  if (run.tracked || run.excluded) return;
+  const BranchAnalysis analysis = judge_on_branch(session, run, write, nullptr);
+  save_baseline(session.db(), run.id, analysis.baseline);
+  set_base_unknown(session.db(), run.id, analysis.base.doubt != BaseDoubt::none);
+}
+
 // Of a target's deleted runs. Findings may name their series, and branches are judged by the history, so
 // reanalysis comes first.
 bool clear_up(db::Connection& db, MemoryCache& cache, Id target, const FindingWriter& write) {
@@ -24,10 +31,7 @@ bool clear_up(db::Connection& db, MemoryCache& cache, Id target, const FindingWr
   if (owes_reanalysis(db, target)) return false;
   bool worked = true;
   if (const std::optional<Id> id = take_run_to_judge(db, target)) {
-    for (const RunRecord& run : runs_with_ids(db, {*id})) {
-      if (!run.tracked && !run.excluded)
-        save_baseline(db, run.id, judge_on_branch(session, run, write, nullptr).baseline);
-    }
+    for (const RunRecord& run : runs_with_ids(db, {*id})) judge_again(session, run, write);
   } else {
     worked = remove_dropped_results(db, target);
   }
@@ -71,7 +75,7 @@ bool delete_run(db::Connection& db, MemoryCache& cache, const RunRecord& run, co
   if (found.empty()) return false;
   const RunRecord& now = found.front();
   set_exclusion(session, now.id, true, write);
-  if (now.tracked) owe_judgement(db, now.target_id, now.build_id);
+  if (now.tracked) owe_judgement(db, now.build_id);
   const Deletion deletion{DeletionKind::run, author,          now.target_id, now.target,
                           now.branch,        now.build.label, now.suite,     now.uid};
   drop_runs(db, now.target_id, std::array{now.id}, log_deletion(db, deletion));
