@@ -14,8 +14,8 @@
 #include "server/store/runs/timeline_store.h"
 #include "server/store/targets/histories.h"
 #include "server/support/busy.h"
+#include "server/tracking/history_judgement.h"
 #include "server/tracking/incidents/settle.h"
-#include "server/tracking/main_judgement.h"
 #include "server/tracking/placing.h"
 #include "server/tracking/reanalysis.h"
 #include "server/tracking/tracked_branches.h"
@@ -243,7 +243,7 @@ void set_exclusion(TargetSession& session, Id id, bool excluded, const FindingWr
       settle(session, Announce::all);
       pass_on_to_later_branches(session, from);
     } else {
-      judge_on_branch(session, run, write, nullptr);
+      save_baseline(session.db(), run.id, judge_on_branch(session, run, write, nullptr).baseline);
     }
   }
 }

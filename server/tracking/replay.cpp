@@ -11,6 +11,12 @@ namespace {
 
 constexpr std::size_t kStepsPerBatch = 40'000;
 
+std::size_t first_own_from(const Timeline& timeline, Timestamp date) {
+  std::size_t rank = timeline.first_from(date);
+  while (rank < timeline.builds().size() && !timeline.is_own(timeline.builds()[rank])) ++rank;
+  return rank;
+}
+
 // Steps one series through the builds, in the order of their ranks.
 class SeriesReplay {
  public:
@@ -24,7 +30,7 @@ class SeriesReplay {
         out_(out),
         first_(fold_.last_build() == 0 ? 0 : timeline.rank(fold_.last_build()) + 1),
         end_(plan.last == nullptr ? timeline.builds().size() : timeline.rank(plan.last->id) + 1),
-        reported_(timeline.first_from(plan.from)) {}
+        reported_(first_own_from(timeline, plan.from)) {}
 
   void fold_results(std::vector<SeriesSighting> all) {
     std::vector<std::pair<std::size_t, std::size_t>> order;  // rank and index

@@ -5,8 +5,8 @@
 #include "protocol/input_error.h"
 #include "protocol/text.h"
 #include "server/store/targets/histories.h"
+#include "server/tracking/history_judgement.h"
 #include "server/tracking/incidents/settle.h"
-#include "server/tracking/main_judgement.h"
 #include "server/tracking/reanalysis.h"
 
 namespace convwatch::server {
@@ -23,7 +23,7 @@ void judge_branches(TargetSession& session, const Changes& gained, std::optional
   for (const auto& [branch, start] : histories) {
     std::optional<Timestamp> from;
     if (const auto found = gained.find(branch); found != gained.end()) from = found->second;
-    if (branch != own && start && changed && *changed < *start)
+    if (branch != own && start && changed && *changed <= *start)
       from = std::min(*start, from.value_or(*start));
     if (!from) continue;
     session.enter(branch);

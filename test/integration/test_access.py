@@ -38,6 +38,7 @@ def requests_about(site, target):
         "GET problems": ("read", f"problems?problem={key(c=1)}", None),
         "GET search": ("read", "search?q=conv", None),
         "GET targets": ("read", "targets", None),
+        "PATCH targets": ("admin", f"targets?target={target}", {"tracked_branches": ["develop"]}),
         "GET overview": ("read", "overview", None),
         "GET night": ("read", "night", None),
         "GET heatmap": ("read", f"heatmap?{suite}", None),

@@ -67,6 +67,14 @@ def test_a_label_that_ran_for_weeks_is_compared_at_the_night_of_the_base(nights)
     assert nights.listed("builds", branch="pr")[0]["suites"][0]["change"] == pytest.approx(0)
 
 
+def test_a_restored_run_is_judged_and_shown_against_the_same_build(main):
+    answer = main.server.submit(pull(main, times(a=0.25)))
+    main.exclude(answer)
+    main.send(12, times(a=0.25))
+    assert main.exclude(answer, False)["baseline"]["build"] == "night-12"
+    assert main.server.get("compare", head=answer["run"])["base"]["build"]["label"] == "night-12"
+
+
 def test_a_suite_that_is_new_is_compared_by_its_problems(main):
     answer = main.server.submit(pull(main, [result(B, 8), result(C, 1)], "night-6", suite="new"))
     layers = main.server.get("compare", head=answer["run"])["layers"]

@@ -125,6 +125,15 @@ def test_a_release_is_judged_from_its_fork_on_its_first_night(forked):
     assert forked.incident(branch=RELEASE)["last_good"] == "night-5"
 
 
+def test_a_release_may_begin_on_the_very_date_of_its_fork(forked):
+    first = forked.send(6, times(a=3), branch=RELEASE, build={"label": "a", "date": date_of(6), "base": "night-6"})
+    assert first["verdict"] == "fail"
+    forked.send(6, times(a=3))
+    assert forked.blamed() == [("main", "night-6", "open"), (RELEASE, "night-6", "open")]
+    assert (forked.run(first)["verdict"], forked.run(first)["baseline"]["build"]) == ("pass", "night-6")
+    assert forked.listed("builds", branch=RELEASE)[0]["suites"][0]["change"] == 0
+
+
 def test_a_fork_that_had_to_be_guessed_is_warned_of_on_the_first_night(forked):
     answer = forked.on(RELEASE, 7, times(), base="f" * 40)
     assert answer["base_unknown"] and "so the run was judged against build night-5" in answer["warnings"][0]
@@ -147,6 +156,7 @@ def test_what_a_release_inherits_stands_there_after_main_has_fixed_it_but_is_ann
         nights.on(RELEASE, 7, times(b=20, status="wrong"))
         (own,) = [each for each in nights.listed("incidents", branch=RELEASE) if each["kind"] == "slowdown"]
         wait_for(lambda: own["id"] in [message["incident"] for message in hook.messages])
+        assert [m["branch"] for m in hook.messages if m["incident"] == own["id"]] == [RELEASE]
         told = {message["incident"] for message in hook.messages}
         assert told <= {nights.incident(branch="main")["id"], own["id"]}
 
@@ -258,7 +268,7 @@ def outcome(nights):
     nights.wait_for_reanalysis()
     return (
         sorted(plain(each, "incident") for each in nights.listed("findings")),
-        sorted(plain(each, "summary") for each in nights.listed("incidents")),
+        sorted(plain(each, "summary", "twins") for each in nights.listed("incidents")),
         sorted((run["build"]["label"], run["standing"]) for run in nights.listed("runs")),
     )
 

@@ -6,8 +6,12 @@
 namespace convwatch::server {
 namespace {
 
+// A branch may begin on the very date of the build of main that it forked from.
 bool precedes(const BuildKey& a, const BuildKey& b) {
-  return std::tie(a.date, a.label, a.id) < std::tie(b.date, b.label, b.id);
+  const auto order = [](const BuildKey& build) {
+    return std::tuple(build.date, build.branch != kMainBranch, std::string_view(build.label), build.id);
+  };
+  return order(a) < order(b);
 }
 
 template <class Predicate>

@@ -10,7 +10,8 @@ constexpr std::string_view kMeasuredBuilds = R"(
     array(SELECT DISTINCT build_commit FROM runs WHERE $2 AND build = b.id AND NOT excluded AND build_commit <> '')
   FROM builds b
   WHERE target = $1 AND branch = ANY(array(SELECT branch FROM histories WHERE target = $1 UNION ALL SELECT 'main'))
-    AND ($3 IS NULL OR date < $3) AND EXISTS (SELECT FROM runs WHERE build = b.id AND NOT excluded OFFSET 0)
+    AND ($3 IS NULL OR date < $3 OR date = $3 AND branch = 'main')
+    AND EXISTS (SELECT FROM runs WHERE build = b.id AND NOT excluded OFFSET 0)
   ORDER BY date, label, branch)";
 
 // Of several runs, the one that says most of its base.
@@ -22,10 +23,12 @@ constexpr std::string_view kFirstRun = R"(
   JOIN runs r ON r.build = b.id AND NOT r.excluded JOIN run_details d ON d.run = r.id
   ORDER BY r.build_base = '', NOT d.unknown_names && '{base_branch,base_ancestors,base_date}', r.uid LIMIT 1)";
 
-Base base_of(db::Connection& db, const RunRecord& run, std::optional<Timestamp> before) {
+// `start` is the date of a tracked branch's first build. A build of main with the same date is its fork only
+// if the run asks for it.
+Base base_of(db::Connection& db, const RunRecord& run, std::optional<Timestamp> start) {
   const BaseWish wish{ancestry_of(read_run_header(db, run)), run.build.base};
   std::vector<MeasuredBuild> builds;
-  for (const db::Row& row : db.query(kMeasuredBuilds, run.target_id, wish.names_commits(), before)) {
+  for (const db::Row& row : db.query(kMeasuredBuilds, run.target_id, wish.names_commits(), start)) {
     MeasuredBuild& build = builds.emplace_back();
     Columns(row).into(build.id, build.date, build.label, build.branch, build.commits);
   }
@@ -35,7 +38,7 @@ Base base_of(db::Connection& db, const RunRecord& run, std::optional<Timestamp> 
             "SELECT CASE WHEN default_chosen THEN default_branch ELSE 'main' END FROM targets WHERE id = $1",
             run.target_id)
           .value<std::string>();
-  return choose_base(builds, wish, trunk, run.placed);
+  return choose_base(builds, wish, trunk, start ? *start - Timestamp::duration(1) : run.placed);
 }
 
 }  // namespace

@@ -29,7 +29,8 @@ std::vector<Id> runs_before(db::Connection& db, const RunRecord& run) {
     WITH earlier AS NOT MATERIALIZED (
       SELECT build, build_date, r FROM runs r
       WHERE suite = $1 AND NOT excluded AND build <> $5 AND (branch = $2 OR build = ANY($3)) AND build_date < $6
-        AND (SELECT date < $4 OR date = $4 AND ($7 IS NULL OR label < $7) FROM builds WHERE id = build))
+        AND (SELECT date < $4 OR date = $4 AND ($7 IS NULL OR label < $7 OR branch <> $2) FROM builds
+             WHERE id = build))
     SELECT array(SELECT id FROM runs WHERE suite + 0 = $1 AND NOT excluded AND build = coalesce(
       (SELECT build FROM earlier WHERE is_whole(r) ORDER BY build_date DESC LIMIT 1),
       (SELECT build FROM earlier ORDER BY build_date DESC LIMIT 1))))";

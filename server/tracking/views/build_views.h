@@ -31,8 +31,8 @@ struct BuildView : BuildKey {
 
 std::vector<BuildView> view_builds(db::Connection& db, const std::vector<BuildKey>& builds);
 
-// A suite in its newest build on main. `standing` also covers its newest complete run, so that a later run
-// of a few layers hides nothing.
+// A suite in its newest build on a branch. `standing` also covers its newest complete run, so that a later
+// run of a few layers hides nothing.
 struct HeadView : SuiteView {
   std::string target;
   std::string label;

@@ -1,4 +1,4 @@
-#include "server/tracking/main_judgement.h"
+#include "server/tracking/history_judgement.h"
 
 #include <algorithm>
 #include <map>
