@@ -10,6 +10,7 @@
 
 #include "agent/worker/device/gpu/hip/api.h"
 #include "agent/worker/library/miopen/api.h"
+#include "agent/worker/library/miopen/rnn_api.h"
 
 namespace {
 
@@ -101,6 +102,19 @@ FUNCTION(Find2Api, get_solver_id, miopenGetSolutionSolverId)
 FUNCTION(Find2Api, destroy_solution, miopenDestroySolution)
 FUNCTION(Find2Api, get_algorithm, miopenGetSolverIdConvAlgorithm)
 
+FUNCTION(RnnApi, create, miopenCreateRNNDescriptor)
+FUNCTION(RnnApi, destroy, miopenDestroyRNNDescriptor)
+FUNCTION(RnnApi, set, miopenSetRNNDescriptor)
+FUNCTION(RnnApi, get_parameter_bytes, miopenGetRNNParamsSize)
+FUNCTION(RnnApi, describe_parameters, miopenGetRNNParamsDescriptor)
+FUNCTION(RnnApi, get_matrix_offset, miopenGetRNNLayerParamOffset)
+FUNCTION(RnnApi, get_bias_offset, miopenGetRNNLayerBiasOffset)
+FUNCTION(RnnApi, get_workspace_bytes, miopenGetRNNWorkspaceSize)
+FUNCTION(RnnApi, get_reserve_bytes, miopenGetRNNTrainingReserveSize)
+FUNCTION(RnnApi, forward, miopenRNNForwardTraining)
+FUNCTION(RnnApi, backward_data, miopenRNNBackwardData)
+FUNCTION(RnnApi, backward_weights, miopenRNNBackwardWeights)
+
 // The math type, for TF32, is newer than this header.
 #define VALUE(mine, real) SAME_VALUE(ours::mine, miopen##real)
 VALUE(Code::success, StatusSuccess)
@@ -128,6 +142,18 @@ VALUE(ProblemDirection::backward_weights, ProblemDirectionBackwardWeights)
 VALUE(TensorId::x, TensorConvolutionX)
 VALUE(TensorId::w, TensorConvolutionW)
 VALUE(TensorId::y, TensorConvolutionY)
+VALUE(RnnMode::relu, RNNRELU)
+VALUE(RnnMode::tanh, RNNTANH)
+VALUE(RnnMode::lstm, LSTM)
+VALUE(RnnMode::gru, GRU)
+VALUE(RnnInputMode::linear, RNNlinear)
+VALUE(RnnDirectionMode::one, RNNunidirection)
+VALUE(RnnDirectionMode::both, RNNbidirection)
+VALUE(RnnBiasMode::none, RNNNoBias)
+VALUE(RnnBiasMode::with, RNNwithBias)
+VALUE(RnnAlgorithm::usual, RNNdefault)
+VALUE(RnnAlgorithm::fundamental, RNNfundamental)
+VALUE(RnnAlgorithm::rounded_dynamic, RNNroundedDynamic)
 
 static_assert(sizeof(ours::Solution) == sizeof(miopenConvSolution_t));
 SAME_FIELD(ours::Solution, time, miopenConvSolution_t, time)

@@ -14,11 +14,14 @@ def compile_with(*arguments):
     assert done.returncode == 0, done.stderr
 
 
-def test_our_declarations_match_the_headers(machine, tmp_path):
+def header_flags(machine, folder):
     for name in ["hip", "miopen"]:
-        (tmp_path / name).symlink_to(machine.root / "usr/include" / name)
-    flags = ["-fsyntax-only", "-D__HIP_PLATFORM_AMD__", "-isystem", tmp_path, "-I", ROOT]
-    compile_with(*flags, HERE / "declarations.cpp")
+        (folder / name).symlink_to(machine.root / "usr/include" / name)
+    return ["-D__HIP_PLATFORM_AMD__", "-isystem", folder, "-I", ROOT]
+
+
+def test_our_declarations_match_the_headers(machine, tmp_path):
+    compile_with("-fsyntax-only", *header_flags(machine, tmp_path), HERE / "declarations.cpp")
 
 
 def test_our_solver_table_matches_the_registry(machine):
@@ -32,3 +35,13 @@ def test_our_solver_table_matches_the_registry(machine):
     table = {tuple(line.split()[:3]) for line in lines if not line.startswith("#")}
     assert len(real) > 100
     assert real - table == set()
+
+
+def test_the_layout_of_a_recurrent_layers_parameters_is_miopens(machine, tmp_path):
+    program = machine.folder / "rnn_offsets"
+    library = machine.root / "usr/lib/x86_64-linux-gnu/libMIOpen.so.1"
+    link = [library, "-Wl,--allow-shlib-undefined", "-o", program]
+    compile_with(*header_flags(machine, tmp_path), HERE / "rnn_offsets.cpp", *link)
+    done = machine.execute(program)
+    # Nine gates in all, three layers one way and both ways, two sides, a matrix and a bias.
+    assert (done.returncode, done.stdout) == (0, f"{9 * 9 * 2 * 2}\n")

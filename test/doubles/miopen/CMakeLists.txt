@@ -1,5 +1,6 @@
 # Stand-ins for libMIOpen.so, in build/test/doubles/NAME/. test/support/miopen.py copies and configures them.
-add_library(miopen_double_core OBJECT api.cpp compute.cpp objects.cpp settings.cpp solvers.cpp)
+add_library(miopen_double_core OBJECT api.cpp compute.cpp objects.cpp rnn_api.cpp rnn_compute.cpp
+  settings.cpp solvers.cpp)
 target_include_directories(miopen_double_core PUBLIC "${PROJECT_SOURCE_DIR}")
 
 function(miopen_double name source)

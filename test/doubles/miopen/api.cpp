@@ -104,6 +104,16 @@ int miopenDestroyConvolutionDescriptor(void* convolution) {
 }
 
 int miopenSetTensorDescriptor(void* tensor, int type, int rank, const int* lengths, const int* strides) {
+  if (rank < 4) {
+    for (int axis = 0; axis < rank; ++axis) {
+      require(
+          lengths[axis] > 0 && strides[axis] == (axis + 1 < rank ? strides[axis + 1] * lengths[axis + 1] : 1),
+          "a recurrent layer's tensor is not packed");
+    }
+    as<Tensor>(tensor).plain_lengths.assign(lengths, lengths + rank);
+    as<Tensor>(tensor).shape = {.type = type};
+    return kSuccess;
+  }
   as<Tensor>(tensor).shape = make_shape(type, {lengths, lengths + rank}, {strides, strides + rank});
   return kSuccess;
 }

@@ -21,25 +21,6 @@ float load_element(const void* data, int type, std::size_t index, bool tf32) {
   return tf32 ? round_mantissa(value, 13) : value;
 }
 
-std::vector<double> load(const Shape& shape, const void* data, bool tf32) {
-  std::vector<double> values(shape.elements());
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = load_element(data, shape.type, i, tf32);
-  return values;
-}
-
-void store(const std::vector<double>& values, int type, void* data) {
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto value = static_cast<float>(values[i]);
-    if (type == kHalf) {
-      static_cast<_Float16*>(data)[i] = static_cast<_Float16>(value);
-    } else if (type == kBfloat16) {
-      static_cast<std::uint16_t*>(data)[i] = std::bit_cast<std::uint32_t>(round_mantissa(value, 16)) >> 16;
-    } else {
-      static_cast<float*>(data)[i] = value;
-    }
-  }
-}
-
 // Element offsets that meet in one product.
 struct Term {
   std::int64_t x = 0, w = 0, y = 0;
@@ -91,8 +72,10 @@ struct Operand {
 
 void contract(const Problem& problem, const Operand& a, const Operand& b, const Operand& out,
               int kept_tenths) {
-  const std::vector<double> left = load(a.shape, a.data, problem.geometry.tf32);
-  const std::vector<double> right = load(b.shape, b.data, problem.geometry.tf32);
+  const std::vector<double> left =
+      load_values(a.data, a.shape.type, a.shape.elements(), problem.geometry.tf32);
+  const std::vector<double> right =
+      load_values(b.data, b.shape.type, b.shape.elements(), problem.geometry.tf32);
   std::vector<double> sums(out.shape.elements());
   std::vector<unsigned> terms_seen(sums.size());
   for_each_term(problem, [&](const Term& term) {
@@ -100,10 +83,29 @@ void contract(const Problem& problem, const Operand& a, const Operand& b, const 
     if (kept_tenths < 10 && static_cast<int>(terms_seen[at]++ % 10) >= kept_tenths) return;
     sums[at] += left[term.*a.offset] * right[term.*b.offset];
   });
-  store(sums, out.shape.type, const_cast<void*>(out.data));
+  store_values(sums, out.shape.type, const_cast<void*>(out.data));
 }
 
 }  // namespace
+
+std::vector<double> load_values(const void* data, int type, std::size_t elements, bool tf32) {
+  std::vector<double> values(elements);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = load_element(data, type, i, tf32);
+  return values;
+}
+
+void store_values(const std::vector<double>& values, int type, void* data) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto value = static_cast<float>(values[i]);
+    if (type == kHalf) {
+      static_cast<_Float16*>(data)[i] = static_cast<_Float16>(value);
+    } else if (type == kBfloat16) {
+      static_cast<std::uint16_t*>(data)[i] = std::bit_cast<std::uint32_t>(round_mantissa(value, 16)) >> 16;
+    } else {
+      static_cast<float*>(data)[i] = value;
+    }
+  }
+}
 
 void compute(const Problem& problem, const Buffers& buffers, int kept_tenths) {
   const Operand x{problem.x, buffers.x, &Term::x};

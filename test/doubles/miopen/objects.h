@@ -112,6 +112,7 @@ struct Handle : Object {
 };
 struct Tensor : Object {
   Shape shape;
+  std::vector<std::int64_t> plain_lengths;  // below rank 4, for recurrent layers; `shape` has only the type
 };
 struct Convolution : Object {
   Geometry geometry;

@@ -51,6 +51,8 @@ Settings read_settings() {
       read.extra = std::stoull(value);
     } else if (name == "hasty") {
       read.hasty = value == "1";
+    } else if (name == "loses_gradient") {
+      read.loses_gradient = value == "1";
     } else if (name == "pace_us") {
       read.pace_us = std::stoll(value);
     } else if (name == "log") {

@@ -20,6 +20,7 @@ struct Settings {
   std::uint64_t crash = 0;           // running this solver aborts
   std::uint64_t extra = 0;           // one more forward solver, the fastest
   bool hasty = false;                // a search leaves the naive solver out, unless MIOPEN_NAIVE_TIMEOUT is 0
+  bool loses_gradient = false;       // the last of a recurrent layer's parameters gets a gradient of 0
   std::int64_t pace_us = 0;          // a solver takes at least this long for each unit of its cost
   std::string log;                   // a file that gets a line for each event
 };

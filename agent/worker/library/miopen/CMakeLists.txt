@@ -1,1 +1,1 @@
-convwatch_library(library_miopen cw_loader cw_miopen_names)
+convwatch_library(library_miopen cw_loader cw_miopen_names cw_rnn)

@@ -9,6 +9,7 @@
 #include "agent/worker/library/miopen/fresh_state.h"
 #include "agent/worker/library/miopen/hip_runtime.h"
 #include "agent/worker/library/miopen/installation.h"
+#include "agent/worker/library/miopen/rnn.h"
 
 namespace convwatch::agent {
 namespace {
@@ -32,8 +33,7 @@ class MiopenLibrary : public Library {
         state_([this] { return miopen::build_key(library_, installation_); }) {
     miopen::require_shared_runtime(library_, device);
     session_.emplace(library_, device, architecture_of(device), setup.selection);
-    std::array<std::size_t, 3> version{};
-    session_->api.call(session_->api.get_version, &version[0], &version[1], &version[2]);
+    const auto& version = session_->version;
     version_ = fmt::format("{}.{}.{}", version[0], version[1], version[2]);
   }
 
@@ -53,6 +53,7 @@ class MiopenLibrary : public Library {
 
   std::unique_ptr<Solvers> solvers(std::string_view key) override {
     if (operation_of(key) == "conv") return miopen::conv_solvers(*session_, key);
+    if (operation_of(key) == "rnn") return miopen::rnn_solvers(*session_, library_, key);
     throw no_such_operation("MIOpen", key);
   }
 

@@ -7,7 +7,9 @@ Session::Session(const SharedLibrary& library, Device& device, std::string archi
       device(device),
       architecture(std::move(architecture)),
       selection(selection),
-      handle(new_handle()) {}
+      handle(new_handle()) {
+  api.call(api.get_version, &version[0], &version[1], &version[2]);
+}
 
 Owned<Handle> Session::new_handle() const {
   return api.create(api.create_handle, api.destroy_handle, device.stream());

@@ -41,6 +41,7 @@ struct Session {
   std::string architecture;  // such as gfx942; empty on the host
   Selection selection;
   Owned<Handle> handle;
+  std::array<std::size_t, 3> version{};
   std::optional<Owned<Handle>> tf32_handle;
   // By problem key. A full search rewrites the problem's record, so asking again would give another pick than
   // an application gets.
