@@ -36,6 +36,21 @@ std::string with_options(std::string_view problem, const SuiteOptions& options) 
   return vary(problem, {.batch = options.batch, .dtype = options.dtype, .layout = options.layout});
 }
 
+// Removes the layers that do not exist in the type, and gives the cause if there were any.
+std::string keep_layers_of(DataType type, std::vector<Layer>& layers) {
+  std::string cause;
+  std::erase_if(layers, [&](const Layer& layer) {
+    try {
+      vary(layer.problem, {.dtype = type});
+      return false;
+    } catch (const InputError& error) {
+      cause = error.what();
+      return true;
+    }
+  });
+  return cause;
+}
+
 // Layers that are the same problem become the first of them, with the sum of their counts. A glob may name
 // any.
 struct MergedLayer {
@@ -170,11 +185,15 @@ bool is_readable_kind(const std::string& path) {
 Suite parse_suite(std::string content, std::string_view path, const SuiteOptions& options) {
   const std::string text = input::decode(std::move(content), path);
   input::Diagnostics diagnostics(path);
-  const LayerFile file = read_any(text, path, diagnostics);
+  LayerFile file = read_any(text, path, diagnostics);
+  const std::string lack = options.dtype ? keep_layers_of(*options.dtype, file.layers) : "";
+  if (file.layers.empty()) throw NoLayerOfType(input::display_name(path) + ": " + lack);
   const std::vector<MergedLayer> layers = merge(file.layers, options);
   const std::string name = file.suite.empty() ? input::suite_name_of(path, "layers") : file.suite;
   Suite suite = select(variant_name(name, layers), layers, options);
   suite.warnings = diagnostics.warnings();
+  if (!lack.empty())
+    suite.warnings.push_back(input::display_name(path) + ": left out some layers, as " + lack);
   return suite;
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "protocol/input_error.h"
 #include "protocol/ops/layer.h"
 #include "protocol/ops/terms.h"
 
@@ -29,6 +30,12 @@ struct Suite {
   std::vector<Layer> layers;  // never empty; each problem is valid and appears once
   bool partial = false;       // a filter left something out
   std::vector<std::string> warnings;  // for the user: "train.log:12: ..."
+};
+
+// No layer of the suite exists in the type that the options ask for. Where some do, the others get a warning.
+class NoLayerOfType : public InputError {
+ public:
+  using InputError::InputError;
 };
 
 // `suite` is a built-in name, one problem key, or the path of a layer file, a list of MIOpenDriver commands

@@ -321,7 +321,7 @@ void add_subcommand(CLI::App& app, Command& chosen, const char* name, const char
 }  // namespace
 
 Command parse_arguments(int argc, const char* const* argv) {
-  CLI::App app("Times and verifies convolutions, and reports them to a convwatch server.", "convwatch-agent");
+  CLI::App app("Times and verifies layers, and reports them to a convwatch server.", "convwatch-agent");
   app.set_version_flag("--version", "convwatch-agent " + std::string(version()));
   app.footer(
       "Exit codes: 0 pass, 1 regression or wrong result, 2 bad usage or input, 3 could not run or deliver.");

@@ -124,7 +124,9 @@ class Gathering {
       if (!matched_.contains(glob))
         throw InputError("--layer " + excerpt(glob) + " matches no layer of any suite");
     }
-    if (suites_.empty()) throw InputError("--direction leaves no layer of any suite to run");
+    if (suites_.empty())
+      throw InputError(fmt::format("{} leaves no layer of any suite to run",
+                                   origins_.empty() ? "--dtype" : "--direction"));
     if (suites_.size() < origins_.size())
       say("the filters leave out " + counted(origins_.size() - suites_.size(), "whole suite"));
     return std::move(suites_);
@@ -152,7 +154,13 @@ Night load_night(std::span<const std::string> names, const SuiteOptions& filters
   for (const std::string& name : names) {
     for (const std::string& file : is_folder(name) ? files_below(name) : std::vector{name}) {
       const Source source(file);
-      for (const SuiteOptions& variant : options) gathering.add(file, source, variant);
+      for (const SuiteOptions& variant : options) {
+        try {
+          gathering.add(file, source, variant);
+        } catch (const NoLayerOfType& error) {
+          say_once({std::string("left out ") + error.what()});
+        }
+      }
     }
   }
   return {gathering.finish(), true};

@@ -7,6 +7,7 @@ import re
 import pytest
 
 from support.agent import agent
+from support.solvers import faulty
 
 TINY = "rnn-{}-fp32-lstm-n6-t10-i4-h4-l2-d2-b1-listed10_9_7_5_3_1"
 PLAIN = "rnn-{}-fp16-gru-n64-t75-i80-h1024-l1-d1-b0"
@@ -63,7 +64,8 @@ def test_the_drivers_defaults_and_short_lists():
 
 def test_one_table_holds_both_kinds_and_a_convolutions_bias_column_is_still_its_own():
     keys, said = forward("name,c,input,k,filter,cell,features,hidden,steps\na,3,8,4,3,,,,\nb,,,,,gru,4,5,6\n")
-    assert keys == ["conv-fwd-fp32-nchw-n32-c3-i8x8-k4-f3x3-p0x0-s1x1-d1x1-g1", "rnn-fwd-fp32-gru-n32-t6-i4-h5-l1-d1-b1"]
+    convolution = "conv-fwd-fp32-nchw-n32-c3-i8x8-k4-f3x3-p0x0-s1x1-d1x1-g1"
+    assert keys == [convolution, "rnn-fwd-fp32-gru-n32-t6-i4-h5-l1-d1-b1"]
     assert said == ""
     assert "ignored the unknown column 'bias'" in load("c input k filter bias\n3 8 4 3 64\n")[1]
 
@@ -95,7 +97,8 @@ def test_mistakes_are_named(text, cause):
 
 
 def test_what_no_key_describes_is_said():
-    keys, said = forward("name cell features hidden layers steps dropout projection\na gru 4 4 2 3 0.1 0\nb lstm 4 4 1 3 0 2")
+    header = "name cell features hidden layers steps dropout projection\n"
+    keys, said = forward(header + "a gru 4 4 2 3 0.1 0\nb lstm 4 4 1 3 0 2")
     assert keys == ["rnn-fwd-fp32-gru-n32-t3-i4-h4-l2-d1-b1"]
     assert ":2: dropout has no" in said and ":3: left out a layer with a projection" in said
     keys, said = forward(f"rnn {TINY_FLAGS} -c 1 -U 1 -P 0.5\nrnn {TINY_FLAGS} -q 1\nrnn -n 4 -p 1")
@@ -131,6 +134,20 @@ def test_batch_and_type_apply_and_layout_does_not():
     table = agent("list", "rnn-smoke", "--batch", 3, "--dtype", "fp16", "--layout", "nhwc").stdout
     assert "rnn-smoke-fp16-n3: 27 problems" in table
     assert "rnn-fwd-fp16-lstm-n3-t10-i4-h4-l2-d2-b1-listed10_7_1" in table
+
+
+def test_lists_of_types_and_layouts_give_each_recurrent_suite_that_exists_once(tmp_path):
+    mixed = f"conv-fwd-fp32-nchw-n2-c4-i8x8-k4-f3x3-p0x0-s1x1-d1x1-g1\n{TINY.format('fwd')}\n"
+    keys, said = forward(mixed, "--dtype", "int8")
+    assert [key[:13] for key in keys] == ["conv-fwd-int8"] and "left out some layers, as a recurrent" in said
+    assert "not trained in int8" in agent("list", "rnn", "--dtype", "int8", expect=2).stderr
+
+    lists = ["--dtype", "fp32,int8", "--layout", "nchw,nhwc", "--batch", "2,3", "--layer", "tiny-packed"]
+    flags = ["--backend", "onednn", "--sample-budget", 0, "--out", tmp_path / "runs"]
+    done = agent("run", "rnn-smoke", *lists, *flags, env=faulty())
+    suites = sorted(json.loads(file.read_text())["suite"] for file in (tmp_path / "runs").iterdir())
+    assert suites == ["rnn-smoke-fp32-n2", "rnn-smoke-fp32-n3"]
+    assert done.stderr.count("not trained in int8") == 1
 
 
 def logged(operation, flags, direction):
