@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "protocol/ops/facts.h"
@@ -12,9 +13,8 @@
 namespace convwatch::server {
 namespace {
 
-// Of scales, between the quartiles.
-constexpr double kSameSpread = 0.02;
-constexpr double kAlikeSpread = 0.2;
+constexpr double kAlikeSpread = 0.2;  // of scales, between the quartiles
+constexpr double kCoarseStep = 0.05;
 
 bool is_wrong(const OutputReport& output) {
   return output.status == Status::wrong;
@@ -56,7 +56,11 @@ std::string scale_of(std::span<const AffectedLayer> layers) {
   std::ranges::sort(scales);
   const double spread = scales[scales.size() - 1 - scales.size() / 4] - scales[scales.size() / 4];
   if (spread > kAlikeSpread) return fmt::format("{:.2f} to {:.2f}", scales.front(), scales.back());
-  return fmt::format("{}{:.2f}", spread > kSameSpread ? "about " : "", median(scales));
+  // Small outputs scatter, and the figure is then given no finer than they agree.
+  const double middle = median(scales);
+  if (scales.back() - scales.front() <= kCoarseStep || std::abs(middle - 1) <= kCoarseStep)
+    return fmt::format("{:.2f}", middle);
+  return fmt::format("about {:.2f}", std::round(middle / kCoarseStep) * kCoarseStep);
 }
 
 }  // namespace

@@ -102,6 +102,7 @@ def night(target, number, broken=False, **fields):
             "error": {"metric": "rel_l2", "value": None},
             "detail": "half is bad",
             "diagnosis": diagnosis | {"unwritten": 1, "guard_bytes": 4},
+            "outputs": [{"name": "y", "error": None, "status": "wrong", "scale": 0.7}],
         }
         results[3] = {"problem": E, "status": "crashed"}
     document = run(target, number, results, environment={"library_version": f"3.{int(broken)}"}, **fields)

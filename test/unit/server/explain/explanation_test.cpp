@@ -119,6 +119,8 @@ TEST(Sentence, WrongOutputsGoByTheirNames) {
             "the shift gradient dshift_1 is wrong while the other outputs are right, and the error is 0.3.");
   EXPECT_EQ(said({{wrong("depth")}, {wrong("depth")}}, "fwd"),
             "depth is wrong, and in n0 fwd the error is 0.3.");
+  EXPECT_EQ(said({{wrong("dshift_0", 0.38), wrong("dshift_1", 0.46), wrong("dshift_2", 0.47)}}),
+            "the shift gradient is about 0.45 of the reference.");
   EXPECT_EQ(said({{{"dx"}, {"dgain"}}}), "the error is 0.3.");
 }
 
