@@ -8,8 +8,9 @@ import pytest
 
 from support.nights import Nights
 from support.postgres import sql
+from support.receiver import Receiver
 from support.runs import key, result
-from support.server import Server, free_port, wait_for
+from support.server import Server, wait_for
 
 A, B, C = (key(c=c) for c in (8, 16, 32))
 
@@ -31,6 +32,10 @@ def counts(database):
     return {name: sql(database, f"SELECT count(*) FROM {name}")[0][0] for (name,) in tables if name not in KEPT}
 
 
+def refusing():
+    return Receiver(*[(503, {})] * 1000)
+
+
 def fill(server, target):
     """Gives the target rows in every table that the API can."""
     nights = Nights(server, target)
@@ -42,15 +47,16 @@ def fill(server, target):
     nights.send(33, [result(A, 1), result(B, 9)], minutes=6, branch="release")
     for night, results in ((34, [result(A, 9), result(B, 1)]), (35, [result(A, 9), result(B, 9)])):
         last = nights.send(night, results)
+        wait_for(lambda: not sql(server.database_url, "SELECT FROM notifications WHERE message IS NULL"))
         nights.rule("accepted", nights.incident(state="open", branch="main"))
     nights.exclude(last)
     nights.patch(f"targets?target={target}", {"name": target + "-2"})
-    return last
+    wait_for(lambda: not sql(server.database_url, "SELECT FROM notifications WHERE message IS NULL"))
 
 
 def test_no_table_keeps_a_row_of_a_deleted_target(database):
     """A table that `fill` leaves empty fails here, so that a new one is not forgotten."""
-    with Server("--webhook", f"http://127.0.0.1:{free_port()}/", database=database) as server:
+    with refusing() as hook, Server("--webhook", hook.url, database=database) as server:
         fill(server, "kept")
         Nights(server, "kept-2").wait_for_reanalysis()
         before = counts(database)
@@ -100,6 +106,19 @@ def test_a_deleted_target_is_gone_at_once_and_its_rows_follow_a_restart(database
             assert [entry["finished"] for entry in server.get("deletions")["deletions"]] == [False]
         finish(server)
         assert (counts(database)["results"], counts(database)["targets"]) == (1, 1)
+
+
+def test_a_waiting_message_still_tells_of_the_other_targets(database):
+    with refusing() as hook, Server("--webhook", hook.url, "--message-wait", 600, database=database) as server:
+        for name in ("a", "b"):
+            Nights(server, name).steady(6, [result(A, 1)])
+            Nights(server, name).send(6, [result(A, 9, "102")])
+        sql(database, "UPDATE notifications SET created_at = created_at - interval '3 hours'")
+        refused = wait_for(lambda: hook.attempts)[0].message
+        (other,) = {each["target"] for each in refused["incidents"]} - {refused["target"]}
+        delete(server, f"targets?target={refused['target']}")
+        hook.script.clear()
+        assert [message["target"] for message in wait_for(lambda: hook.messages, 30)] == [other]
 
 
 @pytest.mark.parametrize("path", ["targets?target=big", "runs/big"])

@@ -21,15 +21,10 @@ struct Family {
   std::vector<Children> children;
 };
 
-// Whatever refers to a row comes before it. Incidents lead, so that waiting messages are not sent.
+// Whatever refers to a row comes before it.
 const std::vector<Family>& families() {
   static const std::vector<Family> kFamilies{
-      {"incidents",
-       "id",
-       {{"outbox", "notification = ANY(array(SELECT id FROM notifications WHERE incident = ANY($1)))"},
-        {"notifications", "incident = ANY($1)"},
-        {"triage_log", "incident = ANY($1)"},
-        {"incident_suites", "incident = ANY($1)"}}},
+      {"incidents", "id", {{"triage_log", "incident = ANY($1)"}, {"incident_suites", "incident = ANY($1)"}}},
       {"findings", "id", {{"rulings", "finding = ANY($1)"}}},
       {"runs",
        "id",
@@ -76,9 +71,28 @@ bool remove_family(db::Connection& db, Id target, const Family& family, std::int
   return false;
 }
 
+// A message that also tells of other targets goes on without this one, under one of their notifications.
+void remove_messages(db::Connection& db, Id target) {
+  // The lock of claim_waiting().
+  db.query("SELECT FROM pg_advisory_xact_lock('notifications'::regclass::oid::integer, 0)");
+  const auto own = db.query(R"(
+      SELECT array(SELECT id FROM notifications WHERE incident = ANY(array(SELECT id FROM incidents WHERE target = $1))))",
+                            target)
+                       .value<std::vector<std::int64_t>>();
+  db.query(R"(
+      WITH heirs AS (SELECT message, min(id + 0) AS heir FROM notifications
+                     WHERE message = ANY($1) AND id <> ALL($1) GROUP BY message),
+      handed AS (UPDATE outbox SET notification = heir FROM heirs WHERE notification = message)
+      UPDATE notifications n SET message = heir FROM heirs WHERE n.message = heirs.message)",
+           own);
+  db.query("DELETE FROM outbox WHERE notification = ANY($1)", own);
+  db.query("DELETE FROM notifications WHERE id = ANY($1)", own);
+}
+
 }  // namespace
 
 void hide_target(db::Connection& db, Id target) {
+  remove_messages(db, target);
   db.query("DELETE FROM former_names WHERE target = $1", target);
   db.query("UPDATE targets SET name = NULL WHERE id = $1", target);
 }

@@ -8,7 +8,7 @@
 // A target is deleted in two steps: it loses its name at once, and then its rows, a batch at a time.
 namespace convwatch::server {
 
-// Needs its lock. From then on no view shows it, and nobody can lock it.
+// Needs its lock. From then on no view shows it, no message tells of it, and nobody can lock it.
 void hide_target(db::Connection& db, Id target);
 
 std::vector<Id> hidden_targets(db::Connection& db);
