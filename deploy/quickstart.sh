@@ -118,7 +118,7 @@ night() {
   shift
   "$agent" run "${workload[@]}" --quiet --server "$url" --target "$target" --build "night-$number" \
     --build-date "$(date -u -d "$((nights + 1 - number)) days ago" +%FT%TZ)" --out "$work/night.json" \
-    --control-library "$library" "$@" >"$work/night.txt" 2>&1 || code=$?
+    --control-library "$library" --control-budget 10 "$@" >"$work/night.txt" 2>&1 || code=$?
   [ "$code" -le 1 ] || die "night $number did not run: $(cat "$work/night.txt")"
   return "$code"
 }
@@ -143,7 +143,7 @@ echo "Every time and error is measured now; only the build dates are set back, a
 echo "A layer that looks slower is measured in turns with the last good build, which tells the library from the machine."
 for number in $(seq "$nights"); do
   # What the control leaves open waits for the next night: a plain rerun would meet the same burst of other work.
-  night "$number" --control-budget 10 --reruns 0 || true
+  night "$number" --reruns 0 || true
   echo "  night-$number: $(grep -E '^[0-9]+ results|^Verdict' "$work/night.txt" | paste -sd ' ')"
 done
 
@@ -156,7 +156,7 @@ echo "STAGED: the next night withdraws the fast wgrad solvers, as a bad gate in 
 echo "  ${denials[*]}"
 echo
 if night $((nights + 1)) "${denials[@]}"; then die "the staged night was not flagged: $(cat "$work/night.txt")"; fi
-sed -n '/^Verdict/,$p' "$work/night.txt"
+sed -n '/^Verdict/,$p' "$work/night.txt" | grep -vE '^ +(suspected|note) '
 
 echo
 if $serve; then

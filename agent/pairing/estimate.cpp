@@ -19,8 +19,10 @@ constexpr double kLaterShare = 0.3;
 constexpr double kGuard = 0.25;
 // No process is this far from its twin by itself.
 constexpr double kSeveralFold = 2;
-// Keeps the interval of very few pairs finite.
-constexpr double kWidestFactor = 1e6;
+// Very few pairs say next to nothing of their spread, and Student's interval is then absurdly wide. No
+// machine scatters a pair's logarithm by more than this, unless the pairs themselves show it.
+constexpr double kWorstSpread = 0.5;
+constexpr double kKnownSpreadDegrees = 1000;
 
 // The look that `pairs` is at or on the way to, counted from 0.
 std::size_t look_of(std::size_t pairs) {
@@ -83,8 +85,10 @@ Estimate estimate(std::vector<double> log_ratios, const Question& question) {
   for (const double value : log_ratios) squares += (value - clamped_mean) * (value - clamped_mean);
   const auto count = static_cast<double>(kept.size());
   const double error = std::sqrt(squares / (count * (count - 1)));
-  const double reach = std::min(student_quantile(count - 1, question.risk * share_of(look_of(pairs))) * error,
-                                std::log(kWidestFactor));
+  const double risk = question.risk * share_of(look_of(pairs));
+  const double worst_error = std::max(kWorstSpread / std::sqrt(count), 3 * error);
+  const double reach = std::min(student_quantile(count - 1, risk) * error,
+                                student_quantile(kKnownSpreadDegrees, risk) * worst_error);
 
   Estimate found{{std::exp(middle), std::exp(middle - reach), std::exp(middle + reach)}};
   found.pairs = pairs;

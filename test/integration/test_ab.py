@@ -83,7 +83,8 @@ def test_too_few_pairs_are_inconclusive_and_pass_no_limit():
 
 
 def test_ctrl_c_gives_what_is_known_and_is_no_pass():
-    command = [BIN / "convwatch-agent", "ab", "smoke", "--backend", "onednn", "--fail-above", "1", "--time-budget", "100"]
+    flags = ["--backend", "onednn", "--fail-above", "1", "--time-budget", "100"]
+    command = [BIN / "convwatch-agent", "ab", FWD, *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         assert "after 4 pairs" in process.stderr.readline()
         process.send_signal(signal.SIGINT)

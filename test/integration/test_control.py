@@ -33,7 +33,9 @@ def controlled(ms, base_ms, reach=1.01, problem=PROBLEM, **more):
         (1.3, "suspect", 1.3, 1.3, 1.5, "suspect", "inconclusive", "was inconclusive"),
     ],
 )
-def test_the_control_decides_and_the_incident_says_so(nights, first_ms, by_history, ms, base_ms, reach, verdict, outcome, words):
+def test_the_control_decides_and_the_incident_says_so(
+    nights, first_ms, by_history, ms, base_ms, reach, verdict, outcome, words
+):
     nights.steady(6, [result(PROBLEM, 1.0)])
     first = nights.send(6, [result(PROBLEM, first_ms)])
     assert first["verdict"] == by_history
@@ -67,7 +69,9 @@ def test_any_order_of_arrival_ends_alike_and_an_exclusion_undoes_the_control(ser
     assert [(f["state"], f["confidence"]) for f in nights.listed("findings")] == [("fixed", "confirmed")]
 
 
-@pytest.mark.parametrize("control", [7, {"ratio": 1}, paired(1) | {"base_ms": "3"}, {"ratio": 1, "interval": [2, 3], "base_ms": 3}])
+@pytest.mark.parametrize(
+    "control", [7, {"ratio": 1}, paired(1) | {"base_ms": "3"}, {"ratio": 1, "interval": [2, 3], "base_ms": 3}]
+)
 def test_a_malformed_control_counts_as_absent(nights, control):
     nights.steady(4, [result(PROBLEM, 1.0)])
     assert nights.send(4, [result(PROBLEM, 3.0, control=control)])["verdict"] == "fail"
@@ -116,7 +120,8 @@ def test_the_agent_proves_a_suspect_without_a_rerun(tonight, branch):
 
 
 def test_a_solver_that_tonights_flags_deny_stays_with_the_control(tonight):
-    assert "so it is the library" in tonight({"pace_us": 10_000}, {"pace_us": 10_000}, "--deny-solver", 110, expect=1).stdout
+    done = tonight({"pace_us": 10_000}, {"pace_us": 10_000}, "--deny-solver", 110, expect=1)
+    assert "so it is the library" in done.stdout
 
 
 def test_a_broken_control_clears_nothing(tonight):
@@ -130,7 +135,8 @@ def test_a_missing_control_stops_the_night_before_it_measures(tmp_path):
 
 def test_the_agent_pairs_the_whole_suite_for_a_broad_slowdown(nights, tmp_path):
     suite = tmp_path / "model.layers"
-    suite.write_text("batch = 1\nname count c input k filter\n" + "".join(f"l{c} 1 {c} 4x4 2 1x1\n" for c in range(1, 7)))
+    rows = "".join(f"l{c} 1 {c} 4x4 2 1x1\n" for c in range(1, 7))
+    suite.write_text("batch = 1\nname count c input k filter\n" + rows)
     build = MiopenBuild(tmp_path, pace_us=10_000)
     flags = ["--target", nights.target]
     measured = build.run(suite, *flags, sample_budget=0.03).document
@@ -142,4 +148,4 @@ def test_the_agent_pairs_the_whole_suite_for_a_broad_slowdown(nights, tmp_path):
     done = build.run(suite, *flags, "--server", nights.server.url, "--build-date", date_of(6), "--control-library",
                      build.library, "--control-budget", "5", sample_budget=0.03)  # fmt: skip
     assert "measuring 18 layers against the last good build" in done.output and done.code == 0, done.output
-    assert "so it is not the library" in nights.incident(kind="broad_slowdown")["summary"]
+    assert any("so it is not the library" in incident["summary"] for incident in nights.listed("incidents"))

@@ -11,7 +11,10 @@ Testimony testimony_of(const PairedRatio& control, double rise, double known, co
   const double least = limits.tuning.control_guard * limits.min_change;
   if (size - known > limits.min_change && low - known > least) return Testimony::proves;
   const double telling = std::max(limits.min_change, rise / 2);
-  if (size >= telling) return Testimony::silent;
+  if (size >= telling) {
+    const bool is_slower = low > least || size > std::log(limits.tuning.several_fold);
+    return is_slower ? Testimony::silent : Testimony::leans;
+  }
   return low <= least && std::log(control.high) < telling ? Testimony::refutes : Testimony::doubts;
 }
 

@@ -12,10 +12,12 @@
 // times, it does to both, so where a control is clear it overrules the history.
 namespace convwatch::server {
 
+// From `leans` on, each speaks more for the build.
 enum class Testimony {
   silent,   // the history decides
   proves,   // the build is slower
-  doubts,   // it is not clear, but shows too little to let the history confirm
+  leans,    // it is not clear, but looks like the rise that the history shows
+  doubts,   // it is not clear, and shows too little for that
   refutes,  // the build is not what made the time rise
 };
 

@@ -50,7 +50,8 @@ class Life {
     if (state_.slowdowns.empty() || suspects_a_rise()) return;
     // With nothing on top of it any more, a suspicion that was set aside shows again.
     TimeFinding& newest = state_.slowdowns.back();
-    if (!newest.finding.confirmed_at && newest.good_builds == 0) step_.confirm(newest.finding);
+    if (!newest.finding.confirmed_at && newest.good_builds == 0 && !is_doubted(newest))
+      step_.confirm(newest.finding);
     follow(newest);
   }
 
@@ -286,8 +287,18 @@ class Life {
       if (slowdown.finding.confirmed_at) known = std::max(known, rise_of(slowdown, change.before));
     }
     const Testimony testimony = testimony_of(*build_.control, change.size, known, limits_);
+    // A real loss must not stay a suspicion for ever on a card that is too noisy for a proof.
+    const auto builds = static_cast<double>(history_.builds_in(change.first, history_.readings.size()));
+    if (testimony == Testimony::leans &&
+        (builds >= tuning_.stay_builds || history_.readings[change.first].new_solver))
+      return Testimony::silent;
     const bool accused = change.evidence >= Evidence::suspected || suspects_a_rise();
     return accused || testimony == Testimony::proves ? testimony : Testimony::silent;
+  }
+
+  // For what the history would confirm without a search.
+  bool is_doubted(const TimeFinding& entry) const {
+    return build_.control && testimony_of(*build_.control, entry.rise, 0, limits_) > Testimony::leans;
   }
 
   // The times since the change tell of the machine. As a new level they would hide a later loss.
@@ -300,10 +311,11 @@ class Life {
   }
 
   void judge(Change change, Testimony testimony) {
-    set_suspect_aside(change);
+    const bool doubted = testimony >= Testimony::leans;
+    if (!doubted) set_suspect_aside(change);
     change.evidence = review(change);
     if (testimony == Testimony::proves && is_step_up(change)) change.evidence = Evidence::proven;
-    if (testimony == Testimony::doubts) change.evidence = std::min(change.evidence, Evidence::suspected);
+    if (doubted) change.evidence = std::min(change.evidence, Evidence::suspected);
     const bool lapsed = has_lapsed(change);
 
     const bool proven = change.evidence == Evidence::proven;
@@ -379,7 +391,7 @@ class Life {
       if (typical.value != entry.present.value) set_present(entry, build_.run, typical);
     }
     // What is left of a large shift may be ours.
-    if (!entry.told && entry.finding.now_since == step_.build &&
+    if (!entry.told && entry.finding.now_since == step_.build && !is_doubted(entry) &&
         entry.present.value - entry.before.value > limits_.min_change &&
         is_ours(entry.present.value - entry.before.value)) {
       entry.told = true;

@@ -29,7 +29,8 @@ TEST(Estimate, IsStudentsIntervalAtTheLooksShareOfTheRisk) {
 
 TEST(Estimate, AFewPairsThatAgreeTellOnlyASeveralfoldChange) {
   EXPECT_EQ(estimate(around(1.3, 0, 3), kQuestion).outcome, Outcome::inconclusive);
-  EXPECT_EQ(estimate(around(30, 0.001, 3), kQuestion).outcome, Outcome::slower);
+  EXPECT_EQ(estimate(around(30, 0.05, 2), kQuestion).outcome, Outcome::slower);
+  EXPECT_EQ(estimate(around(30, 1, 2), kQuestion).outcome, Outcome::inconclusive);
   EXPECT_TRUE(std::isfinite(estimate(around(1, 1, 2), {.margin = 1.02, .risk = 1e-9}).high));
 }
 

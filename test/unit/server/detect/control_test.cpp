@@ -51,6 +51,14 @@ TEST(Control, AnUnclearOneHoldsTheHistoryBackOnlyIfItShowsLittle) {
   EXPECT_EQ(steady().build({timed(3), controlled(3, 3, 100)}), Words{"slowdown confirmed"});
 }
 
+TEST(Control, OneThatOnlyLeansLetsTheHistoryConfirmWhatLasts) {
+  TestSeries series = steady();
+  for (int night = 1; night <= 4; ++night) {
+    series.build({timed(1.3), controlled(1.3, 1.3, 1.5)});
+    EXPECT_EQ(series.confirmed(), night == 4 ? 1 : 0);
+  }
+}
+
 TEST(Control, NeverEndsAConfirmedSlowdownNorProvesItTwice) {
   TestSeries series = steady();
   EXPECT_EQ(series.night(2), Words{"slowdown confirmed"});
