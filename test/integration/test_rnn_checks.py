@@ -54,6 +54,12 @@ def test_a_solver_that_rounds_at_every_turn_is_right(dtype, tmp_path):
     assert 0.1 < max(result["check"]["worst"] for result in results) < 0.8
 
 
+@pytest.mark.parametrize("shape", ["gru-n8-t150-i1-h1-l8-d1-b1", "gru-n8-t100-i3-h3-l24-d1-b0-skewed1s3"])
+@pytest.mark.parametrize("direction", DIRECTIONS)
+def test_so_it_is_in_a_deep_narrow_stack_whose_errors_keep_their_sign(direction, shape):
+    assert measure_one(f"rnn-{direction}-bf16-{shape}", env=planted("healthy"))["status"] == "ok"
+
+
 @pytest.mark.parametrize("dtype", TYPES)
 @pytest.mark.parametrize("cell", CELLS)
 def test_terms_dropped_from_the_bias_reduction_show_in_the_biases_alone(cell, dtype):
@@ -74,6 +80,7 @@ def test_that_fault_spares_equal_lengths():
     "fault, problem, output",
     [
         ("overwrites_gradients", "wgrad-fp32", "dweight_ih_l0"),
+        ("tf32_products", "fwd-fp32", "y"),
         ("forgets_cell_state", "dgrad-bf16", "dcx"),
         ("reverses_padding", "fwd-bf16", "y"),
     ],

@@ -9,7 +9,6 @@
 namespace convwatch::agent {
 namespace {
 
-constexpr double kStableUncertainty = 0.002;
 constexpr int kSamplesToJudge = 7;
 
 // A slow kernel may overrun the budget this many times to get the few samples that show a spread.
@@ -29,10 +28,11 @@ double median_uncertainty(std::span<const double> samples_ms) {
   return 1.4826 * 1.2533 * median(deviations) / std::sqrt(static_cast<double>(samples_ms.size())) / middle;
 }
 
-int next_round(std::span<const double> samples_ms, double spent_seconds, double budget_seconds) {
+int next_round(std::span<const double> samples_ms, double spent_seconds, double budget_seconds,
+               double stable_uncertainty) {
   const auto taken = static_cast<int>(samples_ms.size());
   if (taken >= kMostSamples) return 0;
-  if (taken >= kSamplesToJudge && median_uncertainty(samples_ms) <= kStableUncertainty) return 0;
+  if (taken >= kSamplesToJudge && median_uncertainty(samples_ms) <= stable_uncertainty) return 0;
 
   const double sample_seconds = median(samples_ms) / 1000;
   const double affordable = std::floor((budget_seconds - spent_seconds) / sample_seconds);

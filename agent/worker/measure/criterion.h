@@ -7,11 +7,17 @@ namespace convwatch::agent {
 
 inline constexpr int kMostSamples = 100;
 
+// A median is stable at this uncertainty. The second is for launches that the host paces, whose times drift
+// by more than that from one process to the next.
+inline constexpr double kStableUncertainty = 0.002;
+inline constexpr double kHostPacedUncertainty = 0.01;
+
 // The standard error of the median over the median, estimated so that outliers do not count.
 double median_uncertainty(std::span<const double> samples_ms);
 
 // How many samples to take next; 0 to stop. `samples_ms` is not empty.
-int next_round(std::span<const double> samples_ms, double spent_seconds, double budget_seconds);
+int next_round(std::span<const double> samples_ms, double spent_seconds, double budget_seconds,
+               double stable_uncertainty = kStableUncertainty);
 
 // How many samples to discard after the first launches, of which the last took `launch_ms`.
 int warm_up_samples(double launch_ms);

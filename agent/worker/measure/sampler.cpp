@@ -59,7 +59,8 @@ std::vector<double> sample_times(Device& device, const std::function<void()>& la
   } else if (samples[0] > hopeless_ms) {
     return samples;
   }
-  while (const int count = next_round(samples, spent(), budget.count())) {
+  const double stable = many_kernels ? kHostPacedUncertainty : kStableUncertainty;
+  while (const int count = next_round(samples, spent(), budget.count(), stable)) {
     const std::vector<double> more = take(count, median(samples));
     samples.insert(samples.end(), more.begin(), more.end());
   }

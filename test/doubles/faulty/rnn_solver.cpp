@@ -15,11 +15,18 @@ namespace {
 using namespace agent;
 using Vector = std::vector<float>;
 
-enum class Fault { healthy, drops_bias_terms, overwrites_gradients, forgets_cell_state, reverses_padding };
+enum class Fault {
+  healthy,
+  drops_bias_terms,
+  overwrites_gradients,
+  tf32_products,
+  forgets_cell_state,
+  reverses_padding
+};
 
 constexpr auto names_of(Fault) {
-  return std::array{"healthy", "drops_bias_terms", "overwrites_gradients", "forgets_cell_state",
-                    "reverses_padding"};
+  return std::array{"healthy",       "drops_bias_terms",   "overwrites_gradients",
+                    "tf32_products", "forgets_cell_state", "reverses_padding"};
 }
 
 // What one step of one sequence leaves for the later passes. The arrays hold the input's side, then the
@@ -81,7 +88,8 @@ class RnnPlan final : public Plan {
 
   // Matrix cores truncate.
   float factor(float value) const {
-    return format_ == Format::tf32 ? float_of(bits_of(value) & ~0x1fffU) : value;
+    return format_ == Format::tf32 || fault_ == Fault::tf32_products ? float_of(bits_of(value) & ~0x1fffU)
+                                                                     : value;
   }
 
   float sigmoid(float x) const { return rounded(1 / rounded(1 + rounded(std::exp(-x)))); }

@@ -56,9 +56,9 @@ struct Rounding {
   }
 
  private:
-  // Fast exponentials err by a few fp32 units of 1, however small the result.
+  // Fast activations are approximations, with an absolute error that is far above fp32's rounding.
   CONVWATCH_PORTABLE Noisy activated(double y, double slope, Noisy x) const {
-    return stored({y, squared(slope) * stored(x).variance + squared(0x1p-23)});
+    return stored({y, squared(slope) * stored(x).variance + squared(0x1p-18)});
   }
 };
 

@@ -29,9 +29,10 @@ class RnnCase final : public Case {
       if (!operand.is_checked()) continue;
       Fill start = fill(operand, options.draw);
       if (operand.role != Role::added_to || !options.added) start.scale = 0;
-      checks.push_back({.name = operand.name,
-                        .tally = compare({operand.elements, operand.data, reference.outputs.at(operand.name),
-                                          kDeviations, start, gradient_summing(problem_)})});
+      checks.push_back(
+          {.name = operand.name,
+           .tally = compare({operand.elements, operand.data, reference.outputs.at(operand.name),
+                             kDeviations * widening(problem_), start, gradient_summing(problem_)})});
     }
     return checks;
   }
@@ -52,7 +53,7 @@ class RnnCase final : public Case {
   Tally compare(Comparison comparison) const {
     const Tally tally = machine_->compare(comparison);
     if (!is_clean(tally) || relative_l2(tally) <= kGrossError) return tally;
-    comparison.deviations = kCloseDeviations;
+    comparison.deviations = kCloseDeviations * widening(problem_);
     const Tally close = machine_->compare(comparison);
     return close.bad >= std::max<std::int64_t>(close.compared / 4, 8) ? close : tally;
   }

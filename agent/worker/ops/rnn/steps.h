@@ -156,7 +156,7 @@ struct BackwardStep : Step {
   CONVWATCH_PORTABLE Noisy through_relu(Noisy x, Noisy dh) const {
     const double deviations = fabs(x.value) / sqrt(x.variance);
     const double value = x.value > 0 ? dh.value : 0;
-    if (deviations < 8) return {value, dh.variance + squared(dh.value / fmax(deviations, 2.5))};
+    if (deviations < 8) return {value, dh.variance + squared(2 * dh.value / fmax(deviations, 2.5))};
     return {value, x.value > 0 ? dh.variance : squared(r.least)};
   }
 

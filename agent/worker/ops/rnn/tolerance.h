@@ -17,6 +17,9 @@ inline constexpr double kDeviations = 10;
 inline constexpr double kGrossError = 1.0 / 16;
 inline constexpr double kCloseDeviations = 3;
 
+// Both limits widen by this factor, for the errors that a deep stack hands on with one sign over many steps.
+double widening(const RnnProblem& problem);
+
 // The values of an input, or those that a parameter's gradient starts from. They are alike in every
 // direction.
 Fill fill_of(const RnnProblem& problem, std::string_view operand, std::uint64_t seed);
