@@ -198,6 +198,17 @@ def tour_incidents(api, bad):
     api.call("PATCH", f"{V1}/suites", 200, {"retired": True}, target="gpu-a", suite="test")
 
 
+def tour_shards_and_twins(api):
+    wrong = [result(A, 1, error=0.4, status="wrong")]
+    for target in ("gpu-twin-1", "gpu-twin-2"):
+        document = run(target, 0, wrong, partial=True, shard={"index": 0, "count": 2})
+        api.call("POST", f"{V1}/runs", 201, document)
+    api.call("GET", f"{V1}/runs/{{id}}", id=document["id"])
+    api.call("GET", f"{V1}/builds", target=target)
+    (incident,) = api.call("GET", f"{V1}/incidents", target=target)["incidents"]
+    api.call("PATCH", f"{V1}/incidents/{{id}}", 200, {"note": "known", "twins": True}, id=incident["id"])
+
+
 def tour_deletion(api):
     doomed = api.server.submit(run("gpu-old", 0, [result(A, 1)]))["run"]
     api.call("PATCH", f"{V1}/targets", 409, {"name": "gpu-a"}, target="gpu-old")
@@ -228,6 +239,7 @@ def test_answers_have_the_documented_fields_and_every_documented_field_occurs(ap
     tour_branches(api)
     tour_series(api)
     tour_incidents(api, bad)
+    tour_shards_and_twins(api)
     tour_deletion(api)
     tour_administration(api, monkeypatch)
     assert api.unseen_fields() == []
