@@ -50,3 +50,13 @@ def test_bias_terms_dropped_from_packed_sequences_on_one_target(server, target, 
         assert finding["problem"] in finding["reproduce"]
         points = server.get("history", target=broken, problem=finding["problem"])["points"]
         assert [point["status"] for point in points] == ["ok", "wrong"]
+
+
+def test_the_fuzzer_finds_the_fault_and_keeps_only_what_it_needs(tmp_path):
+    failures, environment = tmp_path / "failures", faulty() | {"FAULTY_RNN_FAULT": "drops_bias_terms"}
+    space = ["--operation", "rnn", "--direction", "wgrad", "--dtype", "fp32", "--cases", 8, "--max-flops", 1e6]
+    agent("fuzz", *space, "--backend", "onednn", "--failures", failures, env=environment, expect=1)
+    for line in failures.read_text().splitlines():
+        assert re.fullmatch(r"rnn-wgrad-fp32-\w+-n2-t2-i1-h1-l1-d1-b1-listed2_1", json.loads(line)["problem"])
+    agent("fuzz", "--replay", failures, env=environment, expect=1)
+    agent("fuzz", "--replay", failures, env=faulty())
