@@ -27,6 +27,9 @@ def requests_about(site, target):
     series = urlencode({"target": target, "problem": key(c=1)})
     override = site.request("POST", "/api/v1/thresholds", {"target": target, "sigmas": 5}, token=site.admin)
     token = site.request("POST", "/api/v1/tokens", {"name": target, "roles": ["read"]}, token=site.admin)
+    doomed, logged = (site.request("POST", "/api/v1/runs", nightly(f"{target}.doomed", 0, results=1), token=site.admin)
+                      for _ in range(2))
+    site.request("DELETE", f"/api/v1/runs/{logged.json['run']}", token=site.admin)
     return {
         "POST runs": ("submit", "runs", nightly(target, 3, results=3)),
         "GET runs": ("read", "runs", None),
@@ -50,6 +53,9 @@ def requests_about(site, target):
         "GET thresholds": ("read", "thresholds", None),
         "POST thresholds": ("admin", "thresholds", {"target": target, "sigmas": 5}),
         "DELETE thresholds/{id}": ("admin", f"thresholds/{override.json['id']}", None),
+        "DELETE runs/{id}": ("admin", f"runs/{doomed.json['run']}", None),
+        "DELETE targets": ("admin", f"targets?target={target}.doomed", None),
+        "GET deletions": ("admin", "deletions", None),
         "GET tokens": ("admin", "tokens", None),
         "POST tokens": ("admin", "tokens", {"name": "new", "roles": ["read"]}),
         "DELETE tokens/{id}": ("admin", f"tokens/{token.json['id']}", None),

@@ -89,8 +89,9 @@ def test_a_deleted_target_is_gone_at_once_and_its_rows_follow_a_restart(database
         incident = nights.incident()["id"]
         # As if the server had died right after the first transaction.
         server.kill()
-        sql(database, "INSERT INTO deletions (author, kind, target, target_name) SELECT '', 'target', id, name FROM targets")
-        sql(database, "UPDATE targets SET name = NULL")
+        sql(database, """
+            INSERT INTO deletions (author, kind, target, target_name) SELECT '', 'target', id, name FROM targets;
+            UPDATE targets SET name = NULL""")
         with closing(psycopg2.connect(database)) as holder:
             holder.cursor().execute("SELECT FROM targets FOR KEY SHARE")
             server.start()
@@ -165,11 +166,12 @@ def what_shows(nights):
 
     nights.wait_for_reanalysis()
     (listed,) = (each for each in nights.server.get("targets")["targets"] if each["name"] == nights.target)
+    found = nights.server.get("search", q="conv", target=nights.target)["series"]
     return {
         "findings": without(nights.listed("findings"), "incident"),
         "incidents": without(nights.listed("incidents"), "summary", "twins"),
         "builds": [(b["label"], b["standing"], [s["step_ms"] for s in b["suites"]]) for b in nights.listed("builds")],
-        "series": sorted(each["problem"] for each in nights.server.get("search", q="conv", target=nights.target)["series"]),
+        "series": sorted(each["problem"] for each in found),
         "suites": listed["suites"],
     }
 
@@ -258,7 +260,7 @@ def test_only_old_builds_of_untracked_branches_expire_and_only_on_request(databa
         server.flags += ["--expire-branches", "30"]
         server.start()
         (entry,) = wait_for(lambda: server.get("deletions")["deletions"])
-        assert (entry["kind"], entry["by"], entry["branch"], entry["build"]) == ("expiry", "convwatch", "old", "night-6")
+        assert [entry[name] for name in ("kind", "by", "branch", "build")] == ["expiry", "convwatch", "old", "night-6"]
         finish(server)
         lost = {table: before[table] - rows for table, rows in counts(database).items() if rows < before[table]}
         assert lost == dict(runs=1, run_details=1, results=2, builds=1, branch_findings=1, series=1, layers=1)

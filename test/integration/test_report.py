@@ -59,7 +59,8 @@ def test_a_branch_has_one_text_with_baselines_ratios_and_speedups(gpus, report):
     text = report("--branch", "pr-7")
     assert text.startswith("### convwatch: fail\n\nBranch pr-7 at c0ffee1, on 2 targets: 1 fail, 1 pass.")
     table = rows(text)
-    assert table[1:3] == [[gpus[i].target, verdict, "night-5", "3 of 3", "1 of 1"] for i, verdict in [(1, "fail"), (0, "pass")]]
+    assert table[1] == [gpus[1].target, "fail", "night-5", "3 of 3", "1 of 1"]
+    assert table[2] == [gpus[0].target, "pass", "night-5", "3 of 3", "1 of 1"]
     assert ["test", "8.00 ms", "24.0 ms", "3.00x", "fail"] in table
     assert ["conv1 wgrad", "slowdown", "1.00 ms", "9.00 ms", "9.00x", "110"] in table
     assert ["conv3 wgrad", "speedup", "4.00 ms", "2.00 ms", "0.50x", "110"] in table
@@ -76,6 +77,25 @@ def test_it_passes_once_every_target_has_checked_the_newest_commit(gpus, report)
     assert "2 not checked" in report("--branch", "pr-7", "--commit", "3333333", "--check", expect=3)
     push(gpus[1], model(), commit="2222222", minutes=31)
     report("--branch", "pr-7", "--check")
+
+
+def test_shards_and_reruns_make_one_suite(gpus, report):
+    push(gpus[0], model())
+    push(gpus[0], model()[:1], minutes=1, partial=True)
+    for index, part in enumerate((model()[:2], model()[2:])):
+        push(gpus[1], part, minutes=index, partial=True, shard={"index": index, "count": 2})
+    assert [row[1:4] for row in rows(report("--branch", "pr-7", "--check"))[1:3]] == [["pass", "night-5", "3 of 3"]] * 2
+
+
+def test_nightlies_on_another_branch_are_the_week_and_the_baseline(nights, report):
+    nights.send(0, model(), branch="develop")
+    nights.patch(f"targets?target={nights.target}", {"tracked_branches": ["develop"]})
+    for night in range(1, 6):
+        nights.send(night, model(), branch="develop")
+    push(nights, model(), base="night-5")
+    assert rows(report("--branch", "pr-7", "--check"))[1][2] == "night-5 of develop"
+    nights.send(7, model(a=9), branch="develop")
+    assert "1 target measured. Incidents: 1 new" in report("--since", "2026-09-07")
 
 
 GAPS = {
@@ -172,7 +192,8 @@ def test_one_cause_on_two_targets_takes_one_line(gpus, report):
 def test_a_step_that_lost_a_layer_is_not_called_faster(nights, report):
     nights.steady(3, model())
     nights.send(3, model(a=1.015)[:2] + [{"problem": C, "status": "crashed"}])
-    assert re.search(r"test +8.00 ms +4.03 ms +\+0.[78]% +without 1 failed layer; the change is", report("--since", "2026-09-04"))
+    text = report("--since", "2026-09-04")
+    assert re.search(r"test +8.00 ms +4.03 ms +\+0.[78]% +without 1 failed layer; the change is", text)
 
 
 @pytest.mark.parametrize(
@@ -225,9 +246,10 @@ def test_the_workflow_judges_a_pull_request_against_the_night_before_its_base(se
     nights.steady(6, [result(problem, 1000)], suite="tiny")
     (step,) = (step for step in JOBS["benchmark"]["steps"] if step.get("name") == "Benchmark")
     own = f"--backend onednn --target {nights.target} --suite-name tiny --fail-on never"
-    history = "git init -q; for each in base merge; do git -c user.name=t -c user.email=t commit -qm $each --allow-empty; done"
+    history = "git init -q\n" + "git -c user.name=t -c user.email=t commit -qm change --allow-empty\n" * 2
     github = dict(SHA="c0ffee1", BASE_REF="main", SERVER_URL="https://git.example", REPOSITORY="r", STEP_SUMMARY="s.md")
-    env = clean_environment(CONVWATCH_SERVER=server.url, BRANCH="pr-7", SUITE=problem, GIT_COMMITTER_DATE=date_of(3, 60))
+    env = clean_environment(CONVWATCH_SERVER=server.url, BRANCH="pr-7", SUITE=problem)
+    env["GIT_COMMITTER_DATE"] = date_of(3, minutes=60)
     env |= {f"GITHUB_{name}": value for name, value in github.items()} | {"PATH": f"{BIN}:{env['PATH']}"}
     script = history + "\n" + step["run"].replace("--backend miopen --library install --batch 256", own)
     subprocess.run(["bash", "-eu", "-c", script], env=env, cwd=tmp_path, check=True)
