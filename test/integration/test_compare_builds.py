@@ -28,7 +28,8 @@ def test_a_slowdown_in_any_suite_fails(nights):
     nights.send(1, [result(C, 6)], 9, suite="added")
 
     answer = from_api(nights)
-    assert [(s["suite"], s["base_ms"], s["head_ms"], bool(s["base_run"]), bool(s["head_run"])) for s in answer["suites"]] == [
+    suites = answer["suites"]
+    assert [(s["suite"], s["base_ms"], s["head_ms"], bool(s["base_run"]), bool(s["head_run"])) for s in suites] == [
         ("added", 3, 6, False, True), ("dropped", None, None, True, False),
         ("first", 3, 21, True, True), ("second", 4, 4, True, True)]
     assert [(layer["suite"], layer["ratio"]) for layer in answer["layers"][:2]] == [("first", 10), ("added", 2)]
@@ -39,7 +40,8 @@ def test_a_slowdown_in_any_suite_fails(nights):
     assert re.search(r"first +3\.00 ms +21\.0 ms +7\.000x", said)
     assert "Suites that only the base has: dropped." in said
     compare(nights, "--fail-above", 5, "--suite", "second")
-    assert [s["suite"] for s in json.loads(compare(nights, "--format", "json").stdout)["suites"]] == ["added", "first", "second"]
+    for_scripts = json.loads(compare(nights, "--format", "json").stdout)
+    assert [s["suite"] for s in for_scripts["suites"]] == ["added", "first", "second"]
     newest = nights.server.get("compare", base_target=nights.target, head=answer["suites"][2]["head_run"])
     assert [suite["suite"] for suite in newest["suites"]] == ["first"]
 
@@ -65,7 +67,8 @@ def test_other_kernels_are_told_only_under_the_same_solver(nights, tmp_path):
     documents = []
     for night, (registers, solver) in enumerate([(128, "1"), (168, "2")]):
         kernels = {"kernels": [{"name": "gemm", "registers": registers}]}
-        documents.append(nights.document(night, [result(A, 1 + night, layer="a", **kernels), result(B, 1, solver, **kernels)]))
+        results = [result(A, 1 + night, layer="a", **kernels), result(B, 1, solver, **kernels)]
+        documents.append(nights.document(night, results))
         nights.server.submit(documents[-1])
     change = "gemm uses 168 registers instead of 128"
     assert [layer.get("kernel_change") for layer in from_api(nights)["layers"]] == [change, None]

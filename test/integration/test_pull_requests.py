@@ -153,7 +153,8 @@ def test_run_sends_its_ancestry_and_prints_baselines(server, target, tmp_path):
     online = "--server", server.url, "--fail-on", "never", "--reruns", 0
     agent(*run, *online, "--commit", commit(1), "--build-date", date_of(0))
     ancestry = "--base", "f" * 40, "--base-ancestors", f"{'e' * 40}\n{commit(1)}\n", "--base-date", date_of(1)
-    said = agent(*run, *online, "--branch", "pr", *ancestry, "--require-baseline", "--out", tmp_path / "run.json").stdout
+    out = "--out", tmp_path / "run.json"
+    said = agent(*run, *online, *out, "--branch", "pr", *ancestry, "--require-baseline").stdout
     assert re.search(r"time +baseline +ratio", said) and f"Baseline: build {commit(1)};" in said
     document = json.loads((tmp_path / "run.json").read_text())
     assert (document["base_ancestors"], document["base_date"]) == (["e" * 12, commit(1)[:12]], date_of(1))

@@ -33,7 +33,8 @@ class Branches(Nights):
         return sorted((each["branch"], each["first_bad"], each["state"]) for each in self.listed("incidents", **query))
 
     def points(self, **query):
-        return [point["build"] for point in self.server.get("history", target=self.target, problem=A, **query)["points"]]
+        answer = self.server.get("history", target=self.target, problem=A, **query)
+        return [point["build"] for point in answer["points"]]
 
 
 @pytest.fixture
@@ -243,10 +244,24 @@ def test_bad_settings_are_refused_whole(forked, body, cause):
     assert forked.patch(f"targets?target={forked.target}", {})["tracked_branches"] == ["release/*"]
 
 
+def test_a_long_history_is_judged_in_the_background_and_goes_on_from_there(forked):
+    def layers(slow):
+        return [result(f"bench:{i}", 5 if i < slow else 1) for i in range(260)]
+
+    for night in range(6, 46):
+        forked.on("develop", night, layers(slow=night >= 42), suite="long")
+    forked.track("develop")
+    assert forked.on("develop", 46, layers(slow=2), suite="long")["standing"] == 2
+    forked.wait_for_reanalysis()
+    assert forked.blamed() == [("develop", "develop-42", "open"), ("develop", "develop-46", "open")]
+    assert forked.on("develop", 47, layers(slow=0), suite="long")["standing"] == 0
+
+
 def story(rng):
     """Main past a checkpoint, develop forked from it by date, and a release forked from develop by label."""
     runs, at_fork = [], {}
-    for branch, first, last, base in [("main", 0, 44, None), ("develop", 36, 48, None), (RELEASE, 42, 50, "develop-40")]:
+    lines = [("main", 0, 44, None), ("develop", 36, 48, None), (RELEASE, 42, 50, "develop-40")]
+    for branch, first, last, base in lines:
         state = dict(at_fork.get(branch, {"a": 1.0, "b": 2.0, "status": "ok"}))
         for night in range(first, last):
             event = rng.randrange(12)
