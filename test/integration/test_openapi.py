@@ -130,6 +130,9 @@ def tour_runs(api):
     api.call("GET", f"{V1}/compare", head=bad, facts="true")
     api.call("GET", f"{V1}/compare", 404, head="none")
     api.call("GET", f"{V1}/problems", problem=A)
+    many = [result(key(c=c), 1) for c in range(1, 203)]
+    both = [api.call("POST", f"{V1}/runs", 201, run("gpu-many", number, many))["run"] for number in range(2)]
+    api.call("GET", f"{V1}/compare", head=both[1], brief="true")
     return bad
 
 
@@ -207,6 +210,7 @@ def tour_shards_and_twins(api):
     api.call("GET", f"{V1}/builds", target=target)
     (incident,) = api.call("GET", f"{V1}/incidents", target=target)["incidents"]
     api.call("PATCH", f"{V1}/incidents/{{id}}", 200, {"note": "known", "twins": True}, id=incident["id"])
+    api.call("GET", f"{V1}/runs", target=target)
 
 
 def tour_deletion(api):

@@ -12,6 +12,7 @@ namespace convwatch::server {
 namespace {
 
 constexpr std::int64_t kLayersPerPage = 10'000;
+constexpr std::int64_t kAlwaysInFull = 200;  // the first layers of a brief answer
 
 struct NamedSide {
   Side runs;
@@ -123,10 +124,21 @@ void write_layer(JsonWriter& json, const ComparedProblem& layer) {
   json.end_object();
 }
 
+bool is_steady(const ComparedProblem& layer) {
+  return layer.ratio && layer.base->solver == layer.head->solver && layer.kernel_change.empty();
+}
+
+void write_steady(JsonWriter& json, const std::vector<const ComparedProblem*>& layers) {
+  json.begin_array();
+  for (const ComparedProblem* layer : layers)
+    json.begin_object().field("problem", layer->latest().problem).field("ratio", layer->ratio).end_object();
+  json.end_array();
+}
+
 Response get_compare(const Request& request, db::Connection& db) {
   const Query& query = request.query;
   query.allow_only({"base", "head", "target", "suite", "branch", "base_target", "base_build", "base_branch",
-                    "head_target", "head_build", "head_branch", "facts", "limit", "cursor"});
+                    "head_target", "head_build", "head_branch", "brief", "facts", "limit", "cursor"});
   const Page page = read_page(request, 1, kLayersPerPage, kLayersPerPage);
   if (!is_named(query, "head") && !query.text("target"))
     throw InputError("head: is required, unless target or head_target is given");
@@ -157,12 +169,20 @@ Response get_compare(const Request& request, db::Connection& db) {
   const std::int64_t first = cursor_id(page).value_or(0);
   const std::int64_t end = std::min(first + page.limit, std::ssize(layers));
   ProblemList problems(request);
+  const bool brief = query.boolean("brief").value_or(false);
+  std::vector<const ComparedProblem*> steady;
   for (std::int64_t i = first; i < end; ++i) {
-    write_layer(json, layers[i]);
+    if (brief && i >= kAlwaysInFull && is_steady(layers[i])) {
+      steady.push_back(&layers[i]);
+    } else {
+      write_layer(json, layers[i]);
+    }
     problems.add(layers[i].latest().problem);
   }
-  problems.write(json.end_array())
-      .field("next", end < std::ssize(layers) ? std::optional(cursor_of({end})) : std::nullopt);
+  json.end_array();
+  if (brief) write_steady(json.key("steady"), steady);
+  problems.write(json).field("next",
+                             end < std::ssize(layers) ? std::optional(cursor_of({end})) : std::nullopt);
   return json_response(json.end_object().take());
 }
 

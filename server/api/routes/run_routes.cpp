@@ -115,6 +115,8 @@ Response get_runs(const Request& request, db::Connection& db) {
   json.begin_object().key("runs").begin_array();
   for (const AssessedRun& run : runs) {
     write_run_fields(json.begin_object(), run);
+    if (const auto& shard = run.shard)
+      json.key("shard").begin_object().field("index", shard->index).field("count", shard->count).end_object();
     json.end_object();
   }
   return json_response(json.end_array().field("next", next).end_object().take());
