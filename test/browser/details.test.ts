@@ -38,6 +38,15 @@ void describe("a result's details", () => {
       ...nights("speech", 4, (night) => [lstm(night >= 2)]),
       run("odd", 0, [{ ...result(LSTM, 1), ...malformed } as unknown as Result]),
       ...nights("tuned", 14, (night) => [gemm(night >= 10)]),
+      ...["library", "machine"].flatMap((target) => {
+        const [base, ratio] = target === "library" ? [1, 1.3] : [1.3, 1];
+        const control = { ratio, interval: [ratio / 1.01, ratio * 1.01], base_ms: base, pairs: 8, library: "/old" };
+        const again = { ...result(key("fwd", 8), 1.3), control } as Result;
+        return [
+          ...nights(target, 7, (night) => [result(key("fwd", 8), night < 6 ? 1 : 1.3)]),
+          run(target, 6, [again], { id: `${target}-control`, partial: true }),
+        ];
+      }),
       ...nights("many", 2, () => many),
     ]);
   });
@@ -45,7 +54,10 @@ void describe("a result's details", () => {
   test("an incident leads to its first bad night, and on to each output, the kernels and the control", () =>
     visit("/?target=speech", async (page) => {
       await page.locator(".incident a").click();
-      await page.getByRole("region", { name: "Affected layers" }).getByRole("link", { name: /LSTM/ }).click();
+      const affected = page.getByRole("region", { name: "Affected layers" });
+      await shows(affected, "2 outputs, 1 wrong");
+      await shows(affected.getByRole("listitem").first(), /dbias_ih_l0.*0\.70/s);
+      await affected.getByRole("link", { name: /LSTM/ }).click();
       await page.locator(".readout").getByRole("link", { name: "night-2" }).click();
       const outputs = page.getByRole("list", { name: "Outputs" });
       await shows(outputs, /dbias_ih_l0.*3\.0e-1.*wrong.*0\.70 of the reference.*dweight_ih_l0.*2\.0e-7.*ok/s);
@@ -70,6 +82,19 @@ void describe("a result's details", () => {
       CLIPBOARD,
     ));
 
+  test("an incident has the control's answer", () =>
+    visit("/?target=library", async (page) => {
+      const explanation = page.getByRole("region", { name: "Explanation" });
+      await page.locator(".incident a").click();
+      await shows(
+        explanation,
+        /It is the library.*1\.30 ms against the old build's 1\.00 ms, \+30% \(\+29% to \+31%\)/s,
+      );
+      await page.goto("/incidents?target=machine&state=all");
+      await page.locator(".incident a").click();
+      await shows(explanation, "It is the machine");
+    }));
+
   test("a recurrent layer is named and found in every list", () =>
     visit("/sign-in", async (page) => {
       for (const path of ["/heatmap?target=speech&", "/runs/speech-3?", "/compare?head=speech-3&", "/search?"]) {
@@ -81,6 +106,17 @@ void describe("a result's details", () => {
   test("malformed fields count as absent", () =>
     visit(`/runs/odd-0?open=${LSTM}`, async (page) => {
       await shows(page.locator(".details"), /Solver\s*110 \w+\s*Timing.*to [\d.]+ ms\s*Error[^O]*$/s);
+    }));
+
+  test("a long comparison counts every layer, and fetches the steady ones when asked", () =>
+    visit("/compare?head=many-1", async (page) => {
+      await shows(page.getByRole("list", { name: "Layers by change" }), `${MANY} within 5%`);
+      await button(page, "Add 100 layers with smaller changes of time alone").dispatchEvent("click");
+      await page.getByRole("button", { name: /^Add 100/ }).waitFor({ state: "detached" });
+      await page.goto(`/runs/many-1?q=${key("fwd", 99)}`);
+      await shows(rows(page), "0.0%");
+      await page.goto(`/compare?head=many-1&q=${key("fwd", 99)}`);
+      await shows(rows(page), /1\.00 ms.*0\.0%/s);
     }));
 
   test("a filter covers the rows that are not drawn yet, or says that it cannot", () =>

@@ -80,11 +80,12 @@ void describe("a model in a build", () => {
     assert.equal(tone({}), "good");
     assert.equal(tone({ standing: 1, verdict: "suspect" }), "bad");
     for (const doubt of [{ failed: 1 }, { complete: false }, { change: null }]) assert.equal(tone(doubt), "plain");
+    assert.equal(tone({ complete: false, missing_shards: ["2/4"] }), "warn");
   });
 
   test("on a branch is not blamed for what stands on main", () => {
     const inherited = { ...healthy, standing: 2 };
-    assert.deepEqual(buildOutcome(inherited, [inherited], "topic"), { tone: "plain", text: "pass; 2 open on main" });
+    assert.deepEqual(buildOutcome(inherited, [inherited], "main"), { tone: "plain", text: "pass; 2 open on main" });
   });
 
   test("has a trend that a layer's coming or going does not move", () => {

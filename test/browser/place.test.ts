@@ -4,12 +4,11 @@ import { readFile } from "node:fs/promises";
 import { describe, test } from "node:test";
 import type { Locator, Page } from "playwright-core";
 import { CONV1, gateNights, result, run } from "./support/runs";
-import { button, numbers, rows, shows, site } from "./support/visit";
+import { button, numbers, rows, shows, site, TOUCH } from "./support/visit";
 
 const NIGHTS = 40;
 const HEAT = "/heatmap?target=mi355x"; // nights 10 to 39
 const HISTORY = `/history?target=mi355x&problem=${CONV1}`;
-const TOUCH = { hasTouch: true, isMobile: true, viewport: { width: 390, height: 900 } };
 
 /** The place that is a share of the way across an element, near its top. */
 async function across(where: Locator, share: number): Promise<{ x: number; y: number }> {

@@ -1,14 +1,8 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import type { Page } from "playwright-core";
 import type { IncidentDetail, TokenList } from "../../dashboards/web/src/api/types";
 import { gateNights } from "./support/runs";
-import { button, shows, site } from "./support/visit";
-
-async function signIn(page: Page, token: string): Promise<void> {
-  await page.getByLabel("Token").fill(token);
-  await button(page, "Sign in").click();
-}
+import { button, shows, signIn, site } from "./support/visit";
 
 void describe("triage on a server with private reads", () => {
   const { server, visit } = site(["--private-reads"], (filling) => {

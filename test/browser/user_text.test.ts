@@ -17,7 +17,7 @@ void describe("markup in what users write", () => {
 
   const history = `/history?target=lab&problem=${CONV1}`;
   const search = `/search?q=${encodeURIComponent(MARKUP)}`;
-  for (const path of [
+  const paths = [
     "/",
     "/incidents",
     "/incidents/1",
@@ -27,14 +27,15 @@ void describe("markup in what users write", () => {
     "/compare",
     search,
     "/builds?target=lab&label=night-1",
-  ]) {
-    test(`stays text at ${path.split("?")[0]}`, () =>
-      visit(path, async (page) => {
-        await page.waitForLoadState("networkidle");
+  ];
+  test("stays text in every view", () =>
+    visit("/sign-in", async (page) => {
+      for (const path of paths) {
+        await page.goto(path, { waitUntil: "networkidle" });
         await shows(page.locator("main"), MARKUP);
-        assert.equal(await page.locator("#planted").count(), 0);
-      }));
-  }
+        assert.equal(await page.locator("#planted").count(), 0, path);
+      }
+    }));
 
   test("the content security policy admits only the server's own scripts", async () => {
     const policy = (await fetch(`${server.url}/incidents/1`)).headers.get("content-security-policy") ?? "";

@@ -2,7 +2,7 @@ import { render, type ComponentChildren } from "preact";
 import { useErrorBoundary } from "preact/hooks";
 import "uplot/dist/uPlot.min.css";
 import { asError } from "./api/client";
-import { pageLoader, useApi, useLoaded, whole } from "./api/resource";
+import { loadAll, useApi, useLoaded } from "./api/resource";
 import { TargetsContext } from "./api/targets";
 import type { Caller, TargetList } from "./api/types";
 import { startRouter, useAddress } from "./router";
@@ -53,10 +53,12 @@ function View({ path }: { path: string }) {
 
 function App() {
   const { pathname } = useAddress();
-  const targets = useLoaded(`targets at ${pathname}`, pageLoader<TargetList>("/targets?limit=1000", "targets", Infinity));
+  const targets = useLoaded(`targets at ${pathname}`, (signal) =>
+    loadAll<TargetList>("/targets?limit=1000", "targets", signal),
+  );
   return (
     <CallerContext.Provider value={useApi<Caller>("/whoami").data}>
-      <TargetsContext.Provider value={whole(targets)}>
+      <TargetsContext.Provider value={targets}>
         <Shell>
           <View key={pathname} path={pathname} />
         </Shell>

@@ -95,12 +95,15 @@ export const links = {
   incident: (id: number) => `/incidents/${id}`,
   run: (id: string, query: Query = {}): string => withQuery(`/runs/${encodeURIComponent(id)}`, query),
   runs: (target: string, suite?: string) => withQuery("/runs", { target, suite }),
-  result: (run: string, problem: string) => links.run(run, { q: problem, open: problem }),
+  result: (run: string, problem: string): string => links.run(run, { q: problem, open: problem }),
   history: (where: Where, problem: string) => withQuery("/history", { ...where, problem }),
   heatmap: (where: Where, suite: string, until?: string) => withQuery("/heatmap", { ...where, suite, until }),
+  /** A suite in the build of this run: its shards merged, if it has any. */
+  model: (run: string): string => links.run(run, { shards: "all" }),
+  night: (branch: string, target?: string) => withQuery("/", { target, branch }),
   builds: (target: string, branch?: string) => withQuery("/builds", { target, branch }),
   build: (target: string, label: string, { branch, date }: { branch?: string; date?: string } = {}) =>
-    withQuery("/builds", { target, label, branch: branch === "main" ? null : branch, date }),
+    withQuery("/builds", { target, label, branch, date }),
   branch: (name: string) => withQuery("/branch", { name }),
   compare: (base: string | null, head: string) => withQuery("/compare", { base, head }),
 };

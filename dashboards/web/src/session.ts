@@ -16,10 +16,14 @@ function covers(pattern: string, target: string): boolean {
   return new RegExp(`^${literals.join(".*")}$`).test(target);
 }
 
-export function useMayTriage(target: string): boolean {
-  const { roles = [], targets = [] } = useCaller() ?? {};
+export function mayTriage(caller: Caller | undefined, target: string): boolean {
+  const { roles = [], targets = [] } = caller ?? {};
   const hasRole = roles.some((role) => role === "triage" || role === "admin");
   return hasRole && (targets.length === 0 || targets.some((pattern) => covers(pattern, target)));
+}
+
+export function useMayTriage(target: string): boolean {
+  return mayTriage(useCaller(), target);
 }
 
 /** Keeps the token only once the server has accepted it. */

@@ -78,6 +78,13 @@ export function button(page: Page, name: string): Locator {
   return page.getByRole("button", { name, exact: true });
 }
 
+export async function signIn(page: Page, token: string): Promise<void> {
+  await page.getByLabel("Token").fill(token);
+  await button(page, "Sign in").click();
+}
+
+export const TOUCH = { hasTouch: true, isMobile: true, viewport: { width: 390, height: 900 } };
+
 /** How many colours a canvas holds: 1 if nothing is drawn. */
 export function colours(canvas: Locator): Promise<number> {
   return canvas.evaluate((element: HTMLCanvasElement) => {

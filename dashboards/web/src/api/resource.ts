@@ -65,18 +65,32 @@ export function useApi<T>(path: string | null): Resource<T> {
   return useLoaded(path, (signal) => request<T>(path ?? "", { signal }));
 }
 
-type ListField<T> = { [K in keyof T]: T[K] extends unknown[] ? K : never }[keyof T];
+type List<T> = { [K in keyof T]-?: NonNullable<T[K]> extends unknown[] ? K : never }[keyof T];
 
-export function pageLoader<T extends Paged>(path: string, list: ListField<T>, pages: number): Load<T> {
+/** The field of an answer that is paged, or several. */
+type ListField<T> = List<T> | List<T>[];
+
+function pageLoader<T extends Paged>(path: string, list: ListField<T>, pages: number): Load<T> {
   return async (signal, progress) => {
     let joined = await request<T>(path, { signal });
     if (pages > 1 && joined.next !== null) progress(joined);
     for (let page = 1; page < pages && joined.next !== null; page++) {
       const more = await request<T>(withQuery(path, { cursor: joined.next }), { signal });
-      joined = { ...joined, next: more.next, [list]: (joined[list] as unknown[]).concat(more[list]) };
+      joined = { ...joined, next: more.next };
+      for (const field of Array.isArray(list) ? list : [list])
+        joined = { ...joined, [field]: (joined[field] as unknown[] | undefined)?.concat(more[field]) };
     }
     return joined;
   };
+}
+
+/** The first `pages` pages of a list, for useLoaded. */
+export function loadPages<T extends Paged>(path: string, list: ListField<T>, pages: number, signal: AbortSignal) {
+  return pageLoader<T>(path, list, pages)(signal, () => undefined);
+}
+
+export function loadAll<T extends Paged>(path: string, list: ListField<T>, signal: AbortSignal): Promise<T> {
+  return loadPages(path, list, Infinity, signal);
 }
 
 export interface PagedResource<T> extends Resource<T> {

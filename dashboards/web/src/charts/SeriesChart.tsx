@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import uPlot from "uplot";
+import type uPlot from "uplot";
 import { useObserved } from "../observable";
 import { theme, themeReader } from "../theme";
 import { dateLabel, errorLabel, linearRange, logRange, ticks, timeLabel, type Range } from "./axes";
@@ -57,13 +57,13 @@ function axes(view: SeriesView, height: number): uPlot.Axis[] {
   return [dates, values];
 }
 
-function options(view: SeriesView, width: number, height: number): uPlot.Options {
+function options(UPlot: typeof uPlot, view: SeriesView, width: number, height: number): uPlot.Options {
   return {
     width,
     height,
     padding: [6, RIGHT, 0, 0],
     legend: { show: false },
-    tzDate: (time) => uPlot.tzDate(new Date(time * 1000), "Etc/UTC"),
+    tzDate: (time) => UPlot.tzDate(new Date(time * 1000), "Etc/UTC"),
     cursor: { show: false }, // uPlot's own knows only the mouse
     scales: { x: { range: view.dates }, y: { range: valueRange(view), distr: view.log ? 3 : 1 } },
     axes: axes(view, height),
@@ -72,22 +72,30 @@ function options(view: SeriesView, width: number, height: number): uPlot.Options
   };
 }
 
+/** uPlot sets up time zones as it loads, which views without a chart need not wait for. It is in the same bundle. */
+function useUPlot(): typeof uPlot | undefined {
+  const [loaded, setLoaded] = useState<{ default: typeof uPlot }>();
+  useLayoutEffect(() => void import("uplot").then(setLoaded), []);
+  return loaded?.default;
+}
+
 /** A mouse and a finger do the same: a drag zooms and a tap selects. A click right on a point opens it. */
 function Plot({ view, height, label, selected, on }: Props) {
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>();
   const width = useWidth(holder);
   const shownTheme = useObserved(theme);
+  const UPlot = useUPlot();
   const start = useRef<number>();
   const [dragged, setDragged] = useState<Range>();
 
   useLayoutEffect(() => {
-    if (!holder.current || width === 0) return;
+    if (!holder.current || width === 0 || !UPlot) return;
     const data: uPlot.AlignedData = [view.points.map((point) => point.at), view.points.map((point) => point.time_ms)];
-    const made = new uPlot(options(view, width, height), data, holder.current);
+    const made = new UPlot(options(UPlot, view, width, height), data, holder.current);
     plot.current = made;
     return () => made.destroy();
-  }, [view, width, height, shownTheme]);
+  }, [view, width, height, shownTheme, UPlot]);
 
   const [from, to] = view.dates;
   const perPixel = (to - from) / (width - LEFT - RIGHT);

@@ -1,20 +1,12 @@
 // A result's optional fields. The server hands them on as they were sent, so a malformed one counts as absent.
-import type { Kernel } from "../api/types";
+import type { Kernel, Output } from "../api/types";
 import { formatBytes, formatCount } from "./format";
-
-export interface Output {
-  name: string;
-  error: number | null;
-  status: "ok" | "wrong";
-  scale?: number;
-}
 
 export interface Pairing {
   ratio: number;
   interval: number[];
-  base_ms: number;
-  head_ms: number;
-  pairs: number;
+  base_ms?: number;
+  pairs?: number;
   library?: string;
 }
 
@@ -58,9 +50,8 @@ const isOutput = shaped<Output>({
 const isPairing = shaped<Pairing>({
   ratio: number,
   interval: numbers(2),
-  base_ms: number,
-  head_ms: number,
-  pairs: number,
+  base_ms: optional(number),
+  pairs: optional(number),
   library: optional(text),
 });
 

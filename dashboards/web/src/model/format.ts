@@ -5,10 +5,16 @@ export const ABSENT = "–";
 /** A change of time below this share is drawn as no change. The server's findings have thresholds of their own. */
 export const NOTABLE_CHANGE = 0.05;
 
-const integers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
-
+// Not Intl.NumberFormat, which is slow to set up.
 export function formatCount(count: number): string {
-  return integers.format(count);
+  return count.toFixed(0).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+let collator: Intl.Collator | undefined;
+
+/** Orders names as people do: layer2 before layer10. */
+export function byName(a: string, b: string): number {
+  return (collator ??= new Intl.Collator("en", { numeric: true })).compare(a, b);
 }
 
 export function plural(count: number, noun: string): string {
@@ -32,6 +38,11 @@ export function formatTime(ms: number | null | undefined): string {
   if (ms == null) return ABSENT;
   const unit = timeUnit(ms);
   return `${ms === 0 ? 0 : formatNumber(ms / unit.ms)} ${unit.name}`;
+}
+
+/** A step with no correct layer has no time. */
+export function formatStep(ms: number): string {
+  return formatTime(ms || null);
 }
 
 export function formatBytes(bytes: number): string {

@@ -1,5 +1,6 @@
 import type { Finding, IncidentDetail, Reading } from "../api/types";
 import { FIRST_COMMANDS, reproducers } from "./commands";
+import { answerOf, evidenceOf } from "./control";
 import { byGravity, kindOf, layersOf } from "./findings";
 import {
   ABSENT,
@@ -68,16 +69,18 @@ function fixedList(fixed: Finding[]): string {
 function facts(incident: IncidentDetail): string {
   const { commit_range: range, traits, notes, other_targets: others } = incident.explanation;
   const lines = [
-    `Target: ${incident.target}`,
+    `Target: ${incident.target}${incident.branch === "main" ? "" : `, branch ${incident.branch}`}`,
     `State: ${kindOf(incident)}, ${incident.withdrawn ? "withdrawn" : `${words(incident.state)}, ${incident.confidence}`}`,
     incident.first_bad && `Last good build: ${incident.last_good ?? "none"}; first bad build: ${incident.first_bad}`,
     ...incident.suites.map(
       ({ suite, cost_ms: cost }) => `Model ${suite}${cost > 0 ? `: ${formatDelta(cost)} per training step` : ""}`,
     ),
+    incident.control && `${answerOf(incident.control)} ${evidenceOf(incident.control, incident.findings)}`,
     range && `Commits: ${range.from}..${range.to}`,
     traits.length > 0 && `The affected layers have: ${traits.join("; ")}`,
     ...incident.explanation.kernel_changes.map((change) => `Kernels ${layersOf(change)}: ${change.change}`),
     ...others.map((other) => `${other.affected ? "Also" : "Not"} seen on ${other.target}`),
+    incident.twins.length > 0 && `Twins: incidents ${incident.twins.map(({ id }) => id).join(", ")}`,
     ...notes,
   ].flatMap((line) => (line ? [`- ${escaped(line)}`] : []));
   const commits = webAddress(range?.url);

@@ -12,6 +12,10 @@ export function isFault(status: Status): boolean {
   return status !== "ok" && status !== "unsupported" && status !== "out_of_memory";
 }
 
+export function faultsFirst<T>(rows: T[], statusOf: (row: T) => Status | undefined): T[] {
+  return [true, false].flatMap((fault) => rows.filter((row) => isFault(statusOf(row) ?? "ok") === fault));
+}
+
 /** For an order by change: a layer that is broken, or that worked and is gone, is worse than any ratio. */
 export function changeRank(
   ratio: number | null | undefined,
@@ -20,6 +24,10 @@ export function changeRank(
 ) {
   if (after && isFault(after.status)) return Infinity;
   return before?.status === "ok" && after?.status !== "ok" ? Number.MAX_VALUE : ratio;
+}
+
+export function kernelRemark(layer: Partial<ComparedLayer> | undefined): string | undefined {
+  return layer?.kernel_change && `Kernels: ${layer.kernel_change}`;
 }
 
 export function faultCount({ statuses }: RunSummary): number {
@@ -64,13 +72,22 @@ export function diagnosisFacts({ diagnosis }: Result): string[] {
   return facts;
 }
 
+/** Of a brief comparison's steady layers only the ratio is known. */
+export function everyLayer({ layers, steady = [] }: Comparison): Pick<ComparedLayer, "problem" | "ratio">[] {
+  return [...layers, ...steady];
+}
+
 /** Which layers a comparison's totals lack, such as "2 added, 1 not ok in one run or both"; empty if none. */
-export function leftOutOf({ layers }: Comparison): string {
+export function leftOutOf({ layers, suites }: Comparison): string {
   const count = (test: (layer: ComparedLayer) => boolean) => layers.filter(test).length;
   const parts = [
     [count(({ base }) => !base), "added"],
     [count(({ head }) => !head), "missing"],
     [count(({ base, head, ratio }) => !!base && !!head && ratio === null), "not ok in one run or both"],
   ] as const;
-  return parts.flatMap(([layerCount, why]) => (layerCount > 0 ? `${formatCount(layerCount)} ${why}` : [])).join(", ");
+  const unrun = suites.filter(({ head_run: run }) => run === null).length;
+  return [
+    ...parts.flatMap(([layerCount, why]) => (layerCount > 0 ? `${formatCount(layerCount)} ${why}` : [])),
+    ...(unrun > 0 ? [`${plural(unrun, "model")} that the head did not run`] : []),
+  ].join(", ");
 }

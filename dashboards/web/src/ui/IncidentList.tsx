@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import type { Incident } from "../api/types";
 import { kindOf } from "../model/findings";
 import { formatAge, formatCost, formatMoment, plural } from "../model/format";
+import { twinsText } from "../model/twins";
 import { links } from "../router";
 import { StateBadge, stateTone } from "./badges";
 import { Sentence } from "./Sentence";
@@ -35,6 +36,8 @@ export function IncidentCards({ incidents, first = Infinity }: { incidents: Inci
               <StateBadge of={incident} />
               <span class="dotted">
                 <b>{incident.target}</b>
+                {incident.branch !== "main" && <b>branch {incident.branch}</b>}
+                {twinsText(incident) && <b>{twinsText(incident)}</b>}
                 <span>{incident.suites.length > 1 ? plural(incident.suites.length, "model") : incident.suite}</span>
                 <span title={formatMoment(incident.date)}>{formatAge(incident.date)}</span>
                 {incident.note && <i>{incident.note}</i>}

@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { useFacts } from "../api/facts";
 import { matcher } from "../model/filter";
-import { describe, fullTitle, type Named } from "../model/problem";
+import { describe, fullTitle, hasFacts, type Named } from "../model/problem";
 import { useParam } from "../router";
 import { asOptions, ParamSwitch, ParamText, type Option } from "./controls";
 
@@ -20,19 +20,22 @@ export function LayerFilters({ children }: { children: ComponentChildren }) {
 }
 
 /**
- * `passes` takes a layer and what else its row shows. It lets all pass until the facts of `layers` are known, which
- * are fetched once a filter is set, or `alsoNeeded`.
+ * `passes` takes a layer and what else its row shows. The facts of `layers` are fetched once a filter is set, or
+ * `alsoNeeded`. Until then a layer without them fails a filter; if they cannot be had, it passes.
  */
 export function useLayerFilter(layers: Named[], alsoNeeded = false) {
   const [q, direction] = [useParam("q"), useParam("direction")];
   const { loading, error } = useFacts(q || direction || alsoNeeded ? layers.map(({ problem }) => problem) : []);
-  const known = !loading && !error;
   const passes = useMemo(() => {
     const matches = matcher(q);
-    return (layer: Named, shown: () => (string | undefined)[]) =>
-      !known ||
-      ((!direction || describe(layer).direction === direction) &&
-        matches(layer.problem, () => [fullTitle(layer), ...shown()]));
-  }, [q, direction, known]);
+    return (layer: Named, shown: () => (string | undefined)[]) => {
+      if (!q && !direction) return true;
+      if (!hasFacts(layer.problem)) return !loading;
+      return (
+        (!direction || describe(layer).direction === direction) &&
+        matches(layer.problem, () => [fullTitle(layer), ...shown()])
+      );
+    };
+  }, [q, direction, loading]);
   return { passes, loading, error };
 }

@@ -1,5 +1,5 @@
 import type { RunSummary } from "../api/types";
-import { formatMoment, formatTime, plural, shortCommit } from "../model/format";
+import { formatMoment, formatStep, plural, shortCommit } from "../model/format";
 import { notOkCount } from "../model/results";
 import { links } from "../router";
 import { RunBadges, StatusCounts } from "./badges";
@@ -38,7 +38,7 @@ const COLUMNS: Column<RunSummary>[] = [
     wide: true,
     cell: (run) => (
       <div class="layer">
-        {formatTime(run.total_ms)}
+        {formatStep(run.total_ms)}
         {notOkCount(run) > 0 && <small>without {plural(notOkCount(run), "layer")}</small>}
       </div>
     ),

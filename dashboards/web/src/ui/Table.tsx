@@ -1,7 +1,7 @@
 import { Fragment, type ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useFacts } from "../api/facts";
-import { formatCount } from "../model/format";
+import { byName, formatCount } from "../model/format";
 import { hasFacts } from "../model/problem";
 import { setQuery, useParam } from "../router";
 
@@ -28,15 +28,12 @@ interface Props<Row> {
 // Rows are drawn in batches as the reader scrolls, so 10,000 cost no more than 40 at first.
 const BATCH = 40;
 
-const collator = new Intl.Collator("en", { numeric: true });
-
 function sorted<Row>(rows: Row[], sortBy: Column<Row>["sortBy"], descending: boolean): Row[] {
   if (!sortBy) return rows;
   const keyed = rows.map((row) => ({ row, key: sortBy(row) }));
   keyed.sort(({ key: a }, { key: b }) => {
     if (a == null || b == null) return Number(a == null) - Number(b == null); // last, either way
-    const order =
-      typeof a === "string" ? collator.compare(a, String(b)) : Number(a > Number(b)) - Number(a < Number(b));
+    const order = typeof a === "string" ? byName(a, String(b)) : Number(a > Number(b)) - Number(a < Number(b));
     return descending ? -order : order;
   });
   return keyed.map(({ row }) => row);
@@ -101,7 +98,7 @@ export function Table<Row>({
   const [shown, setShown] = useState(first ?? BATCH);
   const drawn = ordered.slice(0, shown);
   const { loading } = useFacts(problem ? drawn.map(problem) : []);
-  if (rows.length === 0) return <p class="card muted">{empty}</p>;
+  if (rows.length === 0) return <p class="card muted">{busy ? "Searching…" : empty}</p>;
   return (
     <div class="card table" aria-busy={busy}>
       <table>

@@ -21,10 +21,10 @@ export function OutcomeBadge({ of }: { of: Outcome }) {
   return <Badge tone={of.tone}>{of.text}</Badge>;
 }
 
-export function BranchBadge({ branch }: { branch: string }) {
+export function BranchBadge({ branch, tracked }: { branch: string; tracked: boolean }) {
   if (branch === "main") return null;
   return (
-    <a href={links.branch(branch)}>
+    <a href={tracked ? links.night(branch) : links.branch(branch)}>
       <Badge>branch {branch}</Badge>
     </a>
   );
@@ -47,13 +47,17 @@ export function StatusCounts({ run }: { run: RunSummary }) {
   );
 }
 
-export function RunBadges({ run }: { run: RunSummary }) {
+export function RunBadges({ run, incomplete }: { run: RunSummary; incomplete?: boolean }) {
   return (
     <span class="cluster">
-      <OutcomeBadge of={runOutcome(run)} />
-      <BranchBadge branch={run.branch} />
+      <OutcomeBadge of={runOutcome(run, incomplete)} />
+      <BranchBadge branch={run.branch} tracked={run.tracked} />
       {run.retest && <Badge>retest</Badge>}
-      {run.partial && <Badge>partial</Badge>}
+      {run.shard ? (
+        <Badge>{`shard ${run.shard.index}/${run.shard.count}`}</Badge>
+      ) : (
+        run.partial && <Badge>partial</Badge>
+      )}
       {run.excluded && <Badge>excluded</Badge>}
     </span>
   );

@@ -1,6 +1,6 @@
 // Filters that keep their value in the address.
 import { useEffect, useRef, useState } from "preact/hooks";
-import { useTargets } from "../api/targets";
+import { branchesOf, defaultBranch, useTargets } from "../api/targets";
 import { setQuery, useParam } from "../router";
 
 export type Option = readonly [value: string, label: string];
@@ -88,6 +88,24 @@ export function ParamText({ label, param, hint }: { label: string; param: string
         onInput={(event) => setDraft(event.currentTarget.value)}
       />
     </label>
+  );
+}
+
+/** The branches with a history of their own, where there is a choice. `none` names what no choice shows. */
+export function BranchFilter({ target, none }: { target: string; none?: string }) {
+  const value = useParam("branch");
+  const targets = useTargets().data?.targets.filter(({ name }) => !target || name === target) ?? [];
+  const names = [...new Set(targets.flatMap(branchesOf))];
+  const [usual = "main", ...others] = new Set(targets.map(defaultBranch));
+  const unset = none ?? (others.length > 0 ? "Each target's default" : undefined);
+  if (names.length < 2 && (!value || value === usual)) return null;
+  return (
+    <Select
+      label="Branch"
+      value={value || (unset ? "" : usual)}
+      options={[...(unset ? [["", unset] as const] : []), ...asOptions(names)]}
+      onChange={(branch) => setQuery({ branch })}
+    />
   );
 }
 

@@ -4,9 +4,9 @@ import { withQuery } from "../router";
 import { useMayTriage } from "../session";
 import { InlineError } from "./states";
 
-export function RetireButton({ target, suite }: { target: string; suite: string }) {
+export function RetireButton({ target, suite, branch }: { target: string; suite: string; branch?: string }) {
   const overview = usePages<NightList>(
-    useMayTriage(target) ? withQuery("/night", { target }) : null,
+    useMayTriage(target) ? withQuery("/night", { target, branch }) : null,
     "suites",
     Infinity,
   );
@@ -18,7 +18,7 @@ export function RetireButton({ target, suite }: { target: string; suite: string 
       <button
         disabled={busy}
         title="A retired suite keeps its history and is never late."
-        onClick={() => void patch(withQuery("/suites", { target, suite }), { retired: !retired })}
+        onClick={() => void patch(withQuery("/suites", { target, suite, branch }), { retired: !retired })}
       >
         {retired ? "Bring the suite back" : "Retire the suite"}
       </button>

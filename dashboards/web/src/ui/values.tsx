@@ -8,7 +8,7 @@ import { StatusBadge } from "./badges";
 
 export const Absent = () => <span class="muted">{ABSENT}</span>;
 
-export function LayerLink({ of, where }: { of: Named & { count?: number }; where: Where }) {
+export function LayerLink({ of, where, note }: { of: Named & { count?: number }; where: Where; note?: string }) {
   const { name, direction, details } = describe(of);
   return (
     <div class="layer">
@@ -18,6 +18,7 @@ export function LayerLink({ of, where }: { of: Named & { count?: number }; where
       <small>
         {details}
         {(of.count ?? 1) > 1 && ` · used ${of.count}×`}
+        {note && ` · ${note}`}
       </small>
     </div>
   );

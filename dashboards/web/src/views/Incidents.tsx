@@ -2,7 +2,7 @@ import { usePages } from "../api/resource";
 import type { IncidentList } from "../api/types";
 import { UNRESOLVED } from "../model/findings";
 import { useParam, withQuery } from "../router";
-import { ParamSelect, ParamSwitch, TargetFilter, type Option } from "../ui/controls";
+import { BranchFilter, ParamSelect, ParamSwitch, TargetFilter, type Option } from "../ui/controls";
 import { IncidentCards } from "../ui/IncidentList";
 import { PageHead } from "../ui/layout";
 import { Loaded, LoadMore } from "../ui/states";
@@ -24,13 +24,19 @@ const ORDERS: Option[] = [
 
 export function IncidentsView() {
   const state = useParam("state", UNRESOLVED);
-  const query = { target: useParam("target"), order: useParam("order"), state: state === "all" ? null : state };
+  const query = {
+    target: useParam("target"),
+    branch: useParam("branch"),
+    order: useParam("order"),
+    state: state === "all" ? null : state,
+  };
   const list = usePages<IncidentList>(withQuery("/incidents", query), "incidents");
   return (
     <>
       <PageHead title="Incidents" />
       <div class="filters">
         <TargetFilter />
+        <BranchFilter target={query.target} none="All branches" />
         <ParamSelect label="State" param="state" options={STATES} />
         <ParamSwitch label="First" param="order" options={ORDERS} />
       </div>

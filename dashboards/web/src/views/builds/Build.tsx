@@ -2,7 +2,7 @@ import { usePages } from "../../api/resource";
 import type { BuildList, BuildSummary, IncidentList, RunList } from "../../api/types";
 import { byGravity, isUnresolved } from "../../model/findings";
 import { formatMoment, plural } from "../../model/format";
-import { buildOutcome } from "../../model/outcome";
+import { buildOutcome, missingShards } from "../../model/outcome";
 import { links, withQuery } from "../../router";
 import { BranchBadge, OutcomeBadge } from "../../ui/badges";
 import { IncidentCards } from "../../ui/IncidentList";
@@ -12,13 +12,21 @@ import { InlineError, Loaded, LoadMore, NotFound } from "../../ui/states";
 import { Table } from "../../ui/Table";
 import { suiteColumns, worstFirst } from "./suiteColumns";
 
+const MODELS_SHOWN = 20;
+
 interface Props {
   target: string;
   branch: string;
+  tracked: boolean;
 }
 
-function Incidents({ target, build }: { target: string; build: BuildSummary }) {
-  const list = usePages<IncidentList>(withQuery("/incidents", { target, limit: 500 }), "incidents", Infinity);
+/** A list of builds does not name the branch that a pull request was judged against. */
+export function baseOf(tracked: boolean): string | undefined {
+  return tracked ? undefined : "its base";
+}
+
+function Incidents({ target, branch, build }: Props & { build: BuildSummary }) {
+  const list = usePages<IncidentList>(withQuery("/incidents", { target, branch, limit: 500 }), "incidents", Infinity);
   const all = [...(list.data?.incidents ?? [])].sort(byGravity);
   const began = all.filter((one) => one.first_bad === build.label);
   const earlier = all.filter(
@@ -58,39 +66,60 @@ function Runs({ target, branch, label }: Props & { label: string }) {
   );
 }
 
-function Build({ target, branch, build }: Props & { build: BuildSummary }) {
+function Build({ build, ...line }: Props & { build: BuildSummary }) {
+  const { target, branch, tracked } = line;
+  const missing = missingShards(build.suites);
   const above = (
     <>
-      <OutcomeBadge of={buildOutcome(build, build.suites, branch)} />
-      <BranchBadge branch={branch} />
+      <OutcomeBadge of={buildOutcome(build, build.suites, baseOf(tracked))} />
+      <BranchBadge branch={branch} tracked={tracked} />
       <span class="dotted">
-        <a href={links.builds(target)}>{target}</a>
+        <a href={links.builds(target, branch)}>{target}</a>
         <span>{formatMoment(build.date)}</span>
         <span>{plural(build.suites.length, "model")}</span>
       </span>
     </>
   );
+  const compare = (
+    <a
+      class="button"
+      href={withQuery("/compare", { head_target: target, head_build: build.label, head_branch: branch })}
+    >
+      Compare
+    </a>
+  );
   return (
     <>
-      <PageHead title={`Build ${build.label}`} above={above} />
-      {branch === "main" && <Incidents target={target} build={build} />}
+      <PageHead title={`Build ${build.label}`} above={above} actions={compare} />
+      {missing && (
+        <p class="card caveat" role="status">
+          This build lacks {missing}, so not all of its layers were checked.
+        </p>
+      )}
+      {tracked && <Incidents {...line} build={build} />}
       <Section title="Models">
-        <Table columns={suiteColumns(branch)} rows={worstFirst(build.suites)} rowKey={(row) => row.suite} />
+        <Table
+          first={MODELS_SHOWN}
+          columns={suiteColumns(baseOf(tracked))}
+          rows={worstFirst(build.suites)}
+          rowKey={(row) => row.suite}
+        />
       </Section>
-      <Runs target={target} branch={branch} label={build.label} />
+      <Runs {...line} label={build.label} />
     </>
   );
 }
 
 /** A label may stay for several nights; `date` picks the build that began last before it. */
-export function BuildView({ target, branch, label, date }: Props & { label: string; date: string }) {
+export function BuildView({ label, date, ...line }: Props & { label: string; date: string }) {
+  const { target, branch } = line;
   const list = usePages<BuildList>(withQuery("/builds", { target, branch, label }), "builds", date ? Infinity : 1);
   return (
     <Loaded from={list}>
       {({ builds }) => {
         const build = builds.find((one) => !date || Date.parse(one.date) <= Date.parse(date)) ?? builds.at(-1);
         if (!build) return <NotFound detail={`${target} has no build ${label} on ${branch}.`} />;
-        return <Build target={target} branch={branch} build={build} />;
+        return <Build {...line} build={build} />;
       }}
     </Loaded>
   );

@@ -1,17 +1,17 @@
 import { usePages } from "../../api/resource";
-import { useTargets } from "../../api/targets";
+import { useBranch, useTargets } from "../../api/targets";
 import type { BuildList, BuildSummary, BuildSuite } from "../../api/types";
 import { Sparkline } from "../../charts/Sparkline";
 import { formatCount, formatMoment } from "../../model/format";
 import { buildOutcome, ratioOf, trendOf } from "../../model/outcome";
 import { links, setQuery, useParam, withQuery } from "../../router";
 import { OutcomeBadge } from "../../ui/badges";
-import { asOptions, Select } from "../../ui/controls";
+import { asOptions, BranchFilter, Select } from "../../ui/controls";
 import { PageHead, Section } from "../../ui/layout";
 import { Loaded, LoadMore, NoRuns } from "../../ui/states";
 import { Table, type Column } from "../../ui/Table";
 import { Change } from "../../ui/values";
-import { BuildView } from "./Build";
+import { baseOf, BuildView } from "./Build";
 import { suiteColumns, worstFirst } from "./suiteColumns";
 
 const TREND_BUILDS = 30;
@@ -25,7 +25,7 @@ function WorstChange({ suites }: { suites: BuildSuite[] }) {
   );
 }
 
-function buildColumns(target: string, branch: string): Column<BuildSummary>[] {
+function buildColumns(target: string, branch: string, tracked: boolean): Column<BuildSummary>[] {
   return [
     {
       name: "build",
@@ -40,14 +40,14 @@ function buildColumns(target: string, branch: string): Column<BuildSummary>[] {
     {
       name: "outcome",
       label: "Verdict",
-      cell: (build) => <OutcomeBadge of={buildOutcome(build, build.suites, branch)} />,
+      cell: (build) => <OutcomeBadge of={buildOutcome(build, build.suites, baseOf(tracked))} />,
     },
     { name: "models", label: "Models", numeric: true, wide: true, cell: ({ suites }) => formatCount(suites.length) },
     { name: "worst", label: "Worst change", numeric: true, cell: ({ suites }) => <WorstChange suites={suites} /> },
   ];
 }
 
-function Trends({ target, builds }: { target: string; builds: BuildSummary[] }) {
+function Trends({ target, branch, builds }: { target: string; branch: string; builds: BuildSummary[] }) {
   const entries = new Map<string, BuildSuite[]>();
   for (const entry of builds.slice(0, TREND_BUILDS).flatMap(({ suites }) => suites)) {
     entries.set(entry.suite, [...(entries.get(entry.suite) ?? []), entry]);
@@ -61,43 +61,45 @@ function Trends({ target, builds }: { target: string; builds: BuildSummary[] }) 
     wide: true,
     sortBy: overall,
     cell: (row) => (
-      <a class="trend" href={links.heatmap({ target }, row.suite)} title="Open the heat map">
+      <a class="trend" href={links.heatmap({ target, branch }, row.suite)} title="Open the heat map">
         <Sparkline times={row.times} />
         <Change ratio={overall(row)} />
       </a>
     ),
   };
-  return (
-    <Table columns={[...suiteColumns("main"), trend]} rows={worstFirst(rows)} rowKey={(row) => row.suite} first={8} />
-  );
+  return <Table columns={[...suiteColumns(), trend]} rows={worstFirst(rows)} rowKey={(row) => row.suite} first={8} />;
 }
 
-function TargetBuilds({ target, branch, names }: { target: string; branch: string; names: string[] }) {
+function TargetBuilds({ target, names }: { target: string; names: string[] }) {
+  const { name: branch = "main", tracked } = useBranch(target);
   const list = usePages<BuildList>(withQuery("/builds", { target, branch, limit: TREND_BUILDS }), "builds");
   return (
     <>
       <PageHead
         title={branch === "main" ? "Builds" : `Builds of ${branch}`}
         actions={
-          <Select
-            label="Target"
-            value={target}
-            options={asOptions(names)}
-            onChange={(next) => setQuery({ target: next })}
-          />
+          <>
+            <Select
+              label="Target"
+              value={target}
+              options={asOptions(names)}
+              onChange={(next) => setQuery({ target: next })}
+            />
+            <BranchFilter target={target} />
+          </>
         }
       />
       <Loaded from={list}>
         {({ builds }) => (
           <>
-            {branch === "main" && builds.length > 0 && (
+            {tracked && builds.length > 0 && (
               <Section title="Models now">
-                <Trends target={target} builds={builds} />
+                <Trends target={target} branch={branch} builds={builds} />
               </Section>
             )}
             <Section title="Newest first">
               <Table
-                columns={buildColumns(target, branch)}
+                columns={buildColumns(target, branch, tracked)}
                 rows={builds}
                 rowKey={({ label, date }) => `${label}\n${date}`}
                 empty={`${target} has no build on ${branch}.`}
@@ -112,19 +114,14 @@ function TargetBuilds({ target, branch, names }: { target: string; branch: strin
 }
 
 export function BuildsView() {
-  const [target, branch, label, date] = [
-    useParam("target"),
-    useParam("branch", "main"),
-    useParam("label"),
-    useParam("date"),
-  ];
-  const known = useTargets();
-  if (target && label) return <BuildView target={target} branch={branch} label={label} date={date} />;
+  const [target, label, date] = [useParam("target"), useParam("label"), useParam("date")];
+  const { name: branch = "main", tracked } = useBranch(target);
   return (
-    <Loaded from={known}>
+    <Loaded from={useTargets()}>
       {({ targets }) => {
+        if (target && label) return <BuildView {...{ target, branch, tracked, label, date }} />;
         const names = targets.map(({ name }) => name);
-        return names[0] ? <TargetBuilds target={target || names[0]} branch={branch} names={names} /> : <NoRuns />;
+        return names[0] ? <TargetBuilds target={target || names[0]} names={names} /> : <NoRuns />;
       }}
     </Loaded>
   );

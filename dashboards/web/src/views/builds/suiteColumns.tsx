@@ -1,5 +1,5 @@
 import type { BuildSuite } from "../../api/types";
-import { formatTime, plural } from "../../model/format";
+import { formatStep, plural } from "../../model/format";
 import { buildOutcome, ratioOf, rankOf } from "../../model/outcome";
 import { links } from "../../router";
 import { OutcomeBadge } from "../../ui/badges";
@@ -12,15 +12,15 @@ export function worstFirst<Row extends BuildSuite>(suites: Row[]): Row[] {
   return [...suites].sort((a, b) => rank(a) - rank(b));
 }
 
-/** A model in one build, with its shards and reruns merged. */
-export const suiteColumns = (branch: string): Column<BuildSuite>[] => [
+/** A model in one build, with its shards and reruns merged. `base` is a pull request's. */
+export const suiteColumns = (base?: string): Column<BuildSuite>[] => [
   {
     name: "suite",
     label: "Model",
     sortBy: (row) => row.suite,
     cell: (row) => (
       <div class="layer">
-        <a href={links.run(row.run)}>{row.suite}</a>
+        <a href={links.model(row.run)}>{row.suite}</a>
       </div>
     ),
   },
@@ -28,17 +28,17 @@ export const suiteColumns = (branch: string): Column<BuildSuite>[] => [
     name: "verdict",
     label: "Verdict",
     sortBy: rank,
-    cell: (row) => <OutcomeBadge of={buildOutcome(row, [row], branch)} />,
+    cell: (row) => <OutcomeBadge of={buildOutcome(row, [row], base)} />,
   },
   {
     name: "step",
     label: "Step time",
-    wide: branch !== "main", // a phone needs the room for the baseline
+    wide: base !== undefined, // a phone needs the room for the baseline
     numeric: true,
     sortBy: (row) => row.step_ms,
     cell: (row) => (
       <>
-        {formatTime(row.step_ms)}
+        {formatStep(row.step_ms)}
         {row.failed > 0 && <small class="caveat">without {plural(row.failed, "layer")}</small>}
         {!row.complete && <small class="caveat">incomplete</small>}
       </>

@@ -1,28 +1,32 @@
 import { hasStatus } from "../../api/client";
-import { useApi, usePages, whole } from "../../api/resource";
-import { useTargets } from "../../api/targets";
-import type { ComparedLayer, Comparison, RunList, RunSummary, TargetList } from "../../api/types";
+import { usePages, whole } from "../../api/resource";
+import { useTarget, useTargets } from "../../api/targets";
+import type { ComparedLayer, Comparison, RunSummary } from "../../api/types";
 import { RatioBar } from "../../charts/RatioBar";
-import { formatCount, formatDay, formatDelta, formatTime, plural } from "../../model/format";
-import { leftOutOf } from "../../model/results";
+import { formatCount, formatDelta, formatTime, plural } from "../../model/format";
+import { everyLayer, leftOutOf } from "../../model/results";
 import { links, setQuery, useAddress, withQuery } from "../../router";
 import { Badge } from "../../ui/badges";
-import { asOptions, Select, type Option } from "../../ui/controls";
+import { asOptions, Select } from "../../ui/controls";
 import { EnvironmentChanges, environmentChanges } from "../../ui/EnvironmentChanges";
 import { PageHead, Stat } from "../../ui/layout";
 import { Loaded, NoRuns, Notice } from "../../ui/states";
 import { Change } from "../../ui/values";
-import { ComparedLayers, solverChanged, statusChanged, type Side } from "./ComparedLayers";
+import { ComparedLayers, solverChanged, statusChanged } from "./ComparedLayers";
+import { ComparedSuites } from "./ComparedSuites";
+import { bothSides, coversBuilds, SELECTORS, type Selection } from "./selection";
+import { SidePicker } from "./SidePicker";
 
-type Targets = TargetList["targets"];
-type Selection = Record<string, string | null | undefined>;
+// Parameters of the address. Without them a brief answer will do, which is a fifth of the size.
+const NEED_EVERY_LAYER = ["all", "q", "direction", "show", "sort"];
 
-const SELECTORS = ["base", "head", "base_target", "head_target", "base_build", "head_build", "target", "suite"];
-
-function SideNote({ run }: { run: RunSummary }) {
+function SideNote({ run, whole }: { run: RunSummary; whole: boolean }) {
   return (
     <>
-      <a href={links.run(run.id)}>build {run.build.label}</a> {run.excluded && <Badge tone="warn">excluded</Badge>}{" "}
+      <a href={whole ? links.build(run.target, run.build.label, { branch: run.branch }) : links.model(run.id)}>
+        build {run.build.label}
+      </a>
+      {run.branch !== "main" && ` of ${run.branch}`} {run.excluded && <Badge tone="warn">excluded</Badge>}{" "}
       {run.partial && <Badge>partial</Badge>}
     </>
   );
@@ -30,23 +34,31 @@ function SideNote({ run }: { run: RunSummary }) {
 
 function Totals({ comparison }: { comparison: Comparison }) {
   const { base, head, base_ms, head_ms, layers } = comparison;
+  const models = comparison.suites.length;
+  const timed = comparison.suites.filter((suite) => suite.base_ms !== null).length;
   const changes = environmentChanges(base.environment, head.environment);
   const count = (test: (layer: ComparedLayer) => boolean) => formatCount(layers.filter(test).length);
-  const among = `of ${plural(layers.length, "layer")}`;
+  const all = everyLayer(comparison);
+  const ratios = all.flatMap(({ ratio }) => ratio ?? []);
+  const among = `of ${plural(all.length, "layer")}`;
   const leftOut = leftOutOf(comparison);
   return (
     <>
       <div class="card stack">
         <dl class="stats">
-          <Stat label="Base" note={<SideNote run={base} />}>
+          <Stat label="Base" note={<SideNote run={base} whole={models > 1} />}>
             {formatTime(base_ms)}
           </Stat>
-          <Stat label="Head" note={<SideNote run={head} />}>
+          <Stat label="Head" note={<SideNote run={head} whole={models > 1} />}>
             {formatTime(head_ms)}
           </Stat>
           <Stat
             label="Change"
-            note={base_ms > 0 ? `${formatDelta(head_ms - base_ms)} per step` : "no layer is ok in both"}
+            note={
+              base_ms > 0
+                ? `${formatDelta(head_ms - base_ms)} ${timed > 1 ? `over the steps of ${timed} models` : "per step"}`
+                : "no layer is ok in both"
+            }
           >
             <Change ratio={base_ms > 0 ? head_ms / base_ms : null} />
           </Stat>
@@ -59,11 +71,10 @@ function Totals({ comparison }: { comparison: Comparison }) {
         </dl>
         {leftOut && (
           <p class="caveat">
-            The totals cover the {count(({ ratio }) => ratio !== null)} {among} that are ok in both runs. Left out:{" "}
-            {leftOut}.
+            The totals cover the {formatCount(ratios.length)} {among} that are ok on both sides. Left out: {leftOut}.
           </p>
         )}
-        <RatioBar ratios={layers.flatMap(({ ratio }) => ratio ?? [])} />
+        <RatioBar ratios={ratios} />
       </div>
       {changes.length > 0 && (
         <details>
@@ -75,83 +86,54 @@ function Totals({ comparison }: { comparison: Comparison }) {
   );
 }
 
-function runOption(run: RunSummary): Option {
-  const branch = run.branch === "main" ? "" : ` · ${run.branch}`;
-  return [
-    run.id,
-    `${run.build.label} · ${formatDay(run.build.date)} · ${run.suite}${branch}${run.partial ? " (partial)" : ""}${run.excluded ? " (excluded)" : ""}`,
-  ];
-}
-
-/** Sets one side by run or by target. The other side is pinned to the run that it shows. */
-function SidePicker({
-  side,
-  shown,
-  targets,
-  asked,
-}: {
-  side: Side;
-  shown?: Comparison;
-  targets: Targets;
-  asked: Selection;
-}) {
-  const other = side === "base" ? "head" : "base";
-  const run = shown?.[side];
-  const target = run?.target ?? asked[`${side}_target`] ?? asked["target"] ?? "";
-  const listed = useApi<RunList>(target ? withQuery("/runs", { target, limit: 200 }) : null).data?.runs ?? [];
-  const runs = !run || listed.some(({ id }) => id === run.id) ? listed : [run, ...listed];
-
-  function choose(id: string | null, name: string | null) {
-    const suite = shown?.[other].suite;
-    const shared = targets.some((known) => known.name === name && suite && known.suites.includes(suite));
-    const pinned = shown
-      ? { ...Object.fromEntries(SELECTORS.map((key) => [key, null])), [other]: shown[other].id }
-      : asked;
-    setQuery({ ...pinned, [side]: id, [`${side}_target`]: name, suite: shared ? suite : null });
-  }
-
-  const label = side === "base" ? "Base" : "Head";
-  const names = asOptions(targets.map(({ name }) => name));
+function SuitePicker({ shown, asked }: { shown: Comparison; asked: Selection }) {
+  const suites = useTarget(shown.head.target)?.suites ?? [];
+  if (suites.length < 2) return null;
   return (
-    <div class="filters">
-      <Select label={`${label} target`} value={target} options={names} onChange={(name) => choose(null, name)} />
-      <Select
-        label={`${label} run`}
-        value={run?.id ?? ""}
-        options={runs.map(runOption)}
-        onChange={(id) => choose(id, null)}
-      />
-    </div>
+    <Select
+      label="Suite"
+      value={coversBuilds(asked) ? "" : shown.head.suite}
+      options={[["", "All suites"], ...asOptions(suites)]}
+      onChange={(suite) => setQuery({ ...bothSides(shown, true), suite })}
+    />
   );
 }
 
 export function CompareView() {
   const known = useTargets();
-  const targets = known.data?.targets ?? [];
   const { searchParams } = useAddress();
   const asked: Selection = Object.fromEntries(SELECTORS.map((name) => [name, searchParams.get(name)]));
-  if (!asked["head"] && !asked["head_target"]) asked["target"] ??= targets[0]?.name;
+  if (!asked["head"] && !asked["head_target"]) asked["target"] ??= known.data?.targets[0]?.name;
   const named = asked["head"] ?? asked["head_target"] ?? asked["target"];
-  const comparison = usePages<Comparison>(named ? withQuery("/compare", asked) : null, "layers", Infinity);
+  const brief = NEED_EVERY_LAYER.some((name) => searchParams.has(name)) ? null : "true";
+  const path = named ? withQuery("/compare", { ...asked, brief }) : null;
+  const comparison = usePages<Comparison>(path, ["layers", "steady"], Infinity);
   if (!named) return <Loaded from={known}>{() => <NoRuns />}</Loaded>;
   const shown = comparison.data;
-  const swap = shown && (
-    <a class="button" href={links.compare(shown.head.id, shown.base.id)}>
-      ⇄ Swap
-    </a>
+  const actions = shown && (
+    <>
+      <SuitePicker shown={shown} asked={asked} />
+      <a
+        class="button"
+        href={withQuery("/compare", bothSides({ base: shown.head, head: shown.base }, coversBuilds(asked)))}
+      >
+        ⇄ Swap
+      </a>
+    </>
   );
   return (
     <>
-      <PageHead title="Compare" actions={swap} />
+      <PageHead title="Compare" actions={actions} />
       <div class="halves">
-        <SidePicker side="base" shown={shown} targets={targets} asked={asked} />
-        <SidePicker side="head" shown={shown} targets={targets} asked={asked} />
+        <SidePicker side="base" shown={shown} asked={asked} />
+        <SidePicker side="head" shown={shown} asked={asked} />
       </div>
       {!hasStatus(comparison.error, 404) ? (
         <Loaded from={whole(comparison)}>
           {(data) => (
             <>
               <Totals comparison={data} />
+              <ComparedSuites comparison={data} />
               <ComparedLayers comparison={data} />
             </>
           )}

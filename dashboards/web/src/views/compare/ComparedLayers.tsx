@@ -1,16 +1,15 @@
 import { useMemo } from "preact/hooks";
 import type { ComparedLayer, Comparison } from "../../api/types";
-import { formatDelta, formatPercent, NOTABLE_CHANGE } from "../../model/format";
+import { formatDelta, formatPercent, NOTABLE_CHANGE, plural } from "../../model/format";
 import { placeOfRun } from "../../model/place";
-import { changeRank } from "../../model/results";
-import { useParam } from "../../router";
+import { changeRank, faultsFirst, kernelRemark } from "../../model/results";
+import { setQuery, useParam } from "../../router";
 import { ParamSwitch, type Option } from "../../ui/controls";
 import { LayerFilters, useLayerFilter } from "../../ui/LayerFilters";
 import { InlineError } from "../../ui/states";
 import { Table, type Column } from "../../ui/Table";
 import { Absent, Change, LayerLink, SolverChange, TimeOrStatus } from "../../ui/values";
-
-export type Side = "base" | "head";
+import type { Side } from "./selection";
 
 const SHOW: Option[] = [
   ["", "All"],
@@ -42,7 +41,7 @@ function Share({ layer, largest }: { layer: ComparedLayer; largest: number }) {
   );
 }
 
-function columns({ base, head, layers }: Comparison): Column<ComparedLayer>[] {
+function columns({ base, head, layers, suites }: Comparison): Column<ComparedLayer>[] {
   const largest = layers.reduce((most, { share }) => Math.max(most, Math.abs(share ?? 0)), Number.MIN_VALUE);
   const time = (side: Side, label: string): Column<ComparedLayer> => ({
     name: side,
@@ -57,7 +56,13 @@ function columns({ base, head, layers }: Comparison): Column<ComparedLayer>[] {
       name: "layer",
       label: "Layer",
       sortBy: (row) => row.layer ?? row.problem,
-      cell: (row) => <LayerLink of={row} where={placeOfRun(row.head ? head : base)} />,
+      cell: (row) => (
+        <LayerLink
+          of={row}
+          where={placeOfRun(row.head ? head : base)}
+          note={suites.length > 1 ? row.suite : undefined}
+        />
+      ),
     },
     time("base", "Base"),
     time("head", "Head"),
@@ -94,12 +99,16 @@ function columns({ base, head, layers }: Comparison): Column<ComparedLayer>[] {
 
 export function ComparedLayers({ comparison }: { comparison: Comparison }) {
   const show = useParam("show");
+  const steady = comparison.steady?.length ?? 0;
   const { passes, loading, error } = useLayerFilter(comparison.layers);
   const shownColumns = useMemo(() => columns(comparison), [comparison]);
   const rows = useMemo(() => {
     const changed = TESTS.get(show) ?? (() => true);
+    const many = comparison.suites.length > 1;
     const solvers = ({ base, head }: ComparedLayer) => [base, head].flatMap((r) => [r?.solver?.id, r?.solver?.name]);
-    return comparison.layers.filter((row) => changed(row) && passes(row, () => solvers(row)));
+    return faultsFirst(comparison.layers, ({ head }) => head?.status).filter(
+      (row) => changed(row) && passes(row, () => [...solvers(row), many ? row.suite : undefined]),
+    );
   }, [comparison, passes, show]);
   return (
     <>
@@ -110,10 +119,16 @@ export function ComparedLayers({ comparison }: { comparison: Comparison }) {
       <Table
         columns={shownColumns}
         rows={rows}
-        rowKey={(row) => row.problem}
+        rowKey={(row) => `${row.suite}\n${row.problem}`}
+        below={kernelRemark}
         problem={(row) => row.problem}
         busy={loading}
       />
+      {steady > 0 && (
+        <button class="more" onClick={() => setQuery({ all: 1 }, "replace")}>
+          Add {plural(steady, "layer")} with smaller changes of time alone
+        </button>
+      )}
     </>
   );
 }

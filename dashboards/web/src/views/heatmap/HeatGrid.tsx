@@ -9,14 +9,14 @@ import { nextChange, type HeatRow, type Place } from "../../model/heat";
 import { nightIn } from "../../model/place";
 import { describe, title } from "../../model/problem";
 import { useObserved } from "../../observable";
-import { links, usePlace } from "../../router";
+import { links, usePlace, type Where } from "../../router";
 import { theme } from "../../theme";
 import { StatusBadge } from "../../ui/badges";
 import { MoreRows } from "../../ui/Table";
 import { Change } from "../../ui/values";
 
 interface Props {
-  target: string;
+  where: Where;
   runs: Heatmap["runs"];
   rows: HeatRow[];
   bySolver: boolean;
@@ -69,7 +69,7 @@ function Dates({ runs, width }: { runs: Heatmap["runs"]; width: number }) {
             <a
               key={run.run}
               tabIndex={-1}
-              href={links.run(run.run)}
+              href={links.model(run.run)}
               style={{ left: `${(100 * night) / runs.length}%` }}
             >
               {dateLabel(seconds(run.date), step)}
@@ -81,13 +81,13 @@ function Dates({ runs, width }: { runs: Heatmap["runs"]; width: number }) {
 }
 
 // The grid is one stop for the Tab key, so its names and dates are none.
-function Names({ target, rows }: Pick<Props, "target" | "rows">) {
+function Names({ target, branch, rows }: Where & Pick<Props, "rows">) {
   return (
     <div class="heat-names">
       {rows.map((row) => {
         const { name, direction, details } = describe(row);
         return (
-          <a key={row.problem} tabIndex={-1} href={links.history({ target }, row.problem)} title={row.problem}>
+          <a key={row.problem} tabIndex={-1} href={links.history({ target, branch }, row.problem)} title={row.problem}>
             <span>
               {name} {!row.layer && <span class="muted">{details}</span>}
             </span>
@@ -116,7 +116,8 @@ function placeAfter(key: string, [row, night]: Place, { rows, bySolver }: Props)
 }
 
 export function HeatGrid(props: Props) {
-  const { target, runs, rows, bySolver } = props;
+  const { runs, rows, bySolver } = props;
+  const { target, branch } = props.where;
   const cells = useRef<HTMLDivElement>(null);
   const cursor = useRef<HTMLElement>(null);
   const width = useWidth(cells);
@@ -131,7 +132,7 @@ export function HeatGrid(props: Props) {
   const tileCount = Math.max(asked, Math.ceil((keptRow + 1) / TILE_ROWS));
   const shown = useMemo(() => rows.slice(0, tileCount * TILE_ROWS), [rows, tileCount]);
   const styles = useMemo(() => (bySolver ? stylesOf(shown) : null), [shown, bySolver]);
-  const names = useMemo(() => <Names target={target} rows={shown} />, [target, shown]);
+  const names = useMemo(() => <Names target={target} branch={branch} rows={shown} />, [target, branch, shown]);
   const tiles = useMemo(
     () =>
       Array.from({ length: Math.ceil(shown.length / TILE_ROWS) }, (_, i) =>
@@ -152,7 +153,7 @@ export function HeatGrid(props: Props) {
   const named = ([toRow, toNight]: Place) => ({ row: rows[toRow]?.problem ?? "", at: runs[toNight]?.run ?? "" });
   function open(cell: Place) {
     const { row: key, at: run } = named(cell);
-    if (key) place.leave(named(cell), links.history({ target, at: run, date: runs[cell[1]]?.date }, key));
+    if (key) place.leave(named(cell), links.history({ target, branch, at: run, date: runs[cell[1]]?.date }, key));
   }
   function press(event: KeyboardEvent) {
     if (event.altKey || event.ctrlKey || event.metaKey) return;

@@ -1,12 +1,12 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { usePages } from "../../api/resource";
-import { useTargets } from "../../api/targets";
+import { useTarget, useTargets } from "../../api/targets";
 import type { Heatmap, TargetList } from "../../api/types";
 import { formatMoment, plural } from "../../model/format";
 import { BANDS, interest, withRatios } from "../../model/heat";
 import { links, setQuery, useParam, withQuery } from "../../router";
-import { asOptions, ParamSelect, ParamSwitch, ParamText, Select, type Option } from "../../ui/controls";
+import { asOptions, BranchFilter, ParamSelect, ParamSwitch, ParamText, Select, type Option } from "../../ui/controls";
 import { PageHead } from "../../ui/layout";
 import { Loaded, LoadMore, NoRuns } from "../../ui/states";
 import { RetireButton } from "../../ui/suite";
@@ -46,14 +46,15 @@ function Legend({ bySolver }: { bySolver: boolean }) {
 
 function Grid({ target, map, more }: { target: string; map: Heatmap; more: ComponentChildren }) {
   const bySolver = useParam("colour") === "solver";
+  const branch = useParam("branch");
   const byChange = useParam("order") !== "model";
   const rows = useMemo(() => {
     const all = map.rows.map(withRatios);
     const ranked = all.map((row) => ({ row, rank: byChange ? interest(row) : 0 }));
     return ranked.sort((a, b) => b.rank - a.rank).map(({ row }) => row);
   }, [map, byChange]);
-  if (map.runs.length === 0) return <p class="card muted">This suite has no complete run on main.</p>;
-  if (rows.length === 0) return <p class="card muted">No layer on main matches these filters.</p>;
+  if (map.runs.length === 0) return <p class="card muted">This suite has no complete run on this branch.</p>;
+  if (rows.length === 0) return <p class="card muted">No layer matches these filters.</p>;
   return (
     <>
       <Legend bySolver={bySolver} />
@@ -62,20 +63,22 @@ function Grid({ target, map, more }: { target: string; map: Heatmap; more: Compo
           This covers the suite's first {plural(rows.length, "layer")}. {more}
         </p>
       )}
-      <HeatGrid target={target} runs={map.runs} rows={rows} bySolver={bySolver} />
+      <HeatGrid where={{ target, branch }} runs={map.runs} rows={rows} bySolver={bySolver} />
     </>
   );
 }
 
 function SuiteHeatmap({ targets }: Pick<TargetList, "targets">) {
   const target = useParam("target", targets[0]?.name);
-  const suites = targets.find(({ name }) => name === target)?.suites ?? [];
+  const suites = useTarget(target)?.suites ?? [];
+  const branch = useParam("branch");
   const suite = useParam("suite", suites[0]);
   const last = useParam("last");
   const limit = Math.ceil(CELLS_PER_PAGE / (Number(last) || 30));
   const until = useParam("until");
   const query = {
     target,
+    branch,
     suite,
     last,
     limit,
@@ -96,7 +99,7 @@ function SuiteHeatmap({ targets }: Pick<TargetList, "targets">) {
             <a class="button" href={links.runs(target, suite)}>
               Runs
             </a>
-            <RetireButton target={target} suite={suite} />
+            <RetireButton target={target} suite={suite} branch={branch} />
           </>
         }
       />
@@ -105,8 +108,9 @@ function SuiteHeatmap({ targets }: Pick<TargetList, "targets">) {
           label="Target"
           value={target}
           options={asOptions(names)}
-          onChange={(next) => setQuery({ target: next, suite: null, at: null, date: null })}
+          onChange={(next) => setQuery({ target: next, branch: null, suite: null, at: null, date: null })}
         />
+        <BranchFilter target={target} />
         <Select
           label="Suite"
           value={suite}

@@ -1,9 +1,11 @@
 import { useState } from "preact/hooks";
 import { asError, request, send } from "../../api/client";
 import { useApi, useLoaded, usePages } from "../../api/resource";
+import { branchesOf, useBranch, useTargets } from "../../api/targets";
 import type { FindingList, History, SearchAnswer } from "../../api/types";
 import { describe, title } from "../../model/problem";
-import { useAddress, useParam, withQuery } from "../../router";
+import { links, useAddress, useParam, withQuery } from "../../router";
+import { BranchFilter } from "../../ui/controls";
 import { CopyButton } from "../../ui/copy";
 import { FindingLines } from "../../ui/FindingLines";
 import { PageHead, Section } from "../../ui/layout";
@@ -12,8 +14,8 @@ import { HistoryCharts } from "./HistoryCharts";
 
 const MOST_POINTS = 5000;
 
-function historyPath(target: string, problem: string): string {
-  return withQuery("/history", { target, problem, last: MOST_POINTS });
+function historyPath(target: string, branch: string, problem: string): string {
+  return withQuery("/history", { target, branch, problem, inherited: "true" });
 }
 
 // A plain link could not carry the token.
@@ -37,29 +39,39 @@ function CsvButton({ path, name }: { path: string; name: string }) {
   );
 }
 
-function useOverlays(problem: string) {
-  const targets = useAddress().searchParams.getAll("overlay");
-  return useLoaded(JSON.stringify([problem, targets]), async (signal) => {
+/** A target that lacks the branch is overlaid with its default one. */
+function useOverlays(problem: string, branch: string) {
+  const known = useTargets().data?.targets;
+  const has = (target: string) => known?.some((one) => one.name === target && branchesOf(one).includes(branch));
+  const paths = useAddress()
+    .searchParams.getAll("overlay")
+    .map((target) => ({ target, path: historyPath(target, has(target) ? branch : "", problem) }));
+  return useLoaded(JSON.stringify(paths), async (signal) => {
     const errors: Error[] = [];
-    const load = (target: string) =>
-      request<History>(historyPath(target, problem), { signal })
+    const load = ({ target, path }: (typeof paths)[number]) =>
+      request<History>(withQuery(path, { last: MOST_POINTS }), { signal })
         .then((history) => {
-          if (history.points.length === 0) throw new Error("It has no result for this problem on main.");
+          if (history.points.length === 0) throw new Error("It has no result for this problem.");
           return [{ target, ...history }];
         })
         .catch((thrown: unknown) => {
           errors.push(new Error(`${target} is not overlaid. ${asError(thrown).message}`));
           return [];
         });
-    return { histories: (await Promise.all(targets.map(load))).flat(), errors };
+    return { histories: (await Promise.all(paths.map(load))).flat(), errors };
   });
 }
 
 function SeriesHistory({ target, problem }: { target: string; problem: string }) {
-  const history = useApi<History>(withQuery(historyPath(target, problem), { baseline: "true", facts: "true" }));
-  const findings = usePages<FindingList>(withQuery("/findings", { target, problem }), "findings");
+  const [asked, branch] = [useParam("branch"), useBranch(target).name];
+  const path = historyPath(target, asked, problem);
+  const history = useApi<History>(withQuery(path, { last: MOST_POINTS, baseline: "true", facts: "true" }));
+  const findings = usePages<FindingList>(
+    branch ? withQuery("/findings", { target, branch, problem }) : null,
+    "findings",
+  );
   const search = useApi<SearchAnswer>(withQuery("/search", { problem }));
-  const overlays = useOverlays(problem);
+  const overlays = useOverlays(problem, asked);
   const zoom = { since: useParam("from"), until: useParam("to") };
   const series = search.data?.series ?? [];
   const named = { problem, layer: series.find((known) => known.target === target)?.layer };
@@ -70,14 +82,15 @@ function SeriesHistory({ target, problem }: { target: string; problem: string })
         title={title(named)}
         above={
           <span class="dotted">
-            <a href={withQuery("/", { target })}>{target}</a>
+            <a href={links.night(asked, target)}>{target}</a>
             <span>{describe(named).details}</span>
           </span>
         }
         actions={
           <>
+            <BranchFilter target={target} />
             <CopyButton text={() => problem} label="Copy key" />
-            <CsvButton path={withQuery("/history", { target, problem, ...zoom })} name={`${target}-${problem}`} />
+            <CsvButton path={withQuery(path, zoom)} name={`${target}-${problem}`} />
           </>
         }
       >
@@ -86,7 +99,7 @@ function SeriesHistory({ target, problem }: { target: string; problem: string })
       <Loaded from={history}>
         {(data) =>
           data.points.length === 0 ? (
-            <NotFound detail={`${target} has no result for this problem on main.`} />
+            <NotFound detail={`${target} has no result for this problem on ${branch ?? "main"}.`} />
           ) : (
             <HistoryCharts
               problem={problem}

@@ -1,6 +1,6 @@
 import { useMemo } from "preact/hooks";
 import { useApi } from "../../api/resource";
-import type { Finding, History } from "../../api/types";
+import type { Finding, History, IncidentDetail } from "../../api/types";
 import { dateRange, DAY, isoDate, seconds } from "../../charts/axes";
 import { SolverKey } from "../../charts/keys";
 import { dated, type SeriesView } from "../../charts/series";
@@ -11,13 +11,16 @@ import { title } from "../../model/problem";
 import { links, withQuery } from "../../router";
 import { InlineError } from "../../ui/states";
 
-const CHARTS = 4;
-const [RUNS_BEFORE, RUNS_AFTER] = [20, 10];
+const [CHARTS, MOST_SUITES] = [4, 100];
+const [NIGHTS_BEFORE, NIGHTS_AFTER] = [20, 10];
 
-function useRunsAround({ target, problem, first_bad_date: date }: Finding) {
-  const history = (query: object) => withQuery("/history", { target, problem, ...query });
-  const before = useApi<History>(history({ until: isoDate(seconds(date) + 1), last: RUNS_BEFORE }));
-  const after = useApi<History>(history({ since: date, until: isoDate(seconds(date) + 90 * DAY), limit: RUNS_AFTER }));
+/** A layer has a run each night for each of the `suites` that hold it. */
+function useRunsAround({ target, branch, problem, first_bad_date: date }: Finding, suites: number) {
+  const history = (query: object) => withQuery("/history", { target, branch, problem, inherited: "true", ...query });
+  const before = useApi<History>(history({ until: isoDate(seconds(date) + 1), last: NIGHTS_BEFORE * suites }));
+  const after = useApi<History>(
+    history({ since: date, until: isoDate(seconds(date) + 90 * DAY), limit: NIGHTS_AFTER * suites }),
+  );
   const points = useMemo(() => {
     if (!before.data || !after.data) return undefined;
     const byRun = new Map([...before.data.points, ...after.data.points].map((point) => [point.run, point]));
@@ -26,8 +29,14 @@ function useRunsAround({ target, problem, first_bad_date: date }: Finding) {
   return { points, error: before.error ?? after.error };
 }
 
-function ChangeChart({ finding, solverOrder }: { finding: Finding; solverOrder: (string | undefined)[] }) {
-  const { points, error } = useRunsAround(finding);
+interface Props {
+  finding: Finding;
+  suites: number;
+  solverOrder: (string | undefined)[];
+}
+
+function ChangeChart({ finding, suites, solverOrder }: Props) {
+  const { points, error } = useRunsAround(finding, suites);
   const measure = finding.kind === "accuracy_loss" || finding.kind === "wrong_result" ? "error" : "time";
   const view = useMemo<SeriesView | undefined>(
     () =>
@@ -63,7 +72,7 @@ function ChangeChart({ finding, solverOrder }: { finding: Finding; solverOrder: 
   );
 }
 
-export function ChangeCharts({ findings }: { findings: Finding[] }) {
+export function ChangeCharts({ incident: { findings, suites } }: { incident: IncidentDetail }) {
   // One solver has one colour in all the charts.
   const solverOrder = useMemo(
     () => findings.slice(0, CHARTS).flatMap(({ before, after }) => [before?.solver?.id, after?.solver?.id]),
@@ -72,7 +81,12 @@ export function ChangeCharts({ findings }: { findings: Finding[] }) {
   return (
     <div class="small-charts">
       {findings.slice(0, CHARTS).map((finding) => (
-        <ChangeChart key={finding.id} finding={finding} solverOrder={solverOrder} />
+        <ChangeChart
+          key={finding.id}
+          finding={finding}
+          suites={Math.min(MOST_SUITES, suites.length || 1)}
+          solverOrder={solverOrder}
+        />
       ))}
     </div>
   );

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Explanation, IncidentDetail } from "../../api/types";
+import { answerOf, evidenceOf } from "../../model/control";
 import { plural, shortCommit } from "../../model/format";
 import { links } from "../../router";
 import { Badge } from "../../ui/badges";
@@ -55,7 +56,7 @@ function OtherTargets({ targets }: { targets: Explanation["other_targets"] }) {
 }
 
 export function ExplanationFacts({ incident }: { incident: IncidentDetail }) {
-  const { explanation } = incident;
+  const { explanation, control } = incident;
   const { commit_range: commits, solver_transitions: transitions, traits, notes } = explanation;
   return (
     <dl class="card facts">
@@ -68,6 +69,13 @@ export function ExplanationFacts({ incident }: { incident: IncidentDetail }) {
         )}
         {incident.fixed_in && `, fixed in ${incident.fixed_in}`}
       </Fact>
+      {control && (
+        <Fact label="Control">
+          <b>{answerOf(control)}</b>
+          <div>{evidenceOf(control, incident.findings)}</div>
+          <code class="muted">{control.library}</code>
+        </Fact>
+      )}
       {commits && (
         <Fact label="Commits">
           <OutsideLink to={commits.url}>

@@ -1,8 +1,10 @@
 import type { FindingDetail as Finding, Incident } from "../../api/types";
-import { ABSENT, formatDelta, formatError, words } from "../../model/format";
+import { outputsOf } from "../../model/extras";
+import { ABSENT, formatDelta, formatError, plural, words } from "../../model/format";
 import { placeOfFinding } from "../../model/place";
 import { changeRank } from "../../model/results";
 import { StateBadge } from "../../ui/badges";
+import { Outputs } from "../../ui/Outputs";
 import { Table, type Column } from "../../ui/Table";
 import { Change, LayerLink, SolverChange, TimeOrStatus } from "../../ui/values";
 
@@ -56,6 +58,25 @@ const STATE: Column<Finding> = {
   ),
 };
 
+function remark(finding: Finding, first: boolean) {
+  // Before and after mean the best and the picked solver for these kinds, which the sentence makes plain.
+  const text = finding.kind === "slow_pick" || finding.kind === "wrong_candidate" ? finding.summary : finding.detail;
+  const outputs = outputsOf(finding);
+  if (outputs.length === 0) return text;
+  const wrong = outputs.filter(({ status }) => status === "wrong").length;
+  return (
+    <>
+      {text}
+      <details class="details" open={first}>
+        <summary>
+          {plural(outputs.length, "output")}, {wrong || "none"} wrong
+        </summary>
+        <Outputs outputs={outputs} />
+      </details>
+    </>
+  );
+}
+
 export function FindingsTable({ findings, incident }: { findings: Finding[]; incident: Incident }) {
   const alike = findings.every(
     (f) => f.kind === incident.kind && f.state === incident.state && f.confidence === incident.confidence,
@@ -66,8 +87,7 @@ export function FindingsTable({ findings, incident }: { findings: Finding[]; inc
       rows={findings}
       first={12}
       rowKey={(finding) => finding.id}
-      // Before and after mean the best and the picked solver for these kinds, which the sentence makes plain.
-      below={(f) => (f.kind === "slow_pick" || f.kind === "wrong_candidate" ? f.summary : f.detail)}
+      below={(finding) => remark(finding, finding === findings[0])}
     />
   );
 }

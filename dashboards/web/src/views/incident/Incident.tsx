@@ -6,7 +6,7 @@ import { formatCost, formatMoment } from "../../model/format";
 import { incidentMarkdown } from "../../model/markdown";
 import { heatmapAround } from "../../model/place";
 import { links, useParam, withQuery } from "../../router";
-import { Badge, StateBadge } from "../../ui/badges";
+import { Badge, BranchBadge, StateBadge } from "../../ui/badges";
 import { CopyButton } from "../../ui/copy";
 import { PageHead, Section } from "../../ui/layout";
 import { Sentence } from "../../ui/Sentence";
@@ -18,6 +18,7 @@ import { KernelChanges } from "./KernelChanges";
 import { ModelCosts } from "./ModelCosts";
 import { Reproducers } from "./Reproducers";
 import { TriagePanel, type Tagged } from "./Triage";
+import { Twins } from "./Twins";
 
 function AffectedLayers({ incident }: { incident: IncidentDetail }) {
   const cut = incident.findings.length < incident.finding_count;
@@ -44,10 +45,11 @@ function Head({ incident }: { incident: IncidentDetail }) {
         above={
           <>
             {incident.withdrawn ? <Badge>withdrawn</Badge> : <StateBadge of={incident} />}
+            <BranchBadge branch={incident.branch} tracked />
             <span class="dotted">
               <span>Incident {incident.id}</span>
               <span>{kindOf(incident)}</span>
-              <a href={links.builds(incident.target)}>{incident.target}</a>
+              <a href={links.builds(incident.target, incident.branch)}>{incident.target}</a>
               <span>{formatMoment(incident.date)}</span>
               {incident.cost_ms > 0 && <b>{formatCost(incident.cost_ms)} per step</b>}
             </span>
@@ -86,11 +88,12 @@ function Incident({ incident, etag }: Tagged) {
           <TriagePanel incident={incident} etag={etag} />
         </Section>
       </div>
+      <Twins incident={incident} />
       <ModelCosts incident={incident} />
       {incident.findings.length > 0 && (
         <>
           <Section title="Around the change">
-            <ChangeCharts findings={incident.findings} />
+            <ChangeCharts incident={incident} />
           </Section>
           <KernelChanges changes={incident.explanation.kernel_changes} />
           <AffectedLayers incident={incident} />

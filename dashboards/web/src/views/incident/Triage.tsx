@@ -3,8 +3,8 @@ import { useState } from "preact/hooks";
 import { hasStatus } from "../../api/client";
 import { usePatch } from "../../api/resource";
 import type { IncidentDetail, Triage, TriageEntry } from "../../api/types";
-import { formatMoment, words } from "../../model/format";
-import { useCaller, useMayTriage } from "../../session";
+import { formatMoment, plural, words } from "../../model/format";
+import { mayTriage, useCaller, useMayTriage } from "../../session";
 import { SignIn } from "../../ui/SignIn";
 import { InlineError } from "../../ui/states";
 import { RetireButton } from "../../ui/suite";
@@ -24,7 +24,7 @@ export interface Tagged {
 }
 
 const STALE = new Error(
-  "Nothing was saved: this incident changed while the page was open. It now shows the change; read it, and decide again.",
+  "Nothing was saved: this incident or a twin changed while the page was open. It now shows the change; read it, and decide again.",
 );
 
 function TriageForm({ incident, etag }: Tagged) {
@@ -33,11 +33,16 @@ function TriageForm({ incident, etag }: Tagged) {
   const ticket = editedTicket ?? incident.ticket ?? "";
   const newTicket = ticket.trim() === (incident.ticket ?? "") ? undefined : ticket.trim();
   const { patch, busy, error } = usePatch();
+  const caller = useCaller();
+  const lasting = incident.twins.filter(({ state }) => state !== "fixed");
+  const twins = lasting.filter(({ target }) => mayTriage(caller, target));
+  const [together, setTogether] = useState(false);
+  const ruled = [incident, ...(together ? twins : [])];
   // Every button keeps its place, so that none moves under the pointer between two clicks.
   const actions = incident.state === "fixed" || incident.withdrawn ? [] : ACTIONS;
 
   async function save(state?: Triage["state"]) {
-    const body: Triage = { state, note: note.trim() || undefined, ticket: newTicket };
+    const body: Triage = { state, note: note.trim() || undefined, ticket: newTicket, twins: together || undefined };
     const overwrites = state !== undefined || newTicket !== undefined; // a note only adds to the log
     if (!(await patch(`/incidents/${incident.id}`, body, overwrites ? etag : null))) return;
     setNote("");
@@ -65,12 +70,20 @@ function TriageForm({ incident, etag }: Tagged) {
           Save
         </button>
       </div>
+      {twins.length > 0 && actions.length > 0 && (
+        <label class="check">
+          <input type="checkbox" checked={together} onChange={(event) => setTogether(event.currentTarget.checked)} />
+          {twins.length < lasting.length
+            ? `Also for the ${plural(twins.length, "twin")} that this token may triage, of ${lasting.length}`
+            : `Also for its ${twins.length > 1 ? plural(twins.length, "twin") : "twin"}`}
+        </label>
+      )}
       <div class="choices">
         {actions.map(({ state, label, hint }) => (
           <Fragment key={state}>
             <button
               class={state === "acknowledged" && incident.state === "open" ? "primary" : ""}
-              disabled={busy || state === incident.state}
+              disabled={busy || ruled.every((one) => one.state === state)}
               onClick={(event) => event.detail < 2 && void save(state)}
             >
               {label}
@@ -79,7 +92,9 @@ function TriageForm({ incident, etag }: Tagged) {
           </Fragment>
         ))}
       </div>
-      {incident.cause === "late" && <RetireButton target={incident.target} suite={incident.suite} />}
+      {incident.cause === "late" && (
+        <RetireButton target={incident.target} suite={incident.suite} branch={incident.branch} />
+      )}
       <InlineError error={hasStatus(error, 412) ? STALE : error} />
     </>
   );

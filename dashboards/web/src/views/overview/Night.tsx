@@ -1,9 +1,9 @@
-// Each suite's newest build on main, as a table of targets by models.
+// Each suite's newest build on one branch, as a table of targets by models.
 import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { NightSuite } from "../../api/types";
 import { useWidth } from "../../charts/width";
-import { formatMoment, formatRatio, formatTime } from "../../model/format";
+import { byName, formatMoment, formatRatio, formatStep } from "../../model/format";
 import { buildOutcome, ratioOf, rankOf, type Outcome } from "../../model/outcome";
 import { links } from "../../router";
 import { SIGNS } from "../../ui/badges";
@@ -18,13 +18,12 @@ const CELLS_AT_ONCE = 1500;
 
 type Axis = "target" | "suite";
 
-const collator = new Intl.Collator("en", { numeric: true });
-
 function outcomeOf(night: NightSuite): Outcome {
   const outcome = buildOutcome(night, [night]);
   if (night.retired) return { tone: "plain", text: "retired" };
   if (outcome.tone === "bad") return outcome;
   if (night.late) return { tone: "warn", text: "late" };
+  if (night.missing_shards) return outcome;
   return night.faulty ? { tone: "warn", text: "wrong or failed results" } : outcome;
 }
 
@@ -32,17 +31,18 @@ function Cell({ of: night }: { of: NightSuite | undefined }) {
   if (!night) return <td />;
   const { tone, text } = outcomeOf(night);
   const ratio = ratioOf(night);
+  const word = text === "late" || text === "retired" ? text : tone !== "bad" && !night.complete && "partial";
   const about = [
     `${night.suite} on ${night.target}: ${text}`,
-    `${formatTime(night.step_ms)} per step${ratio === null ? "" : `, ${formatRatio(ratio)}`}`,
-    `build ${night.label}, ${formatMoment(night.date)}`,
+    `${formatStep(night.step_ms)} per step${ratio === null ? "" : `, ${formatRatio(ratio)}`}`,
+    `build ${night.label} of ${night.branch}, ${formatMoment(night.date)}`,
   ].join("\n");
   return (
     <td class={tone} data-verdict={night.verdict}>
-      <a href={links.run(night.run)} title={about} aria-label={about}>
+      <a href={links.model(night.run)} title={about} aria-label={about}>
         <b>{night.standing > 0 ? <span class="standing">{night.standing}</span> : SIGNS[tone] || "○"}</b>
-        <span>{formatTime(night.step_ms)}</span>
-        {text === "late" || text === "retired" ? <span class="muted">{text}</span> : <Change ratio={ratio} />}
+        <span>{formatStep(night.step_ms)}</span>
+        {word ? <span class="muted">{word}</span> : <Change ratio={ratio} />}
       </a>
     </td>
   );
@@ -51,20 +51,20 @@ function Cell({ of: night }: { of: NightSuite | undefined }) {
 function Name({
   axis,
   name,
-  labels,
+  builds,
   wraps,
 }: {
   wraps?: boolean;
   axis: Axis;
   name: string;
-  labels: Map<string, string>;
+  builds: Map<string, NightSuite>;
 }) {
-  const label = axis === "target" ? labels.get(name) : undefined;
+  const build = axis === "target" ? builds.get(name) : undefined;
   // A column's head may break after the dots of a name such as mi355x.miopen.heuristic.
   const text = wraps ? name.split(/(?<=\.)/).flatMap((part, i) => [part, <wbr key={i} />]) : name;
-  if (label === undefined) return <span title={name}>{text}</span>;
+  if (build === undefined) return <span title={name}>{text}</span>;
   return (
-    <a href={links.build(name, label)} title={`${name}: build ${label}`}>
+    <a href={links.build(name, build.label, { branch: build.branch })} title={`${name}: build ${build.label}`}>
       {text}
     </a>
   );
@@ -72,10 +72,11 @@ function Name({
 
 function Grid({ suites, width }: { suites: NightSuite[]; width: number }) {
   const [batches, setBatches] = useState(1);
-  const names = (axis: Axis) => [...new Set(suites.map((suite) => suite[axis]))].sort((a, b) => collator.compare(a, b));
+  const distinct = (axis: Axis) => new Set(suites.map((suite) => suite[axis]));
+  const names = (axis: Axis) => [...distinct(axis)].sort(byName);
   // The longer list runs down the page, with what is worst at its top.
   const [down, across]: [Axis, Axis] =
-    names("target").length > names("suite").length ? ["target", "suite"] : ["suite", "target"];
+    distinct("target").size > distinct("suite").size ? ["target", "suite"] : ["suite", "target"];
   const columns = names(across);
   const cells = new Map(names(down).map((name) => [name, new Map<string, NightSuite>()]));
   for (const suite of suites) cells.get(suite[down])?.set(suite[across], suite);
@@ -87,8 +88,8 @@ function Grid({ suites, width }: { suites: NightSuite[]; width: number }) {
     }))
     .sort((a, b) => a.rank - b.rank);
   const shown = rows.slice(0, batches * Math.ceil(CELLS_AT_ONCE / columns.length));
-  const byDate = [...suites].sort((a, b) => a.date.localeCompare(b.date));
-  const labels = new Map(byDate.map(({ target, label }) => [target, label]));
+  const byDate = [...suites].sort((a, b) => Date.parse(a.date) - Date.parse(b.date));
+  const builds = new Map(byDate.map((suite) => [suite.target, suite]));
 
   const fitting = Math.max(1, Math.floor(width / (NAME_WIDTH + CELL_WIDTH * columns.length)));
   const height = Math.ceil(shown.length / Math.min(fitting, Math.ceil(shown.length / FEWEST_ROWS)));
@@ -101,7 +102,7 @@ function Grid({ suites, width }: { suites: NightSuite[]; width: number }) {
             <th scope="col">{down === "suite" ? "Model" : "Target"}</th>
             {columns.map((name) => (
               <th key={name} scope="col">
-                <Name axis={across} name={name} labels={labels} wraps />
+                <Name axis={across} name={name} builds={builds} wraps />
               </th>
             ))}
           </tr>
@@ -110,7 +111,7 @@ function Grid({ suites, width }: { suites: NightSuite[]; width: number }) {
           {shown.slice(first, first + height).map(({ name, row }) => (
             <tr key={name}>
               <th scope="row">
-                <Name axis={down} name={name} labels={labels} />
+                <Name axis={down} name={name} builds={builds} />
               </th>
               {columns.map((column) => (
                 <Cell key={column} of={row.get(column)} />

@@ -4,9 +4,10 @@ import { useTargets } from "../../api/targets";
 import type { Incident, IncidentList, NightList, RunList, NightSuite } from "../../api/types";
 import { byGravity, isBreakage, UNRESOLVED } from "../../model/findings";
 import { formatAge, plural } from "../../model/format";
+import { withoutTwins } from "../../model/twins";
 import { useParam, withQuery } from "../../router";
 import { SIGNS } from "../../ui/badges";
-import { TargetFilter } from "../../ui/controls";
+import { BranchFilter, TargetFilter } from "../../ui/controls";
 import { IncidentCards } from "../../ui/IncidentList";
 import { PageHead, Section, useTitle } from "../../ui/layout";
 import { RunsTable } from "../../ui/RunsTable";
@@ -59,6 +60,7 @@ function Headline({ incidents, suites }: Props) {
         </p>
       </div>
       <TargetFilter />
+      <BranchFilter target={useParam("target")} none="Default" />
     </header>
   );
 }
@@ -70,7 +72,7 @@ function Summary({ incidents, suites }: Props) {
     return (
       members.length > 0 && (
         <Section key={title} title={title}>
-          <IncidentCards incidents={members} first={SHOWN_PER_GROUP} />
+          <IncidentCards incidents={withoutTwins(members)} first={SHOWN_PER_GROUP} />
         </Section>
       )
     );
@@ -86,15 +88,18 @@ function Summary({ incidents, suites }: Props) {
   );
 }
 
-/** Nothing counts on main, but there may be runs on branches, or excluded ones. */
-function NoNight({ target }: { target: string }) {
+/** Nothing counts in a history, but there may be runs of other branches, or excluded ones. */
+function NoNight({ target, branch }: { target: string; branch: string }) {
+  const where = [target, branch && `branch ${branch}`].filter(Boolean).join(", ");
   return (
-    <Loaded from={useApi<RunList>(withQuery("/runs", { target, limit: 20 }))}>
+    <Loaded from={useApi<RunList>(withQuery("/runs", { target, branch, limit: 20 }))}>
       {({ runs }) => {
-        if (runs.length === 0) return target ? <NotFound detail={`No suite has run on ${target}.`} /> : <NoRuns />;
+        if (runs.length === 0) return where ? <NotFound detail={`No suite has run on ${where}.`} /> : <NoRuns />;
         return (
           <>
-            <PageHead title="No night on main yet">Each of these runs is on a branch, or is excluded.</PageHead>
+            <PageHead title={`No night on ${branch || "main"} yet`}>
+              Each of these runs is excluded, or on a branch that its target does not track.
+            </PageHead>
             <RunsTable runs={runs} />
           </>
         );
@@ -105,10 +110,10 @@ function NoNight({ target }: { target: string }) {
 
 export function OverviewView() {
   useTitle("Overview");
-  const target = useParam("target");
-  const overview = usePages<NightList>(withQuery("/night", { target, limit: 1000 }), "suites", Infinity);
+  const [target, branch] = [useParam("target"), useParam("branch")];
+  const overview = usePages<NightList>(withQuery("/night", { target, branch, limit: 1000 }), "suites", Infinity);
   const open = usePages<IncidentList>(
-    withQuery("/incidents", { target, state: UNRESOLVED, limit: 500 }),
+    withQuery("/incidents", { target, branch, state: UNRESOLVED, limit: 500 }),
     "incidents",
     Infinity,
   );
@@ -129,7 +134,7 @@ export function OverviewView() {
             suites.length + incidents.length > 0 ? (
               <Summary incidents={incidents} suites={suites} />
             ) : (
-              <NoNight target={target} />
+              <NoNight target={target} branch={branch} />
             )
           }
         </Loaded>

@@ -1,6 +1,6 @@
 import type { Measurement, Result } from "../../api/types";
 import { pairingText } from "../../model/control";
-import { controlOf, kernelsOf, outputsOf, workspaceOf, type Output } from "../../model/extras";
+import { controlOf, kernelsOf, outputsOf, workspaceOf } from "../../model/extras";
 import { formatError, formatNumber, formatPercent, formatSolver, formatTime, plural, words } from "../../model/format";
 import { parameters } from "../../model/problem";
 import { bestCorrectTime, correctTime, diagnosisFacts, median } from "../../model/results";
@@ -8,6 +8,7 @@ import { Badge, StatusBadge } from "../../ui/badges";
 import { Command } from "../../ui/copy";
 import { Kernels } from "../../ui/Kernels";
 import { Fact } from "../../ui/layout";
+import { Outputs } from "../../ui/Outputs";
 import { Table } from "../../ui/Table";
 import { Change, SolverName } from "../../ui/values";
 
@@ -40,21 +41,6 @@ function Candidates({ result }: { result: Result }) {
         { name: "status", label: "Status", cell: (solver) => <StatusBadge status={solver.status} /> },
       ]}
     />
-  );
-}
-
-function Outputs({ outputs }: { outputs: Output[] }) {
-  return (
-    <ul class="outputs" aria-label="Outputs">
-      {outputs.map(({ name, error, status, scale }, i) => (
-        <li key={i} class="cluster">
-          <code>{name}</code>
-          <span class="numeric">{formatError({ value: error })}</span>
-          <StatusBadge status={status} />
-          {scale != null && <span class="error">{scale.toFixed(2)} of the reference</span>}
-        </li>
-      ))}
-    </ul>
   );
 }
 

@@ -4,7 +4,17 @@ import type { ComparedLayer, Comparison, Result, Run } from "../../api/types";
 import { ABSENT, formatError, formatNumber, formatTime, plural, words } from "../../model/format";
 import { placeOfRun } from "../../model/place";
 import { teraflopsPerSecond, title } from "../../model/problem";
-import { changeRank, correctTime, diagnosisFacts, isFault, median, pickCost } from "../../model/results";
+import {
+  changeRank,
+  correctTime,
+  diagnosisFacts,
+  everyLayer,
+  faultsFirst,
+  isFault,
+  kernelRemark,
+  median,
+  pickCost,
+} from "../../model/results";
 import { setQuery, useParam } from "../../router";
 import { StatusBadge } from "../../ui/badges";
 import { ParamSelect, type Option } from "../../ui/controls";
@@ -16,7 +26,7 @@ import { ResultDetails } from "./ResultDetails";
 
 interface Row {
   result: Result;
-  compared?: ComparedLayer;
+  compared?: Partial<ComparedLayer>;
 }
 
 function throughput({ result }: Row): number | null {
@@ -112,7 +122,7 @@ function columns(run: Run): Column<Row>[] {
 }
 
 /** What is worth reading without opening the row. */
-function remark(result: Result): ComponentChildren {
+function remark({ result, compared }: Row): ComponentChildren {
   const wrong = result.candidates?.filter((candidate) => candidate.status === "wrong") ?? [];
   if (result.status !== "ok") {
     const cause = result.detail?.split("\n")[0] ?? diagnosisFacts(result).join(". ");
@@ -122,7 +132,7 @@ function remark(result: Result): ComponentChildren {
       </span>
     );
   }
-  if (wrong.length === 0) return "";
+  if (wrong.length === 0) return kernelRemark(compared);
   return `${plural(wrong.length, "wrong candidate")}: ${wrong.map((candidate) => candidate.solver?.id).join(", ")}`;
 }
 
@@ -137,9 +147,10 @@ export function ResultsTable({ run, previous }: { run: Run; previous?: Compariso
   const { passes, loading, error } = useLayerFilter(run.results, sort.endsWith("tflops"));
   const shownColumns = useMemo(() => columns(run), [run]);
   const all = useMemo(() => {
-    const compared = new Map(previous?.layers.map((layer) => [layer.problem, layer]));
-    const faultsFirst = [true, false].flatMap((fault) => run.results.filter((r) => isFault(r.status) === fault));
-    return faultsFirst.map((result): Row => ({ result, compared: compared.get(result.problem) }));
+    const compared = new Map(previous && everyLayer(previous).map((layer) => [layer.problem, layer]));
+    return faultsFirst(run.results, (result) => result.status).map(
+      (result): Row => ({ result, compared: compared.get(result.problem) }),
+    );
   }, [run, previous]);
   const rows = useMemo(() => {
     const hasStatus = (r: Result) =>
@@ -164,7 +175,7 @@ export function ResultsTable({ run, previous }: { run: Run; previous?: Compariso
         rowKey={({ result }) => result.problem}
         problem={({ result }) => result.problem}
         busy={loading}
-        below={({ result }) => (result.problem === open ? <ResultDetails result={result} /> : remark(result))}
+        below={(row) => (row.result.problem === open ? <ResultDetails result={row.result} /> : remark(row))}
       />
     </>
   );

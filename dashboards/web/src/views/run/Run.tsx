@@ -1,17 +1,21 @@
 import { hasStatus } from "../../api/client";
-import { usePages, usePatch } from "../../api/resource";
+import { usePatch } from "../../api/resource";
 import type { Comparison, Run } from "../../api/types";
-import { formatCount, formatMoment, formatTime, plural, shortCommit } from "../../model/format";
-import { placeOfRun } from "../../model/place";
+import { formatCount, formatMoment, formatStep, plural, shortCommit } from "../../model/format";
+import { heatmapUntil } from "../../model/place";
 import { leftOutOf, notOkCount, resultCount } from "../../model/results";
-import { links, setQuery, useParam } from "../../router";
+import { absentShards } from "../../model/shards";
+import { links, setQuery, useParam, withQuery } from "../../router";
 import { useMayTriage } from "../../session";
 import { RunBadges, StatusCounts } from "../../ui/badges";
+import { BaselineCover, BaselineLink } from "../../ui/Baseline";
 import { Fact, PageHead, Section, Stat } from "../../ui/layout";
 import { InlineError, Loaded } from "../../ui/states";
 import { Change } from "../../ui/values";
+import { useComparison, useRunPage, type RunPage } from "./load";
 import { ResultsTable } from "./ResultsTable";
 import { RunFindings } from "./RunFindings";
+import { Shards } from "./Shards";
 
 function ExcludeButton({ run }: { run: Run }) {
   const { patch, busy, error } = usePatch();
@@ -30,12 +34,12 @@ function ExcludeButton({ run }: { run: Run }) {
   );
 }
 
-function Head({ run, previous }: { run: Run; previous?: Comparison }) {
+function Head({ run, merged, previous }: RunPage & { previous?: Comparison }) {
   const above = (
     <>
-      <RunBadges run={run} />
+      <RunBadges run={run} incomplete={merged && run.partial} />
       <span class="dotted">
-        <a href={links.builds(run.target)}>{run.target}</a>
+        <a href={links.builds(run.target, run.branch)}>{run.target}</a>
         <a href={links.runs(run.target, run.suite)}>{run.suite}</a>
         <span>{formatMoment(run.build.date)}</span>
         {run.build.commit && <code title={run.build.commit}>{shortCommit(run.build.commit)}</code>}
@@ -52,20 +56,21 @@ function Head({ run, previous }: { run: Run; previous?: Comparison }) {
           Compare
         </a>
       )}
-      <a class="button" href={links.heatmap(placeOfRun(run), run.suite, run.build.date)}>
+      <a class="button" href={heatmapUntil(run)}>
         Heat map
       </a>
-      <ExcludeButton run={run} />
+      {!merged && <ExcludeButton run={run} />}
     </>
   );
   return <PageHead title={`Build ${run.build.label}`} above={above} actions={actions} />;
 }
 
-function Totals({ run, previous }: { run: Run; previous?: Comparison }) {
-  const leftOut = previous?.next === null && leftOutOf(previous);
+function Totals({ run, shards, merged, previous }: RunPage & { previous?: Comparison }) {
+  const leftOut = previous?.next === null && leftOutOf({ ...previous, suites: [] });
   const against = previous && (
     <>
-      <a href={links.run(previous.base.id)}>against {previous.base.build.label}</a>
+      <a href={links.model(previous.base.id)}>against {previous.base.build.label}</a>
+      {run.shard && !run.excluded && absentShards(shards).length === 0 && ", over all shards"}
       {leftOut && <span class="caveat">; left out: {leftOut}</span>}
     </>
   );
@@ -75,14 +80,22 @@ function Totals({ run, previous }: { run: Run; previous?: Comparison }) {
       <Stat
         label="Total time"
         note={
-          <>per training step{notOk > 0 && <span class="caveat">, without {plural(notOk, "layer")} not ok</span>}</>
+          <>
+            {run.partial || run.shard ? "of these layers" : "per training step"}
+            {notOk > 0 && <span class="caveat">, without {plural(notOk, "layer")} not ok</span>}
+          </>
         }
       >
-        {formatTime(run.total_ms)}
+        {formatStep(run.total_ms)}
       </Stat>
       <Stat label="Change" note={against}>
         <Change ratio={previous?.base_ms ? previous.head_ms / previous.base_ms : null} />
       </Stat>
+      {!run.tracked && (
+        <Stat label="Baseline" note={<BaselineCover run={run} />}>
+          <BaselineLink run={run} />
+        </Stat>
+      )}
       <Stat label="Results" note={<StatusCounts run={run} />}>
         {formatCount(resultCount(run))}
       </Stat>
@@ -92,7 +105,14 @@ function Totals({ run, previous }: { run: Run; previous?: Comparison }) {
         </Stat>
       )}
       {run.pick && run.pick.wrong_candidates > 0 && (
-        <Stat label="Wrong candidates" note={<a href={links.run(run.id, { status: "wrong_candidate" })}>Show them</a>}>
+        <Stat
+          label="Wrong candidates"
+          note={
+            <a href={withQuery(merged ? links.model(run.id) : links.run(run.id), { status: "wrong_candidate" })}>
+              Show them
+            </a>
+          }
+        >
           <span class="change bad">{formatCount(run.pick.wrong_candidates)}</span>
         </Stat>
       )}
@@ -117,30 +137,37 @@ function Environment({ run }: { run: Run }) {
   );
 }
 
+function Results({ run, previous, loading }: { run: Run; previous?: Comparison; loading: boolean }) {
+  return (
+    <Section title="Results">
+      {run.next !== null && (
+        <p class="cluster">
+          Sorting and filters cover the first {formatCount(run.results.length)} results.
+          <button disabled={loading} onClick={() => setQuery({ all: 1 })}>
+            Load all {formatCount(resultCount(run))}
+          </button>
+        </p>
+      )}
+      <ResultsTable run={run} previous={previous} />
+    </Section>
+  );
+}
+
 export function RunView({ id }: { id: string }) {
   const pages = useParam("all") ? Infinity : 1;
-  const run = usePages<Run>(`/runs/${id}`, "results", pages);
-  const previous = usePages<Comparison>(`/compare?head=${id}`, "layers", pages);
+  const loaded = useRunPage(id, pages, useParam("shards") === "all");
+  const previous = useComparison(id, pages, loaded.data);
   return (
-    <Loaded from={run}>
-      {(data) => (
+    <Loaded from={loaded}>
+      {(page) => (
         <>
-          <Head run={data} previous={previous.data} />
-          <Totals run={data} previous={previous.data} />
+          <Head {...page} previous={previous.data} />
+          <Shards {...page} />
+          <Totals {...page} previous={previous.data} />
           {!hasStatus(previous.error, 404) && <InlineError error={previous.error} />}
-          <Environment run={data} />
-          <RunFindings run={data} />
-          <Section title="Results">
-            {data.next !== null && (
-              <p class="cluster">
-                Sorting and filters cover the first {formatCount(data.results.length)} results.
-                <button disabled={run.loading} onClick={() => setQuery({ all: 1 })}>
-                  Load all {formatCount(resultCount(data))}
-                </button>
-              </p>
-            )}
-            <ResultsTable run={data} previous={previous.data} />
-          </Section>
+          <Environment run={page.run} />
+          <RunFindings run={page.run} parts={page.merged ? page.shards : [page.run]} />
+          <Results run={page.run} previous={previous.data} loading={loaded.loading} />
         </>
       )}
     </Loaded>
