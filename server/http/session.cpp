@@ -125,8 +125,8 @@ class Session {
     read_request_line(exchange.parser.head(), request);
     const Route& route = application_.route(request);
     exchange.route = &route;
-    if (!exchange.parser.done()) {
-      co_await handle_with_body(exchange);
+    if (!exchange.parser.done() || request.method != Method::get) {
+      co_await handle_write(exchange);
       co_return;
     }
     auto answer = [&] {
@@ -140,7 +140,8 @@ class Session {
     }
   }
 
-  asio::awaitable<void> handle_with_body(Exchange& exchange) {
+  // With a body or without, it may have to wait for its target.
+  asio::awaitable<void> handle_write(Exchange& exchange) {
     Request& request = exchange.request;
     const Route& route = *exchange.route;
     if (request.method == Method::get) throw HttpError(400, "a GET request must have no body");
@@ -150,8 +151,10 @@ class Session {
     const bool upload = route.body_size == BodySize::upload;
     BodyBuffer body(exchange.parser.head(), upload ? context_.limits.max_body : Limits::kSmallBody,
                     context_.bodies);
-    co_await read_body(exchange.parser, body);
-    request.body = body.finish();
+    if (!exchange.parser.done()) {
+      co_await read_body(exchange.parser, body);
+      request.body = body.finish();
+    }
 
     const bool large = request.body.size() > Limits::kLargeUpload;
     bool busy = false;

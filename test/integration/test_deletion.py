@@ -1,6 +1,7 @@
 """Deleting targets and runs, and the expiry of branches."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 
 import psycopg2
@@ -200,6 +201,16 @@ def test_all_is_as_if_a_deleted_run_had_never_come(server, target, seed):
     for nights in (with_it, without_it):
         nights.send(14, [result(A, 99), result(B, levels[B]), result(C, 1)])
     assert what_shows(with_it) == what_shows(without_it)
+
+
+def test_a_deletion_waits_for_a_busy_target(server, nights):
+    run = nights.send(0, [result(A, 1)])["run"]
+    for path in (f"runs/{run}", f"targets?target={nights.target}"):
+        with ThreadPoolExecutor() as pool, closing(psycopg2.connect(server.database_url)) as holder:
+            holder.cursor().execute("SELECT FROM targets WHERE name = %s FOR UPDATE", (nights.target,))
+            deletion = pool.submit(delete, server, path)
+            assert not wait([deletion], 0.3).done
+        deletion.result()
 
 
 def test_a_deleted_run_can_be_sent_again(server, nights):

@@ -198,6 +198,8 @@ std::optional<IncidentFacts> read_incident_facts(db::Connection& db, std::int64_
                               .count = counts[facts.affected.size()].get<std::int64_t>(0),
                               .finding = std::move(record.finding)});
   }
+  // A reader without the target's lock or a snapshot may have seen the findings withdrawn meanwhile.
+  if (facts.affected.size() != ids.size() || facts.suites.empty()) return std::nullopt;
   if (facts.cause == Cause::numerics) add_numerical_facts(db, incident, ids, facts.affected);
   if (facts.cause == Cause::slowdown) facts.conditions = common_conditions(db, ids);
   add_controls(db, ids, facts.affected);
