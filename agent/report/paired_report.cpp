@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "agent/report/cells.h"
 #include "protocol/fields/kernels.h"
@@ -28,6 +29,8 @@ using Json = nlohmann::ordered_json;
 constexpr std::size_t kMostMoves = 3;  // in a sentence
 // Up to here an interval is near enough symmetric to be written as ±.
 constexpr double kMostPercent = 1.25;
+// A wider one says nothing.
+constexpr double kWidestShown = 10;
 
 Outcome outcome_of(const PairedLayer& layer) {
   return layer.estimate ? layer.estimate->outcome : Outcome::inconclusive;
@@ -189,6 +192,7 @@ std::string paired_label(const PairedRatio& paired, Outcome outcome) {
   const double percent = 100 * (paired.ratio - 1);
   if (outcome == Outcome::same || outcome == Outcome::inconclusive) {
     const std::string_view word = outcome == Outcome::same ? "the same" : "inconclusive";
+    if (paired.high / paired.ratio > kWidestShown) return fmt::format("{} (too few pairs)", word);
     if (!narrow) return fmt::format("{} ({:.3g}x to {:.3g}x the time)", word, paired.low, paired.high);
     return fmt::format("{} ({:+.{}f}% ± {:.{}f}%)", word, percent, digits, reach, digits);
   }

@@ -279,8 +279,9 @@ Measured Bench::take_turn(const Request& request) {
   if (request.samples == 0 && !result.time_ms.empty()) return {std::move(result)};
   on_stage_(Stage::running);
   const Attempt& attempt = loaded_->ready->second;
+  const double expected_ms = attempt.plan->is_many_kernels() ? 0 : request.expected_ms;  // as sample_times()
   result.time_ms = device_.time([&] { attempt.plan->launch(loaded_->operands, attempt.workspace); },
-                                std::max(request.samples, 1), request.expected_ms);
+                                std::max(request.samples, 1), expected_ms);
   for (double& ms : result.time_ms) ms = std::max(ms, kShortestMs);
   return {std::move(result)};
 }

@@ -146,6 +146,7 @@ def test_the_agent_pairs_the_whole_suite_for_a_broad_slowdown(nights, tmp_path):
     for night in range(6):
         nights.send(night, [r | {"time_ms": [7.6]} for r in measured["results"]], suite=measured["suite"])
     done = build.run(suite, *flags, "--server", nights.server.url, "--build-date", date_of(6), "--control-library",
-                     build.library, "--control-budget", "5", sample_budget=0.03)  # fmt: skip
+                     build.library, "--control-budget", "0", sample_budget=0.03)  # fmt: skip
     assert "measuring 18 layers against the last good build" in done.output and done.code == 0, done.output
-    assert any("so it is not the library" in incident["summary"] for incident in nights.listed("incidents"))
+    controls = [nights.server.get(f"incidents/{each['id']}")["control"] for each in nights.listed("incidents")]
+    assert (f"step:{measured['suite']}", 2) in [(control["problem"], control["pairs"]) for control in controls]

@@ -1,6 +1,8 @@
 // Whole experiments on simulated processes, stopped as the real ones are.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <random>
