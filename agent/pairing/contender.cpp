@@ -69,7 +69,7 @@ double Contender::leave() {
 }
 
 double Contender::expected_ms() const {
-  return median(picks_.at(pick_).verified.time_ms);
+  return median(process_ms_.empty() ? picks_.at(pick_).verified.time_ms : process_ms_);
 }
 
 void Contender::fail(Status status, const std::string& cause) {

@@ -20,7 +20,7 @@ class Contender {
   // Ends a process's turns, and gives its time.
   double leave();
 
-  // Of the present process's pick.
+  // From the processes so far.
   double expected_ms() const;
   // Why that is not the library's first choice, if it lacked the memory.
   const std::string& shortage() const { return shortage_; }

@@ -31,8 +31,9 @@ constexpr int kSamples = 4;
 constexpr double kOneSampleMs = 5;
 constexpr double kOneTurnMs = 50;
 
-// Sides that are this close put as many launches into a sample, so that the timer costs both alike.
-constexpr double kAlike = 1.5;
+// How a side is sampled shifts its time a little. So both are sampled alike, unless they are further apart
+// than a disturbed guess at their times could make them seem.
+constexpr double kAlike = 4;
 
 constexpr std::size_t kBase = 0;
 constexpr std::size_t kHead = 1;
@@ -206,7 +207,7 @@ class Session {
     const std::array order{first, second, second, first};
     const int turns = answer_.backend == Backend::onednn && longer <= kOneTurnMs ? 2 : 1;
     for (const std::size_t side : std::span(order).first(2 * static_cast<std::size_t>(turns))) {
-      const double expected_ms = longer < kAlike * shorter ? shorter : sides[side].expected_ms();
+      const double expected_ms = longer < kAlike * shorter ? longer : sides[side].expected_ms();
       if (!sides[side].take_turn(*workers[side], expected_ms > kOneSampleMs ? 1 : kSamples / turns,
                                  expected_ms))
         return false;
