@@ -65,10 +65,10 @@ def documents(target, runs):
 
 
 def outcome(server, target):
-    """Each incident and finding as a line, without the ids that depend on arrival."""
+    """Each incident and finding as a line, without the ids that depend on arrival, or links to other targets."""
 
     def plain(item):
-        fields = {name: value for name, value in item.items() if name not in ("id", "incident")}
+        fields = {name: value for name, value in item.items() if name not in ("id", "incident", "twins")}
         return repr(fields).replace(target, "TARGET")
 
     findings = every_page(server, "findings", "findings", target=target)
