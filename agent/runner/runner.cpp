@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "agent/runner/compiled_plans.h"
 #include "agent/runner/environment.h"
 #include "agent/runner/selection.h"
 #include "agent/runner/supervisor.h"
@@ -22,7 +23,8 @@ std::vector<Backend> backends_to_try(const Setup& setup) {
 
 class Runner::Impl {
  public:
-  Impl(Setup wanted, const std::atomic<bool>& interrupted, Hashing hashing) : setup(std::move(wanted)) {
+  Impl(Setup wanted, const std::atomic<bool>& interrupted, Hashing hashing)
+      : setup(std::move(wanted)), interrupted_(interrupted) {
     std::string reasons;
     for (const Backend backend : backends_to_try(setup)) {
       try {
@@ -44,6 +46,21 @@ class Runner::Impl {
     return hashes_;
   }
 
+  void plan_ahead(const Request& request) {
+    const Reply reply = supervisor->ask(request);
+    const auto* left = std::get_if<Uncompiled>(&reply);
+    compiled_.compile(left != nullptr ? left->compilations : std::vector<Compilation>(), setup,
+                      request.options, request.threads, interrupted_);
+  }
+
+  Reply ask(Request request) {
+    if (const Reply* known = compiled_.find(request.problem, request.solver)) {
+      if (std::holds_alternative<Failed>(*known)) return *known;
+      request.saved_plan = std::get<Compiled>(*known).saved_plan;
+    }
+    return supervisor->ask(request);
+  }
+
   Setup setup;
   std::optional<Supervisor> supervisor;
 
@@ -58,6 +75,8 @@ class Runner::Impl {
         });
   }
 
+  const std::atomic<bool>& interrupted_;
+  CompiledPlans compiled_;
   StringMap hashes_{{"library_sha256", "unknown"}};
   std::jthread hashing_;
 };
@@ -93,9 +112,8 @@ StringMap Runner::environment() {
 
 std::optional<Result> Runner::run(const Layer& layer, const JobOptions& options) {
   try {
-    Result result =
-        select_and_measure([&](const Request& request) { return impl_->supervisor->ask(request); },
-                           layer.problem, impl_->setup.selection, options);
+    Result result = select_and_measure([&](const Request& request) { return impl_->ask(request); },
+                                       layer.problem, impl_->setup.selection, options);
     result.problem = layer.problem;
     result.layer = layer.name;
     result.count = layer.count;
@@ -109,10 +127,11 @@ void Runner::plan_ahead(std::vector<std::string> problems, const JobOptions& opt
   const bool searches =
       options.all_solvers || (impl_->setup.selection == Selection::find && options.solver.empty());
   try {
-    impl_->supervisor->ask({.action = searches ? Action::plan_all : Action::plan_picks,
-                            .options = options,
-                            .upcoming = std::move(problems),
-                            .threads = threads});
+    impl_->plan_ahead({.action = searches ? Action::plan_all : Action::plan_picks,
+                       .options = options,
+                       .upcoming = std::move(problems),
+                       .threads = threads,
+                       .has_compilers = true});
   } catch (const Interrupted&) {
     return;  // run() reports it
   }

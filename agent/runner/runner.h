@@ -43,8 +43,8 @@ class Runner {
   // Throws CannotRun if no new worker starts.
   std::optional<Result> run(const Layer& layer, const JobOptions& options);
 
-  // Lets the worker list and plan these problems on several threads, in place of those of the call before. It
-  // only saves time: what fails here fails again in its problem's turn. Throws as run() does.
+  // Lets the worker list and plan these problems on several threads and processes, in place of those of the
+  // call before. It only saves time: what fails here fails again in its problem's turn. Throws as run() does.
   void plan_ahead(std::vector<std::string> problems, const JobOptions& options, int threads);
 
   // Replaces a worker that is gone, which tells whether the device still works. Throws as run() does.

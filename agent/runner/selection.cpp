@@ -58,7 +58,7 @@ class Selector {
       for (const Offer& offer : list(listing)) {
         const auto same = [&](const Result& earlier) { return earlier.solver == offer.solver; };
         if (!is_wanted(offer) || std::ranges::any_of(skipped, same)) continue;
-        Result result = run(Action::measure, offer.solver);
+        Result result = measure_pick(offer.solver);
         if (!is_skip(result)) return with_shortage_noted(std::move(result), skipped);
         skipped.push_back(std::move(result));
       }
@@ -73,7 +73,7 @@ class Selector {
     const auto best = std::ranges::min_element(trials, {}, time_of);
     if (best == trials.end() || best->time_ms.empty()) return nothing_ran(trials);
 
-    Result result = run(Action::measure, best->solver);
+    Result result = measure_pick(best->solver);
     std::set<std::string> named{result.solver.id};
     for (const Result& trial : trials) {
       if (trial.time_ms.empty() && !is_skip(trial) && named.insert(trial.solver.id).second) {
@@ -112,9 +112,20 @@ class Selector {
     Request request{action, problem_, options_, solver};
     request.options.hopeless_ms = hopeless_ms;
     if (action == Action::time) request.options.sample_budget = kFindBudget;
+    return run(request);
+  }
+
+  Result measure_pick(const Solver& solver) {
+    Request request{Action::measure, problem_, options_, solver};
+    request.options.hopeless_ms = HUGE_VAL;
+    request.wants_kernels = true;
+    return run(request);
+  }
+
+  Result run(const Request& request) {
     Reply reply = ask_(request);
     if (const auto* failed = std::get_if<Failed>(&reply))
-      return failed_result(failed->status, failed->cause, solver);
+      return failed_result(failed->status, failed->cause, request.solver);
     return std::get<Measured>(std::move(reply)).result;
   }
 

@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 
+#include "protocol/ops/facts.h"
+
 namespace convwatch::agent {
 namespace {
 
@@ -11,6 +13,8 @@ namespace fs = std::filesystem;
 
 // For our own steps, which a short --timeout meant for the solvers must not cut off.
 constexpr std::chrono::duration<double> kOwnStepTimeout{300};
+// A capture takes milliseconds, and a result can do without it.
+constexpr std::chrono::duration<double> kCaptureTimeout{10};
 
 std::vector<fs::path> worker_folders() {
   if (const char* given = std::getenv("CONVWATCH_WORKER_DIR"); given != nullptr && *given != '\0')
@@ -34,6 +38,7 @@ fs::path find_worker(Backend backend) {
 
 std::chrono::duration<double> timeout_of(Stage stage, const JobOptions& options) {
   if (stage == Stage::running) return options.timeout + options.sample_budget;
+  if (stage == Stage::capturing) return std::min(options.timeout, kCaptureTimeout);
   if (stage == Stage::listing || stage == Stage::planning) return options.timeout;
   return std::max(options.timeout, kOwnStepTimeout) + 10 * options.verify_budget;
 }
@@ -67,7 +72,28 @@ void Supervisor::revive() {
 Reply Supervisor::ask(const Request& request) {
   revive();
   worker_->send(encode(request));
-  return await(request.options);
+  Reply reply = await(request.options);
+  auto* measured = std::get_if<Measured>(&reply);
+  if (measured != nullptr && request.action == Action::measure && request.wants_kernels && worker_)
+    add_kernels(measured->result, capture(request));
+  return reply;
+}
+
+// A step of its own, after the result is safe: a failed capture can leave a stream or a library unusable.
+Kernels Supervisor::capture(const Request& measured) {
+  const auto direction = facts_of(measured.problem).direction;
+  const std::string solver = fmt::format("{} {} {}", operation_of(measured.problem),
+                                         direction ? name_of(*direction) : "", measured.solver.id);
+  if (uncapturable_.contains(solver)) return {};
+  try {
+    worker_->send(encode(Request{Action::capture}));
+    Reply reply = await(measured.options);
+    if (auto* captured = std::get_if<Captured>(&reply)) return std::move(captured->kernels);
+    uncapturable_.insert(solver);
+  } catch (const Interrupted&) {
+    worker_.reset();  // the next request reports it
+  }
+  return {};
 }
 
 Reply Supervisor::await(const JobOptions& options) {

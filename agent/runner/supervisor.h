@@ -3,6 +3,7 @@
 #include <atomic>
 #include <filesystem>
 #include <memory>
+#include <set>
 
 #include "agent/runner/process.h"
 #include "agent/wire/messages.h"
@@ -21,7 +22,7 @@ class Supervisor {
   const Installation& installation() const { return first_.installation; }
   int devices() const { return first_.devices; }
 
-  // Gives Listed, Measured or Failed.
+  // Gives the answer that the action calls for, or Failed.
   Reply ask(const Request& request);
 
   // Starts a worker unless one runs.
@@ -32,12 +33,14 @@ class Supervisor {
  private:
   Ready start();
   Reply await(const JobOptions& options);
+  Kernels capture(const Request& measured);
 
   Setup setup_;
   const std::atomic<bool>& interrupted_;
   std::filesystem::path program_;
   std::unique_ptr<WorkerProcess> worker_;
   Ready first_;
+  std::set<std::string> uncapturable_;  // solvers, which would each time cost a worker
 };
 
 }  // namespace convwatch::agent

@@ -61,6 +61,16 @@ struct ReplyEncoder {
     return {"measured", json, fmt::to_string(measured.spent)};
   }
 
+  Frame operator()(const Uncompiled& left) const {
+    Frame frame{"uncompiled"};
+    for (const auto& [problem, solver] : left.compilations)
+      frame.insert(frame.end(), {problem, solver.id, solver.name, solver.config});
+    return frame;
+  }
+
+  Frame operator()(const Compiled& compiled) const { return {"compiled", compiled.saved_plan}; }
+  Frame operator()(const Captured& captured) const { return {"captured", kernels_json(captured.kernels)}; }
+
   Frame operator()(const Failed& failed) const {
     return {"failed", field(failed.status), failed.cause, fmt::to_string(failed.spent)};
   }
@@ -97,7 +107,9 @@ Frame encode(const Request& request) {
       fmt::to_string(options.hopeless_ms),
       fmt::to_string(request.threads),
       fmt::to_string(request.samples),
-      fmt::to_string(request.expected_ms)};
+      fmt::to_string(request.expected_ms),
+      fmt::to_string(request.has_compilers),
+      request.saved_plan};
   frame.insert(frame.end(), request.upcoming.begin(), request.upcoming.end());
   return frame;
 }
@@ -117,6 +129,8 @@ Request decode_request(const Frame& frame) {
   request.threads = std::stoi(fields.text());
   request.samples = std::stoi(fields.text());
   request.expected_ms = std::stod(fields.text());
+  request.has_compilers = fields.flag();
+  request.saved_plan = fields.text();
   while (!fields.done()) request.upcoming.push_back(fields.text());
   return request;
 }
@@ -131,6 +145,13 @@ Reply decode_reply(const Frame& frame) {
   if (kind == "stage") return fields.choice<Stage>();
   if (kind == "measured") return Measured{parse_result(fields.text()), fields.flag()};
   if (kind == "failed") return Failed{fields.choice<Status>(), fields.text(), fields.flag()};
+  if (kind == "compiled") return Compiled{fields.text()};
+  if (kind == "captured") return Captured{parse_kernels(fields.text())};
+  if (kind == "uncompiled") {
+    Uncompiled left;
+    while (!fields.done()) left.compilations.push_back({fields.text(), fields.solver()});
+    return left;
+  }
   if (kind == "listed") {
     Listed listed;
     while (!fields.done()) listed.offers.push_back({fields.solver(), fields.text()});

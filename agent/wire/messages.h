@@ -4,29 +4,39 @@
 #include <variant>
 #include <vector>
 
+#include "agent/wire/compilation.h"
 #include "agent/wire/frame.h"
 #include "agent/wire/installation.h"
 #include "agent/wire/job.h"
+#include "protocol/fields/kernels.h"
 
 // The agent sends a Setup, which Ready or Failed answers, and then Requests. Each request names its whole
 // problem, so a new worker can take over at any point. Any number of Stages precede an answer.
 namespace convwatch::agent {
 
-// time: as measure, but unchecked. plan_picks and plan_all: get ready for `upcoming`; an empty Listed
-// answers. turn: unchecked samples of a solver, which stays planned for its next turn. release: give the
-// tensors' memory back; an empty Listed answers.
-enum class Action { list_ranked, list_all, time, measure, plan_picks, plan_all, turn, release };
+enum class Action {
+  list_ranked,
+  list_all,
+  time,  // as measure, but unchecked
+  measure,
+  plan_picks,  // these two get ready for `upcoming`; Uncompiled answers
+  plan_all,
+  turn,     // unchecked samples of a solver, which stays planned for its next turn
+  release,  // give the tensors' memory back; an empty Listed answers
+  compile,  // plan a solver for another worker; Compiled answers
+  capture,  // tell what the solver that was last measured launches; Captured answers
+};
 
 // What a worker is doing. The solver is to blame only for planning and running.
-enum class Stage { starting, preparing, listing, planning, running, checking };
+enum class Stage { starting, preparing, listing, planning, running, checking, capturing };
 
 constexpr auto names_of(Action) {
-  return std::array{"list_ranked", "list_all", "time", "measure",
-                    "plan_picks",  "plan_all", "turn", "release"};
+  return std::array{"list_ranked", "list_all", "time",    "measure", "plan_picks",
+                    "plan_all",    "turn",     "release", "compile", "capture"};
 }
 constexpr auto names_of(Stage) {
-  return std::array{"starting",           "preparing the tensors", "listing solvers", "planning the solver",
-                    "running the solver", "checking the output"};
+  return std::array{"starting",           "preparing the tensors", "listing solvers",   "planning the solver",
+                    "running the solver", "checking the output",   "capturing a launch"};
 }
 
 struct Request {
@@ -39,6 +49,9 @@ struct Request {
   int threads = 1;                    // that may plan them
   int samples = 0;                    // of a turn; with 0 it only makes the solver ready
   double expected_ms = 0;             // of a turn; see Device::time()
+  bool has_compilers = false;         // planning ahead may leave compilations to other workers
+  std::string saved_plan;             // the solver's, if another worker has compiled it
+  bool wants_kernels = false;         // in the result of a measure; the supervisor sees to that
 };
 
 struct Ready {
@@ -67,7 +80,19 @@ struct Failed {
   bool spent = false;
 };
 
-using Reply = std::variant<Stage, Ready, Listed, Measured, Failed>;
+struct Uncompiled {
+  std::vector<Compilation> compilations;
+};
+
+struct Compiled {
+  std::string saved_plan;
+};
+
+struct Captured {
+  Kernels kernels;
+};
+
+using Reply = std::variant<Stage, Ready, Listed, Measured, Failed, Uncompiled, Compiled, Captured>;
 
 Frame encode(const Setup& setup);
 Frame encode(const Request& request);

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <stdexcept>
 #include <utility>
 
+#include "agent/worker/measure/kernel_list.h"
 #include "agent/worker/measure/sampler.h"
 
 namespace convwatch::agent {
@@ -15,8 +18,21 @@ constexpr std::uint8_t kPoisonByte = 0xff;
 // Of the budget for verifying.
 constexpr double kLastLaunchShare = 0.1;
 
+// Of a first launch that stands for a sample.
+constexpr double kHostShare = 0.03;
+
 Draw draw_of(const JobOptions& options) {
   return {options.inputs, options.seed};
+}
+
+// A saved plan only saves time, so a library that does not take it back is not to blame.
+std::unique_ptr<Plan> restore_or_plan(Solvers& solvers, const Solver& solver, const std::string& saved) {
+  if (saved.empty()) return solvers.plan(solver);
+  try {
+    return solvers.restore(solver, saved);
+  } catch (const Failure&) {
+    return solvers.plan(solver);
+  }
 }
 
 }  // namespace
@@ -26,6 +42,7 @@ Bench::Bench(Platform& platform, Library& library, std::function<void(Stage)> on
       device_(*platform.device),
       library_(library),
       on_stage_(std::move(on_stage)),
+      calm_(device_),
       operand_memory_(device_),
       workspace_memory_(device_) {}
 
@@ -100,11 +117,36 @@ Listed Bench::list(const Request& request) {
   return listed;
 }
 
-Listed Bench::plan_ahead(const Request& request) {
+Uncompiled Bench::plan_ahead(const Request& request) {
   on_stage_(Stage::planning);
-  library_.plan_ahead(request.upcoming, request.action == Action::plan_all ? Breadth::all : Breadth::pick,
-                      request.threads);
-  return {};
+  const Breadth breadth = request.action == Action::plan_all ? Breadth::all : Breadth::pick;
+  return {library_.plan_ahead({request.upcoming, breadth, request.threads, request.has_compilers})};
+}
+
+Compiled Bench::compile(const Request& request) {
+  on_stage_(Stage::planning);
+  const std::unique_ptr<Solvers> solvers = library_.solvers(request.problem);
+  const auto lists = [&](const std::vector<Solver>& listed) {
+    return std::ranges::count(listed, request.solver) > 0;
+  };
+  if (!lists(solvers->ranked({})) && !lists(solvers->all({})))
+    throw Failure(Status::error, "this worker is not offered the solver");
+  const std::unique_ptr<Plan> plan = solvers->plan(request.solver);
+  // Only a refusal to plan says that the solver does not apply.
+  try {
+    return {plan->save()};
+  } catch (const Failure& failure) {
+    throw Failure(Status::error, failure.what());
+  }
+}
+
+Captured Bench::capture() try {
+  on_stage_(Stage::capturing);
+  if (!loaded_ || !loaded_->ready) return {};
+  const Attempt& attempt = loaded_->ready->second;
+  return {kernel_list(device_.capture([&] { attempt.plan->launch(loaded_->operands, attempt.workspace); }))};
+} catch (const Failure& failure) {
+  throw std::runtime_error(failure.what());
 }
 
 // A library plans only what it has listed, and this worker may have replaced the one that it listed it to.
@@ -120,17 +162,18 @@ Solver Bench::find_listed(const Solver& solver) {
   return *found;
 }
 
-Bench::Attempt Bench::plan(const Solver& solver) {
+Bench::Attempt Bench::plan(const Solver& solver, const std::string& saved) {
   on_stage_(Stage::planning);
   loaded_->ready.reset();
-  Attempt attempt{loaded_->solvers->plan(solver)};
+  Attempt attempt{restore_or_plan(*loaded_->solvers, solver, saved)};
   attempt.workspace = workspace_memory_.lay_out(std::array{attempt.plan->workspace_bytes()}, "workspace")[0];
   operand_memory_.write_guards();
   workspace_memory_.write_guards();
   return attempt;
 }
 
-double Bench::first_launch(const Attempt& attempt, const JobOptions& options, std::uint8_t workspace_byte) {
+Bench::Launched Bench::first_launch(const Attempt& attempt, const JobOptions& options,
+                                    std::uint8_t workspace_byte) {
   on_stage_(Stage::running);
   const Operands& operands = loaded_->operands;
   for (const Operand& operand : operands) {
@@ -145,9 +188,15 @@ double Bench::first_launch(const Attempt& attempt, const JobOptions& options, st
     device_.fill_bytes(attempt.workspace, bytes, workspace_byte);
   }
   attempt.plan->prepare(operands, attempt.workspace);
-  const double ms = device_.time([&] { attempt.plan->launch(operands, attempt.workspace); }, 1, 0).at(0);
+  std::chrono::duration<double, std::milli> host{};
+  const auto launch = [&] {
+    const auto start = std::chrono::steady_clock::now();
+    attempt.plan->launch(operands, attempt.workspace);
+    host = std::chrono::steady_clock::now() - start;
+  };
+  const double ms = device_.time(launch, 1, 0).at(0);
   attempt.plan->export_outputs(operands, attempt.workspace);
-  return std::max(ms, kShortestMs);
+  return {std::max(ms, kShortestMs), host.count()};
 }
 
 std::vector<OutputCheck> Bench::check(const Attempt& attempt, const JobOptions& options) {
@@ -206,7 +255,7 @@ std::int64_t Bench::overwritten_guard_bytes() {
 }
 
 Measured Bench::time(const Attempt& attempt, Result result, const JobOptions& options) {
-  result.time_ms = {first_launch(attempt, options, kPoisonByte)};
+  result.time_ms = {first_launch(attempt, options, kPoisonByte).ms};
   if (options.sample_budget.count() > 0) result.time_ms = sample(attempt, options);
   return {std::move(result), overwritten_guard_bytes() > 0};
 }
@@ -218,16 +267,18 @@ Measured Bench::verify_and_time(const Attempt& attempt, Result result, const Job
     fill_inputs(options);
     inspection.had_inputs = inputs_intact();
   }
-  const double first_ms = first_launch(attempt, options, kPoisonByte);
+  const Launched first = first_launch(attempt, options, kPoisonByte);
   inspection.overwrote_input = !inputs_intact();
   if (inspection.overwrote_input) fill_inputs(options);
   inspection.outputs = check(attempt, options);
 
-  if (options.sample_budget.count() > 0) {
+  // Most of a search goes to the slowest solvers, and a second launch would tell no more of them.
+  const bool first_is_enough = first.ms > options.hopeless_ms && first.host_ms < kHostShare * first.ms;
+  if (options.sample_budget.count() > 0 && !first_is_enough) {
     const auto verified = digest_outputs();
     const auto take = [&] { return sample(attempt, options); };
     // A candidate's conditions are not reported, and a whole search is too long to do twice.
-    Timing timing = std::isinf(options.hopeless_ms) ? sample_calmly(device_, take) : Timing{take()};
+    Timing timing = std::isinf(options.hopeless_ms) ? calm_.timing(take) : Timing{take()};
     result.time_ms = std::move(timing.time_ms);
     result.conditions = std::move(timing.conditions);
     if (attempt.plan->is_repeatable()) {
@@ -239,7 +290,7 @@ Measured Bench::verify_and_time(const Attempt& attempt, Result result, const Job
         (!verified || verified != digest_outputs()))
       check_last_launch(attempt, options, inspection);
   } else {
-    result.time_ms = {first_ms};
+    result.time_ms = {first.ms};
     result.conditions = device_.conditions();
   }
   inspection.guard_bytes = overwritten_guard_bytes();
@@ -255,7 +306,9 @@ Measured Bench::measure(const Request& request) {
   Result result;
   result.problem = request.problem;
   result.solver = find_listed(request.solver);
-  Attempt attempt = plan(result.solver);
+  Attempt attempt = plan(result.solver, result.solver == request.solver ? request.saved_plan : "");
+  if (device_.stream() != nullptr)
+    add_workspace(result, static_cast<std::int64_t>(attempt.plan->workspace_bytes()));
 
   // Only a solver that passes is trusted to have left the inputs alone.
   const auto filled_with = std::exchange(loaded_->filled_with, std::nullopt);
@@ -273,7 +326,7 @@ Measured Bench::take_turn(const Request& request) {
   result.solver = request.solver;
   if (!loaded_->ready || loaded_->ready->first != request.solver) {
     Attempt attempt = plan(find_listed(request.solver));
-    result.time_ms = {first_launch(attempt, request.options, kPoisonByte)};
+    result.time_ms = {first_launch(attempt, request.options, kPoisonByte).ms};
     loaded_->ready.emplace(request.solver, std::move(attempt));
   }
   if (request.samples == 0 && !result.time_ms.empty()) return {std::move(result)};

@@ -8,6 +8,7 @@
 #include "agent/wire/messages.h"
 #include "agent/worker/input_witness.h"
 #include "agent/worker/library/library.h"
+#include "agent/worker/measure/calm.h"
 #include "agent/worker/memory.h"
 #include "agent/worker/platform/platform.h"
 #include "agent/worker/verify/diagnosis.h"
@@ -24,7 +25,10 @@ class Bench {
   Listed list(const Request& request);
   Measured measure(const Request& request);
   Measured take_turn(const Request& request);
-  Listed plan_ahead(const Request& request);
+  Uncompiled plan_ahead(const Request& request);
+  Compiled compile(const Request& request);
+  // Throws another exception than Failure, since a failure leaves the worker spent.
+  Captured capture();
   Listed release();
 
  private:
@@ -32,6 +36,11 @@ class Bench {
   struct Attempt {
     std::unique_ptr<Plan> plan;
     void* workspace = nullptr;
+  };
+
+  struct Launched {
+    double ms = 0;
+    double host_ms = 0;  // of those, at most this much went to loading and queueing kernels
   };
 
   // A problem whose operands are in memory.
@@ -51,8 +60,8 @@ class Bench {
   void fill_inputs(const JobOptions& options);
   std::vector<Solver> ask_library(Action action);
   Solver find_listed(const Solver& solver);
-  Attempt plan(const Solver& solver);
-  double first_launch(const Attempt& attempt, const JobOptions& options, std::uint8_t workspace_byte);
+  Attempt plan(const Solver& solver, const std::string& saved = {});
+  Launched first_launch(const Attempt& attempt, const JobOptions& options, std::uint8_t workspace_byte);
   bool inputs_intact();
   std::vector<OutputCheck> check(const Attempt& attempt, const JobOptions& options);
   void launch_again(const Attempt& attempt, const JobOptions& options, Inspection& inspection);
@@ -67,6 +76,7 @@ class Bench {
   Device& device_;
   Library& library_;
   std::function<void(Stage)> on_stage_;
+  Calm calm_;
   GuardedMemory operand_memory_;
   GuardedMemory workspace_memory_;
   std::optional<Loaded> loaded_;

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Repeats the checks of docs/gpu.md on this machine's GPU, and exits with 1 if one falls short.
 
-    test/gpu/check_gpu.py [--build DIR] [--out DIR] [--baseline SCRIPT] [--jobs N] [STEP...]
+    test/gpu/check_gpu.py [--build DIR] [--out DIR] [--baseline SCRIPT] [--release DIR] [--lists DIR] [STEP...]
 
 It needs only Python's standard library. Every run document is kept in the --out folder.
 """
@@ -41,6 +41,14 @@ def total_ms(results):
     return sum(median_ms(result) for result in results if result["status"] == "ok")
 
 
+def spreads_of(runs):
+    """Of the median layer, the 90th percentile and the worst: the deviation over the runs, as a share of the mean."""
+    layers = [[median_ms(result) for result in layer] for layer in zip(*runs)]
+    spreads = [statistics.stdev(times) / statistics.mean(times) for times in layers]
+    deciles = statistics.quantiles(spreads, n=10, method="inclusive")
+    return deciles[4], deciles[8], max(spreads)
+
+
 def peak_gb(action):
     """The most memory in use on the first NVIDIA card while `action` runs, the CUDA context included."""
     query = ["nvidia-smi", "--id=0", "--query-gpu=memory.used", "--format=csv,noheader,nounits", "--loop-ms=20"]
@@ -73,16 +81,17 @@ class Checks:
         with ThreadPoolExecutor(self.options.jobs) as pool:
             list(pool.map(lambda arguments: self.attempt(self.expect_no_fault, *arguments), runs))
 
-    def agent(self, name, *arguments):
-        """The results of one agent process, and its seconds."""
-        out = self.options.out / f"{name}.json"
-        agent = self.options.build / "bin" / "convwatch-agent"
+    def agent(self, name, *arguments, build=None, several=False):
+        """The distinct results of one agent process, and its seconds."""
+        out = self.options.out / (name if several else f"{name}.json")
+        agent = (build or self.options.build) / "bin" / "convwatch-agent"
         library = ["--library", self.options.library] if self.options.library else []
         done, seconds = timed([agent, *arguments, "--backend", self.options.backend, *library, "--out", out])
         out.with_suffix(".log").write_text(done.stdout + done.stderr)
         if done.returncode not in (0, 1):
             raise RuntimeError(f"{name}: exit code {done.returncode}: {done.stderr[-1000:]}")
-        return json.loads(out.read_text())["results"], seconds
+        runs = [json.loads(file.read_text()) for file in (out.glob("*.json") if several else [out])]
+        return list({result["problem"]: result for run in runs for result in run["results"]}.values()), seconds
 
     def expect_no_fault(self, name, *arguments):
         results, seconds = self.agent(name, *arguments)
@@ -132,14 +141,68 @@ class Checks:
                 self.agent(f"repeat-{batch}-{i}", "run", "resnet50", "--batch", batch, *HALF)[0]
                 for i in range(self.options.processes)
             ]
-            layers = [[median_ms(result) for result in layer] for layer in zip(*runs)]
-            spreads = [statistics.stdev(times) / statistics.mean(times) for times in layers]
-            deciles = statistics.quantiles(spreads, n=10, method="inclusive")
+            middle, high, worst = spreads_of(runs)
             self.say(
-                f"repeat-{batch}: over {len(runs)} processes the median layer varies by {deciles[4]:.2%}, "
-                f"the 90th percentile by {deciles[8]:.2%}, the worst by {max(spreads):.2%}",
-                deciles[8] <= 0.01,
+                f"repeat-{batch}: over {len(runs)} processes the median layer varies by {middle:.2%}, "
+                f"the 90th percentile by {high:.2%}, the worst by {worst:.2%}",
+                high <= 0.01,
             )
+
+    def compare(self, name, ours, theirs, most_ratio):
+        """Each side is a list of tries, as (results, seconds)."""
+        sides = (ours, theirs)
+        seconds = [statistics.median(seconds for _, seconds in side) for side in sides]
+        right = set.intersection(*({each["problem"] for each in results if each["status"] == "ok"}
+                                   for results, _ in ours + theirs))  # fmt: skip
+        sums = [
+            statistics.median(total_ms(each for each in results if each["problem"] in right) for results, _ in side)
+            for side in sides
+        ]
+        ratio = seconds[0] / seconds[1]
+        self.say(f"{name}: {seconds[0]:.2f} s against {seconds[1]:.2f} is {ratio:.3f}", ratio <= most_ratio)
+        self.say(f"{name}: the sum of medians is {sums[0] / sums[1]:.4f} of theirs", abs(sums[0] / sums[1] - 1) <= 0.01)
+        results = ours[0][0]
+        full = sum(result["status"] == "ok" and result["check"]["method"] == "full" for result in results)
+        tried = [sum(1 + len(result.get("candidates", [])) for result in side[0][0]) for side in sides]
+        self.say(
+            f"{name}: {full} of {len(results)} right in every element; {tried[0]} solvers ran, against {tried[1]}",
+            full == len(results) and tried[0] == tried[1],
+        )
+
+    def in_turns(self, name, times, *arguments):
+        ours, theirs = [], []
+        for i in range(times):
+            ours.append(self.agent(f"{name}-{i}", "run", *arguments))
+            theirs.append(self.agent(f"{name}-{i}-release", "run", *arguments, build=self.options.release))
+        return ours, theirs
+
+    def release(self):
+        """Wall time, kernel time and repeatability against another build, which runs in turns with this one."""
+        if not self.options.release:
+            print("skip  release: no --release")
+            return
+        resnet = ("resnet50", "--batch", 256, *HALF)
+        self.in_turns("file-cache", 1, *resnet)
+        ours, theirs = self.in_turns("resnet50", self.options.processes, *resnet)
+        self.compare("resnet50", ours, theirs, 0.7)
+        spreads = [spreads_of([results for results, _ in side]) for side in (ours, theirs)]
+        texts = [", ".join(f"{spread:.2%}" for spread in side) for side in spreads]
+        self.say(
+            f"resnet50: the median, 90th-percentile and worst layers vary by {texts[0]}, against {texts[1]}",
+            spreads[0][1] <= spreads[1][1],
+        )
+        mobilenet = ("mobilenetv2", "--batch", 128, "--dtype", "bf16", "--layout", "nhwc")
+        self.compare("mobilenetv2", *self.in_turns("mobilenetv2", 1, *mobilenet), 0.4)
+        layers = [word for result in ours[0][0][:: self.options.every] for word in ("--layer", result["problem"])]
+        self.compare("all-solvers", *self.in_turns("all-solvers", 1, *resnet, *layers, "--all-solvers"), 0.25)
+        if not self.options.lists:
+            print("skip  lists: no --lists")
+            return
+        lists = sorted(self.options.lists.glob("*.txt"))[:: self.options.every]
+        apart = [self.agent(f"{each.stem}-release", "run", each, build=self.options.release) for each in lists]
+        distinct = {result["problem"]: result for results, _ in apart for result in results}
+        theirs = [(list(distinct.values()), sum(seconds for _, seconds in apart))]
+        self.compare("lists", [self.agent("lists", "run", *lists, several=len(lists) > 1)], theirs, 0.33)
 
     def nights(self):
         """Eight nights, then two without the commonest wgrad solver, ready for `convwatch-agent submit`."""
@@ -193,7 +256,7 @@ class Checks:
 
 
 def main():
-    steps = ["speed", "repeat", "nights", "models", "limits", "solvers", "fuzz"]
+    steps = ["speed", "release", "repeat", "nights", "models", "limits", "solvers", "fuzz"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("steps", nargs="*", metavar="STEP", help=f"default: {' '.join(steps)}")
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build")
@@ -201,7 +264,10 @@ def main():
     parser.add_argument("--backend", choices=["cudnn", "miopen"], default="cudnn")
     parser.add_argument("--library", help="as for the agent; for the speed step, the one that the baseline loads")
     parser.add_argument("--baseline", type=Path, help="a script that takes BATCH and DTYPE; see docs/gpu.md")
-    parser.add_argument("--processes", type=int, default=20, help="of the repeat step")
+    parser.add_argument("--release", type=Path, help="the build folder of release 0.1.0, for the release step")
+    parser.add_argument("--lists", type=Path, help="a folder of layer lists, for the release step")
+    parser.add_argument("--every", type=int, default=1, help="search only every Nth problem, and run every Nth list")
+    parser.add_argument("--processes", type=int, default=20, help="of the repeat and release steps")
     parser.add_argument("--cases", type=int, default=600, help="of the fuzz step")
     parser.add_argument("--jobs", type=int, default=1, help="processes at a time, in the models and fuzz steps")
     options = parser.parse_args()

@@ -64,9 +64,7 @@ class DelayedLibrary final : public Library {
 
   StringMap environment() const override { return library_->environment(); }
 
-  void plan_ahead(std::span<const std::string> keys, Breadth breadth, int threads) override {
-    library_->plan_ahead(keys, breadth, threads);
-  }
+  std::vector<Compilation> plan_ahead(const Lookahead& ahead) override { return library_->plan_ahead(ahead); }
 
   std::unique_ptr<Solvers> solvers(std::string_view key) override {
     const auto delay = delays_.find(key);

@@ -5,10 +5,12 @@
 #include <array>
 #include <chrono>
 #include <iostream>
+#include <set>
 #include <thread>
 #include <vector>
 
 #include "agent/worker/device/gpu/handles.h"
+#include "agent/worker/device/gpu/kernels/block.h"
 #include "agent/worker/ops/conv/gpu/gpu_reference.h"
 #include "protocol/statistics.h"
 #include "test/gpu/random_problem.h"
@@ -130,6 +132,36 @@ TEST(GpuMemory, RunningOutIsAnAnswerAndNotAPoison) {
     EXPECT_EQ(failure.status(), Status::out_of_memory);
   }
   EXPECT_TRUE(device->healthy());
+}
+
+TEST(GpuDigest, SeesEveryByteAndItsPlace) {
+  constexpr std::size_t kBytes = 5'000'003;
+  const Buffer buffer = device->allocate(kBytes + 1);
+  const auto with_mark_at = [&](std::size_t place) {
+    device->fill_bytes(buffer.get(), kBytes + 1, 0);
+    device->fill_bytes(buffer.get() + place, 1, 1);
+    return device->digest(buffer.get(), kBytes).value();
+  };
+  std::set<std::size_t> digests;
+  for (const std::size_t place : {0UL, 1UL, 8UL, 4'000'000UL, kBytes - 2, kBytes - 1, kBytes})
+    EXPECT_TRUE(digests.insert(with_mark_at(place)).second) << place;
+  EXPECT_TRUE(digests.contains(with_mark_at(8)));
+}
+
+TEST(GpuCapture, TellsTheLaunchesAndRunsNone) {
+  const Buffer buffer = device->allocate(4096);
+  device->fill_bytes(buffer.get(), 4096, 0);
+  const auto before = device->digest(buffer.get(), 4096);
+  const Kernels launches = device->capture([&] {
+    device->fill_bytes(buffer.get(), 4096, 1);
+    device->fill_random(buffer.get(), 1024, Fill{});
+  });
+  ASSERT_EQ(launches.size(), 2U);
+  EXPECT_EQ(launches[0].name, "memset");
+  EXPECT_EQ(launches[1].name, "cw_fill");
+  EXPECT_EQ(launches[1].block, (Kernel::Shape{kBlockThreads, 1, 1}));
+  EXPECT_GT(launches[1].registers, 0);
+  EXPECT_EQ(device->digest(buffer.get(), 4096), before);
 }
 
 class GpuTimer : public testing::Test {

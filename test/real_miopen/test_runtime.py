@@ -94,3 +94,17 @@ def test_the_runtime_is_the_one_that_the_library_loads_and_is_part_of_its_identi
         "library_sha256",
         "runtime_sha256",
     }
+
+
+def test_a_launch_is_captured_and_a_spoilt_capture_costs_no_result(machine):
+    outcome = machine.run(PROBLEM)
+    assert outcome.result["kernels"]
+    for kernel in outcome.result["kernels"]:
+        assert f"launch {kernel['name']}" in outcome.events
+        assert (kernel["registers"], kernel["shared_bytes"], kernel["scratch_bytes"]) == (96, 4096, 16)
+
+    suite = machine.folder / "two.txt"
+    suite.write_text(PROBLEM + "\n" + PROBLEM.replace("-n2-", "-n3-"))
+    spoilt = machine.run(suite, "--direction", "all", STAND_IN_SPOILS_CAPTURE=1)
+    assert ["kernels" in result for result in spoilt.results] == [False, False]
+    assert spoilt.events.count("launch cw_narrow_fp32") >= 2

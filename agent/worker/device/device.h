@@ -10,6 +10,7 @@
 
 #include "agent/wire/job.h"
 #include "agent/worker/verify/element.h"
+#include "protocol/fields/kernels.h"
 #include "protocol/run.h"
 
 namespace convwatch::agent {
@@ -53,6 +54,11 @@ class Device {
   // Takes `samples` samples of the device time of `launch`, in milliseconds a launch, and waits for them.
   // `expected_ms` is an earlier sample, or 0 for none: with 0 each sample is exactly one launch.
   virtual std::vector<double> time(const std::function<void()>& launch, int samples, double expected_ms) = 0;
+  // The time of a short, fixed piece of work, which shows the clock right now; nothing on a CPU.
+  virtual std::optional<double> pace_ms() { return std::nullopt; }
+  // What `launch` would run, without running it: an entry for each launch, named by its symbol. Empty where
+  // the device cannot tell. After a failure, neither the stream nor the library may be used again.
+  virtual Kernels capture(const std::function<void()>& /*launch*/) { return {}; }
 };
 
 }  // namespace convwatch::agent

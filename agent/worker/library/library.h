@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/wire/compilation.h"
 #include "agent/wire/installation.h"
 #include "agent/wire/job.h"
 #include "agent/worker/device/device.h"
@@ -38,6 +39,8 @@ class Plan {
   virtual bool is_repeatable() const { return true; }
   // True if a launch may be more kernels than the device can queue. It is then timed as the host issues them.
   virtual bool is_many_kernels() const { return false; }
+  // For Solvers::restore() in another process. Only the plan of a solver that compiles is asked.
+  virtual std::string save() const { return {}; }
 };
 
 // A library's view of one problem. It outlives its plans. Denied and forced solvers, and the timed find,
@@ -53,11 +56,24 @@ class Solvers {
   // Exactly this solver, one of those listed. It needs no operand. Throws Failure(unsupported) if it turns
   // out not to apply.
   virtual std::unique_ptr<Plan> plan(const Solver& solver) = 0;
+  // Whether plan() runs a compiler for this solver, whose work save() and restore() can spare.
+  virtual bool compiles(const Solver& /*solver*/) const { return false; }
+  // As plan(), from what such a plan saved.
+  virtual std::unique_ptr<Plan> restore(const Solver& solver, const std::string& /*saved*/) {
+    return plan(solver);
+  }
   // A name that the solver has in other releases; users may force or deny it by that name too.
   virtual std::string other_name(const Solver& /*solver*/) const { return {}; }
 };
 
 enum class Breadth { pick, all };
+
+struct Lookahead {
+  std::span<const std::string> keys;
+  Breadth breadth = Breadth::pick;
+  int threads = 1;
+  bool has_compilers = false;  // other processes can take compilations over
+};
 
 // A solver library, loaded at run time. One thread uses it, and its device outlives it.
 class Library {
@@ -70,7 +86,8 @@ class Library {
   virtual void skip_no_solver() {}
   // May do now, on several threads, the host's work of listing and planning these problems, in place of those
   // of the call before. It changes no answer, and nothing of it runs on after the call, to disturb a sample.
-  virtual void plan_ahead(std::span<const std::string> /*keys*/, Breadth /*breadth*/, int /*threads*/) {}
+  // Gives the compilations that it leaves to others.
+  virtual std::vector<Compilation> plan_ahead(const Lookahead& /*ahead*/) { return {}; }
   // Allocates no operand. Throws Failure(unsupported) for a problem that the library cannot express.
   virtual std::unique_ptr<Solvers> solvers(std::string_view key) = 0;
 };

@@ -1,8 +1,6 @@
 #include "agent/worker/measure/sampler.h"
 
 #include <algorithm>
-#include <array>
-#include <thread>
 
 #include "agent/worker/measure/criterion.h"
 #include "protocol/statistics.h"
@@ -10,21 +8,8 @@
 namespace convwatch::agent {
 namespace {
 
-// For a card to get its clock back.
-constexpr std::array kPauses{std::chrono::milliseconds(20), std::chrono::milliseconds(200)};
-// Less than this is noise, and to keep the faster of two such timings would bias them.
-constexpr double kClearGain = 1.03;
-
-// A busy card touches its power cap all the time, mostly without losing any speed.
-bool is_disturbed(const Device& device, const StringMap& conditions) {
-  if (conditions.contains("other_users") || conditions.contains("other_processes")) return true;
-  if (!conditions.contains("throttling")) return false;
-  const StringMap environment = device.environment();
-  const auto clock = conditions.find("clock_mhz");
-  const auto most = environment.find("max_clock_mhz");
-  return clock == conditions.end() || most == environment.end() ||
-         std::stod(clock->second) * kClearGain < std::stod(most->second);
-}
+// From here on, the cost of launching is a small part of one launch that is timed alone.
+constexpr double kLongLaunchMs = 1;
 
 // The device takes a round's samples all at once, so that it can queue launches back to back and no work of
 // the host falls between them.
@@ -52,12 +37,11 @@ std::vector<double> sample_times(Device& device, const std::function<void()>& la
   };
 
   std::vector<double> samples = take(1, 0);
+  if (samples[0] > std::max(hopeless_ms, kLongLaunchMs)) return samples;
   if (const int warm_up = warm_up_samples(samples[0]); warm_up > 0) {
     // One short launch, timed alone, is mostly launch overhead: a guess at the time, not a sample.
     const double expected_ms = take(warm_up, samples[0]).back();
     samples = take(1, expected_ms);
-  } else if (samples[0] > hopeless_ms) {
-    return samples;
   }
   const double stable = many_kernels ? kHostPacedUncertainty : kStableUncertainty;
   while (const int count = next_round(samples, spent(), budget.count(), stable)) {
@@ -65,21 +49,6 @@ std::vector<double> sample_times(Device& device, const std::function<void()>& la
     samples.insert(samples.end(), more.begin(), more.end());
   }
   return samples;
-}
-
-Timing sample_calmly(Device& device, const std::function<std::vector<double>()>& sample) {
-  Timing kept{sample(), device.conditions()};
-  if (!is_disturbed(device, kept.conditions)) return kept;
-  for (const std::chrono::milliseconds pause : kPauses) {
-    std::this_thread::sleep_for(pause);
-    Timing again{sample(), device.conditions()};
-    if (!is_disturbed(device, again.conditions)) return again;
-    const double gain = median(kept.time_ms) / median(again.time_ms);
-    // The same time twice is the device's steady state: a neighbour that stays, or the kernel's own heat.
-    if (gain < kClearGain && gain > 1 / kClearGain) break;
-    if (gain > 1) kept = std::move(again);
-  }
-  return kept;
 }
 
 }  // namespace convwatch::agent

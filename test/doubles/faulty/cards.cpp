@@ -34,7 +34,7 @@ class PretendedCard : public Device {
     return {{"device", id_.starts_with("old") ? "Old Card" : "Card"}, {"device_id", id_}};
   }
   StringMap conditions() override { return {}; }
-  void* stream() override { return nullptr; }
+  void* stream() override { return variable("FAULTY_CAPTURE").empty() ? nullptr : this; }
   bool healthy() override { return true; }
   int count() const override { return count_; }
   std::size_t free_bytes() override { return host_->free_bytes(); }
@@ -54,12 +54,26 @@ class PretendedCard : public Device {
       std::ofstream(grave_) << "dead\n";
       _exit(1);
     }
+    if (capturing_) throw Failure(Status::error, "the stream is still capturing");
     launch();
     std::vector<double> times(samples, ms_);
     return times;
   }
 
+  Kernels capture(const std::function<void()>& /*launch*/) override {
+    const std::string manner = variable("FAULTY_CAPTURE");
+    if (manner.empty()) return {};
+    std::ofstream(variable("FAULTY_LOG"), std::ios::app) << "capture\n";
+    if (manner == "crashes") _exit(1);
+    while (manner == "hangs") pause();
+    capturing_ = manner == "fails";
+    if (capturing_) throw Failure(Status::error, "the capture was invalidated");
+    const Kernel gemm{.name = "_Z4gemmIfEvPT_", .registers = 128};
+    return {{.name = "memset"}, gemm, gemm};
+  }
+
  private:
+  bool capturing_ = false;
   std::unique_ptr<Device> host_;
   std::string id_;
   double ms_;

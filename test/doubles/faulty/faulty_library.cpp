@@ -122,6 +122,17 @@ void misbehave(Fault fault) {
   }
 }
 
+// With FAULTY_COMPILER, solvers compile. It says how that goes, and FAULTY_LOG gets who did what.
+std::string_view compiler() {
+  const char* manner = std::getenv("FAULTY_COMPILER");
+  return manner != nullptr ? manner : "";
+}
+
+void log_step(const std::string& step) {
+  if (const char* path = std::getenv("FAULTY_LOG"))
+    std::ofstream(path, std::ios::app) << step + " " + std::to_string(getpid()) + "\n";
+}
+
 // Accumulates in fp32, in the workspace.
 class FaultyPlan : public Plan {
  public:
@@ -135,6 +146,11 @@ class FaultyPlan : public Plan {
 
   std::size_t workspace_bytes() const override {
     return fault_ == Fault::greedy ? std::size_t{1} << 50 : outputs_ * sizeof(float);
+  }
+
+  std::string save() const override {
+    if (compiler() == "crashes") misbehave(Fault::crashes);
+    return compiler() == "garbles" ? "garbled" : std::string("plan\0", 5) + std::to_string(outputs_);
   }
 
   void launch(const Operands& operands, void* workspace) override {
@@ -230,7 +246,22 @@ class FaultySolvers : public Solvers {
 
   std::vector<Solver> all(const Operands& operands) override { return ranked(operands); }
 
+  bool compiles(const Solver& /*solver*/) const override { return !compiler().empty(); }
+
   std::unique_ptr<Plan> plan(const Solver& solver) override {
+    if (compiles(solver)) log_step("compile");
+    return make_plan(solver);
+  }
+
+  std::unique_ptr<Plan> restore(const Solver& solver, const std::string& saved) override {
+    std::unique_ptr<Plan> plan = make_plan(solver);
+    if (saved == "garbled" || saved != plan->save()) throw Failure(Status::unsupported, "not this plan");
+    log_step("restore");
+    return plan;
+  }
+
+ private:
+  std::unique_ptr<Plan> make_plan(const Solver& solver) const {
     const std::size_t colon = solver.id.find(':');
     const auto fault = parse_enum<Fault>(solver.id.substr(0, colon), "FAULTY_SOLVERS");
     std::optional<double> size;
@@ -241,7 +272,6 @@ class FaultySolvers : public Solvers {
     return std::make_unique<FaultyPlan>(problem_, fault, size);
   }
 
- private:
   ConvProblem problem_;
 };
 
@@ -249,12 +279,13 @@ class FaultyLibrary : public Library {
  public:
   StringMap environment() const override { return {{"library", "faulty"}, {"library_version", "1"}}; }
 
-  void plan_ahead(std::span<const std::string> keys, Breadth breadth, int threads) override {
+  std::vector<Compilation> plan_ahead(const Lookahead& ahead) override {
     if (const char* path = std::getenv("FAULTY_AHEAD_CRASH_FILE")) {
       std::ofstream(path) << "crashed\n";
       misbehave(Fault::crashes);
     }
-    planned_.plan(keys, breadth, threads, [](std::string_view key, int /*thread*/) { return open(key); });
+    return planned_.plan(
+        ahead, [](std::string_view key, int /*thread*/) { return open(key); }, [] {});
   }
 
   std::unique_ptr<Solvers> solvers(std::string_view key) override {

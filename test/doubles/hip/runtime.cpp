@@ -2,11 +2,13 @@
 // launches that move a clock and compute nothing. It shows calls, solvers and workspaces, and never numbers.
 //
 // STAND_IN_CARD is "ARCHITECTURE COMPUTE_UNITS NAME". STAND_IN_LOG names a file that gets a line for each
-// event. A launch fails if its kernel's name holds STAND_IN_FAILS.
+// event. A launch fails if its kernel's name holds STAND_IN_FAILS. With STAND_IN_SPOILS_CAPTURE, a capture is
+// invalidated and, as in ROCm 6.2, never ends.
 #include <elf.h>
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
@@ -17,12 +19,20 @@
 #include <sstream>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "test/doubles/hip/stand_in.h"
 
 namespace {
 
-enum Code { kSuccess = 0, kInvalidValue = 1, kOutOfMemory = 2, kNotFound = 500, kLaunchFailure = 719 };
+enum Code {
+  kSuccess = 0,
+  kInvalidValue = 1,
+  kOutOfMemory = 2,
+  kNotFound = 500,
+  kLaunchFailure = 719,
+  kCaptureInvalidated = 901
+};
 
 constexpr std::size_t kMemoryBytes = std::size_t{64} << 30;
 // Larger buffers stay mere address space.
@@ -45,6 +55,28 @@ struct Module {
 struct Function {
   std::string name;
 };
+
+using Shape = std::array<unsigned, 3>;
+
+// A captured launch, as hipKernelNodeParams.
+struct Node {
+  Shape block;
+  void** extra;
+  const Function* function;
+  Shape grid;
+  void** arguments;
+  unsigned shared_bytes;
+};
+
+using Graph = std::vector<Node>;
+Graph* capturing = nullptr;
+
+const Function* function_named(const std::string& name) {
+  static std::mutex mutex;
+  static std::map<std::string, Function> functions;
+  const std::scoped_lock lock(mutex);
+  return &functions.try_emplace(name, Function{name}).first->second;
+}
 
 std::string variable(const char* name, const char* otherwise = "") {
   const char* value = std::getenv(name);
@@ -99,7 +131,11 @@ int destroy(Object* object) {
   return kSuccess;
 }
 
-int launch(const Function* function) {
+int launch(const Function* function, Shape grid = {1, 1, 1}, Shape block = {1, 1, 1}) {
+  if (capturing != nullptr) {
+    capturing->push_back({.block = block, .function = function, .grid = grid});
+    return kSuccess;
+  }
   const std::string failing = variable("STAND_IN_FAILS");
   if (!failing.empty() && function->name.find(failing) != std::string::npos) {
     stand_in_log("failed " + function->name);
@@ -116,6 +152,10 @@ void stand_in_log(const std::string& line) {
 }
 
 void stand_in_run(const std::string& name, double ms) {
+  if (capturing != nullptr) {
+    launch(function_named(name));
+    return;
+  }
   stand_in_log("launch " + name);
   clock_ms += ms;
 }
@@ -281,14 +321,11 @@ int hipModuleLoadData(Module** module, const char* code) {
 int hipModuleUnload(Module* module) {
   return destroy(module);
 }
-int hipModuleGetFunction(Function** function, const Module* module, const char* name) {
+int hipModuleGetFunction(const Function** function, const Module* module, const char* name) {
   const bool absent =
       !module->code.empty() && module->code.find(name + std::string(".kd")) == std::string::npos;
   if (absent) return fail(kNotFound);
-  static std::mutex mutex;
-  static std::map<std::string, Function> functions;
-  const std::scoped_lock lock(mutex);
-  *function = &(functions[name] = {name});
+  *function = function_named(name);
   return kSuccess;
 }
 
@@ -298,12 +335,59 @@ int hipModuleLaunchKernel(const Function* function) {
 int hipModuleLaunchCooperativeKernel(const Function* function) {
   return launch(function);
 }
-int hipExtModuleLaunchKernel(const Function* function, unsigned, unsigned, unsigned, unsigned, unsigned,
-                             unsigned, std::size_t, void*, void**, void**, Event* start, Event* stop) {
+int hipExtModuleLaunchKernel(const Function* function, unsigned threads_x, unsigned threads_y,
+                             unsigned threads_z, unsigned x, unsigned y, unsigned z, std::size_t, void*,
+                             void**, void**, Event* start, Event* stop) {
   hipEventRecord(start);
-  const int code = launch(function);
+  const int code = launch(function, {threads_x / x, threads_y / y, threads_z / z}, {x, y, z});
   hipEventRecord(stop);
   return code;
+}
+
+int hipStreamBeginCapture() {
+  return create(&capturing);
+}
+int hipStreamEndCapture(void*, Graph** graph) {
+  if (!variable("STAND_IN_SPOILS_CAPTURE").empty()) return fail(kCaptureInvalidated);
+  *graph = std::exchange(capturing, nullptr);
+  return kSuccess;
+}
+int hipGraphDestroy(Graph* graph) {
+  return destroy(graph);
+}
+int hipGraphGetNodes(const Graph* graph, const Node** nodes, std::size_t* count) {
+  *count = graph->size();
+  if (nodes != nullptr) std::ranges::transform(*graph, nodes, [](const Node& node) { return &node; });
+  return kSuccess;
+}
+int hipGraphNodeGetType(const Node*, int* type) {
+  *type = 0;
+  return kSuccess;
+}
+int hipGraphKernelNodeGetParams(const Node* node, Node* copy) {
+  *copy = *node;
+  return kSuccess;
+}
+int hipGraphChildGraphNodeGetGraph() {
+  return fail(kInvalidValue);
+}
+
+// No kernel is linked in, so none has a stub on the host.
+const char* hipKernelNameRefByPtr() {
+  return nullptr;
+}
+int hipFuncGetAttributes() {
+  return fail(kInvalidValue);
+}
+const char* hipKernelNameRef(const Function* function) {
+  return function->name.c_str();
+}
+int hipFuncGetAttribute(int* value, int attribute) {
+  const std::map<int, int> values{{1, 4096},  // shared bytes
+                                  {3, 16},    // scratch bytes
+                                  {4, 96}};   // registers
+  *value = values.at(attribute);
+  return kSuccess;
 }
 
 }  // extern "C"

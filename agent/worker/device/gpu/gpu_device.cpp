@@ -2,20 +2,31 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+#include <utility>
+
+#include "agent/worker/device/gpu/capture.h"
 #include "agent/worker/device/gpu/card.h"
 #include "agent/worker/device/gpu/kernels/kernels.h"
 #include "agent/worker/device/gpu/timer.h"
+#include "protocol/statistics.h"
 
 namespace convwatch::agent {
 namespace gpu {
 namespace {
 
-constexpr int kFillBlocksPerMultiprocessor = 8;
+constexpr int kBlocksPerMultiprocessor = 8;
+constexpr int kPaceSamples = 3;
+constexpr double kOneLaunchASampleMs = 1;
 
 class CardDevice final : public GpuDevice {
  public:
   explicit CardDevice(int index)
-      : index_(index), card_(select_card(index)), stream_(make_stream()), timer_(stream_.get()) {
+      : index_(index),
+        card_(select_card(index)),
+        stream_(make_stream()),
+        timer_(stream_.get()),
+        sums_(make_buffer(sizeof(std::uint64_t) * grid().blocks)) {
     require_kernels();
   }
 
@@ -52,8 +63,7 @@ class CardDevice final : public GpuDevice {
   }
 
   void fill_random(void* data, std::int64_t elements, const Fill& values) override {
-    const Grid grid{stream_.get(), kFillBlocksPerMultiprocessor * card_.multiprocessors};
-    require(fill(grid, data, elements, values), "fill a tensor");
+    require(fill(grid(), data, elements, values), "fill a tensor");
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
@@ -64,6 +74,25 @@ class CardDevice final : public GpuDevice {
     gpu::copy(stream_.get(), host, data, bytes);
   }
 
+  std::optional<std::size_t> digest(const void* data, std::size_t bytes) override {
+    std::vector<std::uint64_t> sums(grid().blocks);
+    require(digest_parts(grid(), data, static_cast<std::int64_t>(bytes), as<std::uint64_t>(sums_)),
+            "hash a tensor");
+    read(sums.data(), sums_.get(), sums.size() * sizeof(std::uint64_t));
+    return std::reduce(sums.begin(), sums.end());
+  }
+
+  std::optional<double> pace_ms() override {
+    const auto launch = [&] { require(pace(stream_.get(), as<float>(sums_)), "time its clock"); };
+    // Loading a kernel waits for the device, and so for the gate.
+    if (!std::exchange(has_paced_, true)) launch();
+    return median(timer_.time(launch, kPaceSamples, kOneLaunchASampleMs));
+  }
+
+  Kernels capture(const std::function<void()>& launch) override {
+    return capture_launches(stream_.get(), launch);
+  }
+
   std::vector<double> time(const std::function<void()>& launch, int samples, double expected_ms) override {
     return timer_.time(launch, samples, expected_ms);
   }
@@ -71,6 +100,8 @@ class CardDevice final : public GpuDevice {
   int multiprocessors() const override { return card_.multiprocessors; }
 
  private:
+  Grid grid() const { return {stream_.get(), kBlocksPerMultiprocessor * card_.multiprocessors}; }
+
   // Kernels that do not compile or run here should be said once, and not fail every problem.
   void require_kernels() {
     const Error error = fill({stream_.get(), 1}, nullptr, 0, Fill{});
@@ -84,6 +115,8 @@ class CardDevice final : public GpuDevice {
   Card card_;
   OwnedStream stream_;
   Timer timer_;
+  Buffer sums_;  // of a digest, one for each block
+  bool has_paced_ = false;
 };
 
 }  // namespace

@@ -3,22 +3,39 @@
 #include <algorithm>
 #include <atomic>
 #include <thread>
+#include <utility>
 
 namespace convwatch::agent {
 namespace {
+
+// Fewer are done here sooner than other processes start.
+constexpr std::size_t kWorthCompilers = 4;
 
 // Answers as the solvers that it wraps, but has some plans ready.
 class PlannedSolvers final : public Solvers {
  public:
   PlannedSolvers(std::unique_ptr<Solvers> solvers, Breadth breadth) : solvers_(std::move(solvers)) {
     for (const Solver& solver : breadth == Breadth::all ? solvers_->all({}) : solvers_->ranked({})) {
-      if (try_to_plan(solver) && breadth == Breadth::pick) break;
+      const bool is_put_off = solvers_->compiles(solver);
+      if (is_put_off) put_off_.push_back(solver);
+      if ((is_put_off || try_to_plan(solver)) && breadth == Breadth::pick) break;
     }
+  }
+
+  const std::vector<Solver>& put_off() const { return put_off_; }
+
+  void compile() {
+    for (const Solver& solver : put_off_) try_to_plan(solver);
   }
 
   std::vector<Solver> ranked(const Operands& operands) override { return solvers_->ranked(operands); }
   std::vector<Solver> all(const Operands& operands) override { return solvers_->all(operands); }
   std::string other_name(const Solver& solver) const override { return solvers_->other_name(solver); }
+  bool compiles(const Solver& solver) const override { return solvers_->compiles(solver); }
+
+  std::unique_ptr<Plan> restore(const Solver& solver, const std::string& saved) override {
+    return solvers_->restore(solver, saved);
+  }
 
   std::unique_ptr<Plan> plan(const Solver& solver) override {
     const auto ready = std::ranges::find(plans_, solver, &Planned::solver);
@@ -46,29 +63,55 @@ class PlannedSolvers final : public Solvers {
 
   std::unique_ptr<Solvers> solvers_;
   std::vector<Planned> plans_;
+  std::vector<Solver> put_off_;  // those that compile
 };
 
-}  // namespace
-
-void PlannedAhead::plan(std::span<const std::string> keys, Breadth breadth, int threads, const Open& open) {
-  ready_.clear();
-  std::vector<std::unique_ptr<Solvers>> planned(keys.size());
+// Calls step(index, thread) for each index below `count`, and ignores its failures.
+void share_out(std::size_t count, int threads, const std::function<void(std::size_t, int)>& step) {
   std::atomic<std::size_t> next = 0;
   const auto work = [&](int thread) {
-    for (std::size_t i = next++; i < keys.size(); i = next++) {
+    for (std::size_t i = next++; i < count; i = next++) {
       try {
-        planned[i] = std::make_unique<PlannedSolvers>(open(keys[i], thread), breadth);
+        step(i, thread);
       } catch (const std::exception&) {
         continue;
       }
     }
   };
-  {
-    std::vector<std::jthread> others;
-    for (int thread = 1; thread < threads; ++thread) others.emplace_back(work, thread);
-    work(0);
+  std::vector<std::jthread> others;
+  for (int thread = 1; thread < threads; ++thread) others.emplace_back(work, thread);
+  work(0);
+}
+
+}  // namespace
+
+std::vector<Compilation> PlannedAhead::plan(const Lookahead& ahead, const Open& open,
+                                            const std::function<void()>& enter) {
+  ready_.clear();
+  std::vector<std::unique_ptr<PlannedSolvers>> planned(ahead.keys.size());
+  std::vector<int> owners(planned.size());
+  share_out(planned.size(), ahead.threads, [&](std::size_t i, int thread) {
+    enter();
+    owners[i] = thread;
+    planned[i] = std::make_unique<PlannedSolvers>(open(ahead.keys[i], thread), ahead.breadth);
+  });
+  std::vector<Compilation> compilations;
+  for (std::size_t i = 0; i < planned.size(); ++i) {
+    if (!planned[i]) continue;
+    for (const Solver& solver : planned[i]->put_off()) compilations.push_back({ahead.keys[i], solver});
   }
-  for (std::size_t i = 0; i < keys.size(); ++i) ready_[keys[i]] = std::move(planned[i]);
+  if (!compilations.empty() && (!ahead.has_compilers || compilations.size() < kWorthCompilers)) {
+    compilations.clear();
+    // The problems that one thread opened share what no two threads may use at once.
+    share_out(static_cast<std::size_t>(ahead.threads), ahead.threads, [&](std::size_t owner, int) {
+      enter();
+      for (std::size_t i = 0; i < planned.size(); ++i) {
+        if (planned[i] && std::cmp_equal(owners[i], owner)) planned[i]->compile();
+      }
+    });
+  }
+  for (std::size_t i = 0; i < planned.size(); ++i) ready_[ahead.keys[i]] = std::move(planned[i]);
+  return compilations;
 }
 
 std::unique_ptr<Solvers> PlannedAhead::take(std::string_view key) {

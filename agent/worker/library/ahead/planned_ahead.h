@@ -14,7 +14,8 @@ class PlannedAhead {
   using Open = std::function<std::unique_ptr<Solvers>(std::string_view key, int thread)>;
 
   // Forgets the problems of the call before. What fails is left to be done, and to fail, in its turn.
-  void plan(std::span<const std::string> keys, Breadth breadth, int threads, const Open& open);
+  // Each thread calls `enter` before it uses the library.
+  std::vector<Compilation> plan(const Lookahead& ahead, const Open& open, const std::function<void()>& enter);
 
   // Null unless the problem was planned and has not been taken.
   std::unique_ptr<Solvers> take(std::string_view key);

@@ -45,6 +45,7 @@ enum class Attribute : int {
   plan_handle = 400,
   plan_config = 401,
   plan_workspace_size = 402,
+  plan_json = 405,
   knob_type = 600,
   knob_value = 601,
   forward_alpha = 700,
@@ -79,6 +80,7 @@ enum class Attribute : int {
   engine_graph = 1300,
   engine_index = 1301,
   engine_numerical_notes = 1303,
+  engine_behavior_notes = 1305,
 };
 
 enum class ValueType : int {
@@ -92,12 +94,15 @@ enum class ValueType : int {
   knob_type = 9,
   numerical_note = 11,
   descriptor = 15,
+  behavior_note = 19,
+  character = 24,
 };
 
 enum class ElementType : int { fp32 = 0, fp16 = 2, int8 = 3, int32 = 4, bf16 = 9 };
 enum class ConvolutionMode : int { cross_correlation = 1 };
 enum class HeuristicsMode : int { fallback = 2, a = 3 };
 enum class Note : int { tensor_core = 0, down_converts_inputs = 1, fft = 3, winograd = 5 };
+enum class Behavior : int { compiles = 0 };
 enum class Knob : int {};
 
 // The tag that cuDNN wants beside a value of each C++ type.
@@ -109,6 +114,7 @@ constexpr ValueType value_type(ElementType) { return ValueType::data_type; }
 constexpr ValueType value_type(ConvolutionMode) { return ValueType::convolution_mode; }
 constexpr ValueType value_type(HeuristicsMode) { return ValueType::heuristics_mode; }
 constexpr ValueType value_type(Note) { return ValueType::numerical_note; }
+constexpr ValueType value_type(Behavior) { return ValueType::behavior_note; }
 constexpr ValueType value_type(Knob) { return ValueType::knob_type; }
 // clang-format on
 

@@ -13,16 +13,21 @@ namespace {
 class EnginePlan final : public Plan {
  public:
   EnginePlan(const Api& api, void* handle, const Graph& graph, const EngineConfig& config,
-             Arithmetic arithmetic)
+             Arithmetic arithmetic, const std::string& saved)
       : api_(api), handle_(handle), graph_(graph), plan_(api, Kind::execution_plan), arithmetic_(arithmetic) {
     plan_.set_handle(Attribute::plan_handle, handle);
-    plan_.set(Attribute::plan_config, config.descriptor);
+    if (saved.empty()) {
+      plan_.set(Attribute::plan_config, config.descriptor);
+    } else {
+      plan_.set_text(Attribute::plan_json, saved);
+    }
     plan_.finalize("this engine for this problem");
     workspace_bytes_ = plan_.get<std::int64_t>(Attribute::plan_workspace_size);
   }
 
   std::size_t workspace_bytes() const override { return workspace_bytes_; }
   Arithmetic arithmetic() const override { return arithmetic_; }
+  std::string save() const override { return plan_.get_text(Attribute::plan_json); }
 
   void launch(const Operands& operands, void* workspace) override {
     const ConvTensors tensors = conv_tensors(operands);
@@ -75,13 +80,20 @@ class Engines final : public Solvers {
     return solvers;
   }
 
-  std::unique_ptr<Plan> plan(const Solver& solver) override {
+  std::unique_ptr<Plan> plan(const Solver& solver) override { return restore(solver, {}); }
+
+  bool compiles(const Solver& solver) const override {
+    const auto config = std::ranges::find(configs_, solver, &EngineConfig::solver);
+    return config != configs_.end() && config->compiles;
+  }
+
+  std::unique_ptr<Plan> restore(const Solver& solver, const std::string& saved) override {
     const auto config = std::ranges::find(configs_, solver, &EngineConfig::solver);
     if (config == configs_.end()) {
       throw Failure(Status::unsupported, "cuDNN does not offer engine " + solver.id + " for this problem");
     }
     return std::make_unique<EnginePlan>(api_, handle_, graph_, *config,
-                                        arithmetic_of(problem_, solver.id, config->notes));
+                                        arithmetic_of(problem_, solver.id, config->notes), saved);
   }
 
  private:

@@ -42,8 +42,10 @@ EngineConfig describe(Descriptor config) {
     knobs[choice.get<Knob>(Attribute::knob_type)] = choice.get<std::int64_t>(Attribute::knob_value);
   }
   const std::string id = std::to_string(engine.get<std::int64_t>(Attribute::engine_index));
+  const auto behavior = engine.get_list<Behavior>(Attribute::engine_behavior_notes, kMostNotes);
   return {std::move(config), Solver{id, "eng" + id, describe_knobs(knobs)},
-          engine.get_list<Note>(Attribute::engine_numerical_notes, kMostNotes)};
+          engine.get_list<Note>(Attribute::engine_numerical_notes, kMostNotes),
+          std::ranges::count(behavior, Behavior::compiles) > 0};
 }
 
 }  // namespace

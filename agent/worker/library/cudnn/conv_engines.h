@@ -17,6 +17,7 @@ struct EngineConfig {
   Descriptor descriptor;
   Solver solver;
   std::vector<Note> notes;
+  bool compiles = false;  // at run time, as it is planned
 };
 
 // One of cuDNN's ranked lists, best first; empty if it has none for this graph.

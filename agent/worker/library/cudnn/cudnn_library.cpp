@@ -22,12 +22,11 @@ class Cudnn final : public Library {
     return {{"library", "cudnn"}, {"library_version", api_.version()}, {"library_path", api_.path()}};
   }
 
-  void plan_ahead(std::span<const std::string> keys, Breadth breadth, int threads) override {
-    while (std::ssize(handles_) < threads) handles_.push_back(open_handle());
-    planned_.plan(keys, breadth, threads, [&](std::string_view key, int thread) {
-      device_.enter_thread();
-      return solvers_on(handles_[thread], key);
-    });
+  std::vector<Compilation> plan_ahead(const Lookahead& ahead) override {
+    while (std::ssize(handles_) < ahead.threads) handles_.push_back(open_handle());
+    return planned_.plan(
+        ahead, [&](std::string_view key, int thread) { return solvers_on(handles_[thread], key); },
+        [&] { device_.enter_thread(); });
   }
 
   std::unique_ptr<Solvers> solvers(std::string_view key) override {

@@ -19,6 +19,18 @@ void Descriptor::set_handle(Attribute name, void* handle) {
   set_values(name, ValueType::handle, 1, &handle);
 }
 
+void Descriptor::set_text(Attribute name, const std::string& text) {
+  set_values(name, ValueType::character, std::ssize(text), text.c_str());
+}
+
+std::string Descriptor::get_text(Attribute name) const {
+  std::int64_t count = 0;
+  api_->check(api_->get_attribute(raw(), name, ValueType::character, 0, &count, nullptr), "size a text");
+  std::string text(count, '\0');
+  text.resize(get_values(name, ValueType::character, count, text.data()));
+  return text;
+}
+
 void Descriptor::finalize(const char* what) {
   api_->check_support(api_->finalize(raw()), what);
 }

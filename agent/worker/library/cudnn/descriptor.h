@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "agent/worker/library/cudnn/api.h"
@@ -25,6 +26,7 @@ class Descriptor {
   }
   void set(Attribute name, const Descriptor& value);
   void set_handle(Attribute name, void* handle);
+  void set_text(Attribute name, const std::string& text);
 
   // `what` names the descriptor in an error.
   void finalize(const char* what);
@@ -43,6 +45,7 @@ class Descriptor {
     values.resize(get_values(name, value_type(T{}), most, values.data()));
     return values;
   }
+  std::string get_text(Attribute name) const;
   std::int64_t count_descriptors(Attribute name) const;
   std::vector<Descriptor> get_descriptors(Attribute name, Kind kind, std::int64_t most) const;
 

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <functional>
 
 #include "agent/wire/job.h"
 
@@ -37,6 +39,9 @@ void bind_runtime(const SharedLibrary& library) {
 #define CONVWATCH_BIND(name, ...) name = runtime.get<__VA_ARGS__>(#name);
   CONVWATCH_HIP_FUNCTIONS(CONVWATCH_BIND)
 #undef CONVWATCH_BIND
+#define CONVWATCH_FIND(name, ...) name = runtime.find<__VA_ARGS__>(#name);
+  CONVWATCH_HIP_CAPTURE_FUNCTIONS(CONVWATCH_FIND)
+#undef CONVWATCH_FIND
   const PropertiesLayout& layout =
       runtime.find<void()>(kPropertiesSince6.function) != nullptr ? kPropertiesSince6 : kPropertiesBefore6;
   binding() = {&layout, runtime.get<hipError_t(void*, int)>(layout.function), file,
@@ -62,6 +67,13 @@ hipError_t read_properties(Properties* properties, int device) {
   std::memcpy(&properties->totalGlobalMem, &raw.at(layout.memory), sizeof(std::size_t));
   std::memcpy(&properties->multiProcessorCount, &raw.at(layout.multiprocessors), sizeof(int));
   return error;
+}
+
+bool can_capture() {
+#define CONVWATCH_IS_BOUND(name, ...) (name) != nullptr,
+  return std::ranges::all_of(std::array{CONVWATCH_HIP_CAPTURE_FUNCTIONS(CONVWATCH_IS_BOUND)},
+                             std::identity());
+#undef CONVWATCH_IS_BOUND
 }
 
 int runtime_version() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 #include <type_traits>
@@ -54,9 +55,64 @@ inline constexpr int kHip57 = 50'700'000;
   X(hipStreamDestroy, hipError_t(hipStream_t))                                                         \
   X(hipStreamSynchronize, hipError_t(hipStream_t))
 
+// For capturing a launch. A runtime may lack these.
+using hipGraph_t = struct HipGraph*;
+using hipGraphNode_t = struct HipGraphNode*;
+enum hipStreamCaptureMode : int { hipStreamCaptureModeRelaxed = 2 };
+enum hipGraphNodeType : int {
+  hipGraphNodeTypeKernel = 0,
+  hipGraphNodeTypeMemcpy = 1,
+  hipGraphNodeTypeMemset = 2,
+  hipGraphNodeTypeGraph = 4
+};
+enum hipFunction_attribute : int {
+  kFunctionSharedBytes = 1,
+  kFunctionLocalBytes = 3,
+  kFunctionRegisters = 4
+};
+
+struct hipKernelNodeParams {
+  std::array<unsigned, 3> blockDim;
+  void** extra;
+  void* func;
+  std::array<unsigned, 3> gridDim;
+  void** kernelParams;
+  unsigned sharedMemBytes;
+};
+
+struct hipFuncAttributes {
+  int binaryVersion;
+  int cacheModeCA;
+  std::size_t constSizeBytes;
+  std::size_t localSizeBytes;
+  int maxDynamicSharedSizeBytes;
+  int maxThreadsPerBlock;
+  int numRegs;
+  int preferredShmemCarveout;
+  int ptxVersion;
+  std::size_t sharedSizeBytes;
+};
+
+#define CONVWATCH_HIP_CAPTURE_FUNCTIONS(X)                                         \
+  X(hipFuncGetAttribute, hipError_t(int*, hipFunction_attribute, hipFunction_t))   \
+  X(hipFuncGetAttributes, hipError_t(hipFuncAttributes*, const void*))             \
+  X(hipGraphChildGraphNodeGetGraph, hipError_t(hipGraphNode_t, hipGraph_t*))       \
+  X(hipGraphDestroy, hipError_t(hipGraph_t))                                       \
+  X(hipGraphGetNodes, hipError_t(hipGraph_t, hipGraphNode_t*, std::size_t*))       \
+  X(hipGraphKernelNodeGetParams, hipError_t(hipGraphNode_t, hipKernelNodeParams*)) \
+  X(hipGraphNodeGetType, hipError_t(hipGraphNode_t, hipGraphNodeType*))            \
+  X(hipKernelNameRef, const char*(hipFunction_t))                                  \
+  X(hipKernelNameRefByPtr, const char*(const void*, hipStream_t))                  \
+  X(hipStreamBeginCapture, hipError_t(hipStream_t, hipStreamCaptureMode))          \
+  X(hipStreamEndCapture, hipError_t(hipStream_t, hipGraph_t*))
+
+// Whether the bound runtime has them all.
+bool can_capture();
+
 // Null until a runtime is bound. A process has only one.
 #define CONVWATCH_DECLARE(name, ...) inline std::add_pointer_t<__VA_ARGS__> name = nullptr;
 CONVWATCH_HIP_FUNCTIONS(CONVWATCH_DECLARE)
+CONVWATCH_HIP_CAPTURE_FUNCTIONS(CONVWATCH_DECLARE)
 #undef CONVWATCH_DECLARE
 
 // What we read of hipDeviceProp_t.

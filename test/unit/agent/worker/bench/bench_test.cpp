@@ -119,10 +119,13 @@ class FlakyDevice : public Device {
   }
   void read(void* host, const void* data, std::size_t bytes) override { host_->read(host, data, bytes); }
   std::vector<double> time(const std::function<void()>& launch, int samples, double) override {
-    return host_->time(launch, samples, 0);
+    std::vector<double> times = host_->time(launch, samples, 0);
+    for (double& ms : times) ms += queued_ms;
+    return times;
   }
 
   bool fills = true;
+  double queued_ms = 0;  // that a launch runs on after the host has issued it
 
  private:
   std::unique_ptr<Device> host_ = open_host_device({});
@@ -141,10 +144,11 @@ class Benching : public testing::Test, public Library {
 
   FlakyDevice& device() { return dynamic_cast<FlakyDevice&>(*platform_.device); }
 
-  Result measure(const std::string& key = "double-fwd") {
+  Result measure(const std::string& key = "double-fwd", double hopeless_ms = HUGE_VAL) {
     return bench_
-        .measure(
-            {.problem = key, .options = {.sample_budget = std::chrono::milliseconds(1)}, .solver = {"only"}})
+        .measure({.problem = key,
+                  .options = {.sample_budget = std::chrono::milliseconds(1), .hopeless_ms = hopeless_ms},
+                  .solver = {"only"}})
         .result;
   }
 
@@ -191,6 +195,20 @@ TEST_F(Benching, AnOutputThatGoesWrongWhileItIsTimedIsWrong) {
   EXPECT_EQ(result.status, Status::wrong);
   EXPECT_EQ(result.diagnosis.value().first_bad_index, 7);
   EXPECT_THAT(result.detail, testing::Not(HasSubstr("total")));
+}
+
+TEST_F(Benching, AHopelessCandidateRunsOnceUnlessTheHostTookPartOfItsTime) {
+  int launches = 0;
+  faults.in_launch = [&](const Operands&) { ++launches; };
+  const auto launches_of = [&](double queued_ms, double hopeless_ms) {
+    device().queued_ms = queued_ms;
+    launches = 0;
+    EXPECT_EQ(measure("double-fwd", hopeless_ms).status, Status::ok);
+    return launches;
+  };
+  EXPECT_EQ(launches_of(1e6, 10), 1);
+  EXPECT_GT(launches_of(1e6, 1e7), 1);
+  EXPECT_GT(launches_of(0, 0), 1);
 }
 
 TEST_F(Benching, OverwritingAnOperandThatIsAddedToIsWrong) {

@@ -45,6 +45,11 @@ TEST(CudnnConstants, EqualThoseOfTheRealHeader) {
   static_assert(same(ValueType::knob_type, CUDNN_TYPE_KNOB_TYPE));
   static_assert(same(ValueType::numerical_note, CUDNN_TYPE_NUMERICAL_NOTE));
   static_assert(same(ValueType::descriptor, CUDNN_TYPE_BACKEND_DESCRIPTOR));
+  static_assert(same(ValueType::behavior_note, CUDNN_TYPE_BEHAVIOR_NOTE));
+  static_assert(same(ValueType::character, CUDNN_TYPE_CHAR));
+  static_assert(same(Behavior::compiles, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION));
+  static_assert(same(Attribute::plan_json, CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION));
+  static_assert(same(Attribute::engine_behavior_notes, CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE));
   static_assert(same(ElementType::fp32, CUDNN_DATA_FLOAT));
   static_assert(same(ElementType::fp16, CUDNN_DATA_HALF));
   static_assert(same(ElementType::int8, CUDNN_DATA_INT8));

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "agent/worker/measure/calm.h"
 #include "agent/worker/measure/criterion.h"
 
 namespace convwatch::agent {
@@ -56,7 +57,14 @@ class ScriptedClock : public Device {
   void fill_bytes(void*, std::size_t, std::uint8_t) override {}
   void fill_random(void*, std::int64_t, const Fill&) override {}
   void read(void*, const void*, std::size_t) override {}
+  // The last pace lasts.
+  std::optional<double> pace_ms() override {
+    if (paces.empty()) return std::nullopt;
+    return paces[std::min(paced++, paces.size() - 1)];
+  }
 
+  std::vector<double> paces;
+  std::size_t paced = 0;
   double ms = 0;
   StringMap state;
 };
@@ -78,6 +86,7 @@ TEST(Sampler, OneSampleIsEnoughOfALongKernelThatIsNoRival) {
         .size();
   };
   EXPECT_EQ(samples(50, 10), 1);
+  EXPECT_EQ(samples(1.5, 0.1), 1);
   EXPECT_EQ(samples(5, 10), 7);
   EXPECT_EQ(samples(0.5, 0.1), 7);
 }
@@ -86,7 +95,7 @@ TEST(Sampler, OneSampleIsEnoughOfALongKernelThatIsNoRival) {
 Timing kept_of(const std::vector<Timing>& timings) {
   ScriptedClock device;
   std::size_t taken = 0;
-  Timing kept = sample_calmly(device, [&] {
+  Timing kept = Calm(device).timing([&] {
     device.state = timings.at(taken).conditions;
     return timings[taken++].time_ms;
   });
@@ -107,6 +116,58 @@ TEST(Sampler, SamplesAgainWhereTheDeviceWasDisturbed) {
   const Timing best = kept_of({{{2}, throttled}, {{1.2}, crowded}, {{3}, throttled}});
   EXPECT_EQ(best.time_ms[0], 1.2);
   EXPECT_EQ(best.conditions, crowded);
+}
+
+// A card that has been seen at its full clock, a pace of 1.
+class Pacing : public testing::Test {
+ protected:
+  Pacing() { timing_with({1}, {1}); }
+
+  // The pace is read until it is good, and once more after each timing. All of `times_ms` must be taken.
+  Timing timing_with(std::vector<double> paces, const std::vector<double>& times_ms) {
+    device.paces = std::move(paces);
+    device.paced = 0;
+    std::size_t taken = 0;
+    Timing kept = calm.timing([&] { return std::vector{times_ms.at(taken++)}; });
+    EXPECT_EQ(taken, times_ms.size());
+    return kept;
+  }
+
+  ScriptedClock device;
+  Calm calm{device};
+};
+
+TEST_F(Pacing, WaitsForTheClockBeforeSampling) {
+  EXPECT_TRUE(timing_with({1.32, 1.32, 1.1, 1.007}, {5}).conditions.empty());
+  EXPECT_EQ(device.paced, 5);
+}
+
+TEST_F(Pacing, SamplesAgainWhereTheClockDroppedThoughTheDriverHasNotNoticed) {
+  const Timing kept = timing_with({1, 1.32, 1.32, 1}, {6.6, 5});
+  EXPECT_EQ(kept.time_ms[0], 5);
+  EXPECT_TRUE(kept.conditions.empty());
+}
+
+TEST_F(Pacing, OfSlightlyDisturbedTimingsKeepsTheOneAtTheBestClock) {
+  EXPECT_EQ(timing_with({1, 1.028, 1, 1.018, 1, 1.022}, {5.05, 5.1, 5}).time_ms[0], 5.1);
+}
+
+TEST_F(Pacing, SaysSoWhereTheKernelItselfLowersTheClock) {
+  const Timing kept = timing_with({1, 1.25, 1, 1.25}, {5, 4.95});
+  EXPECT_EQ(kept.time_ms[0], 5);
+  EXPECT_EQ(kept.conditions.at("throttling"), "the clock was 20% low");
+}
+
+TEST_F(Pacing, TrustsTheClockOverTheDriversLateNews) {
+  device.state = {{"throttling", "power cap"}, {"clock_mhz", "1500"}};
+  EXPECT_EQ(timing_with({1}, {5}).conditions, device.state);
+}
+
+TEST_F(Pacing, WaitsOnlyOnceForAClockThatStaysLowAndThenBelievesTheDriver) {
+  device.state = {{"throttling", "temperature"}, {"clock_mhz", "1500"}};
+  timing_with({1.32}, {6.6, 6.6});
+  EXPECT_EQ(timing_with({1.32}, {6.6, 6.6}).conditions, device.state);
+  EXPECT_EQ(device.paced, 4);
 }
 
 TEST(Sampler, AFailedLaunchComesThroughAndSamplingWorksAfterwards) {
