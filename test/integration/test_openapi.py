@@ -201,6 +201,16 @@ def tour_incidents(api, bad):
     api.call("PATCH", f"{V1}/suites", 200, {"retired": True}, target="gpu-a", suite="test")
 
 
+def tour_control(api):
+    paired = {"ratio": 3.0, "interval": [2.9, 3.1]}
+    control = paired | {"base_ms": 1.0, "pairs": 8, "library": "/builds/good", "step": paired}
+    for number in range(7):
+        slow = result(A, 3, control=control)
+        api.call("POST", f"{V1}/runs", 201, run("gpu-paired", number, [slow if number == 6 else result(A, 1)]))
+    (incident,) = api.call("GET", f"{V1}/incidents", target="gpu-paired")["incidents"]
+    api.call("GET", f"{V1}/incidents/{{id}}", id=incident["id"])
+
+
 def tour_shards_and_twins(api):
     wrong = [result(A, 1, error=0.4, status="wrong")]
     for target in ("gpu-twin-1", "gpu-twin-2"):
@@ -244,6 +254,7 @@ def test_answers_have_the_documented_fields_and_every_documented_field_occurs(ap
     tour_series(api)
     tour_incidents(api, bad)
     tour_shards_and_twins(api)
+    tour_control(api)
     tour_deletion(api)
     tour_administration(api, monkeypatch)
     assert api.unseen_fields() == []
