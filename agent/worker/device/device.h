@@ -37,6 +37,10 @@ class Device {
   // Makes this the device that libraries see from the calling thread. Any thread may call it.
   virtual void enter_thread() const {}
 
+  // Does not run `launch`, but gives a function that enqueues all of its kernels at once, so that the host
+  // leaves no gaps between them. It is empty if the device or the library cannot do that.
+  virtual std::function<void()> record(const std::function<void()>& /*launch*/) { return {}; }
+
   virtual std::size_t free_bytes() = 0;
   // Throws Failure(out_of_memory).
   virtual Buffer allocate(std::size_t bytes) = 0;

@@ -7,10 +7,9 @@ namespace convwatch::agent {
 
 inline constexpr int kMostSamples = 100;
 
-// A median is stable at this uncertainty. The second is for launches that the host paces, whose times drift
-// by more than that from one process to the next.
+// A median is stable at this uncertainty. A launch of many kernels varies too much to reach the first.
 inline constexpr double kStableUncertainty = 0.002;
-inline constexpr double kHostPacedUncertainty = 0.01;
+inline constexpr double kManyKernelsUncertainty = 0.01;
 
 // The standard error of the median over the median, estimated so that outliers do not count.
 double median_uncertainty(std::span<const double> samples_ms);

@@ -31,9 +31,12 @@ std::vector<double> sample_times(Device& device, const std::function<void()>& la
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
 
-  // Without an expected time the device does not hold its queue, which such a launch would overfill.
+  const std::function<void()> replay = many_kernels ? device.record(launch) : nullptr;
+  // Without an expected time the device does not hold its queue, which many kernels would overfill.
   const auto take = [&](int count, double expected_ms) {
-    return run_round(device, launch, count, many_kernels ? 0 : expected_ms);
+    constexpr double kLongestHeldReplayMs = 0.25;
+    const bool is_held = !many_kernels || (replay && expected_ms < kLongestHeldReplayMs);
+    return run_round(device, replay ? replay : launch, count, is_held ? expected_ms : 0);
   };
 
   std::vector<double> samples = take(1, 0);
@@ -43,7 +46,7 @@ std::vector<double> sample_times(Device& device, const std::function<void()>& la
     const double expected_ms = take(warm_up, samples[0]).back();
     samples = take(1, expected_ms);
   }
-  const double stable = many_kernels ? kHostPacedUncertainty : kStableUncertainty;
+  const double stable = many_kernels ? kManyKernelsUncertainty : kStableUncertainty;
   while (const int count = next_round(samples, spent(), budget.count(), stable)) {
     const std::vector<double> more = take(count, median(samples));
     samples.insert(samples.end(), more.begin(), more.end());

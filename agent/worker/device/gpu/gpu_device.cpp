@@ -8,6 +8,7 @@
 #include "agent/worker/device/gpu/capture.h"
 #include "agent/worker/device/gpu/card.h"
 #include "agent/worker/device/gpu/kernels/kernels.h"
+#include "agent/worker/device/gpu/replay.h"
 #include "agent/worker/device/gpu/timer.h"
 #include "protocol/statistics.h"
 
@@ -48,6 +49,10 @@ class CardDevice final : public GpuDevice {
   }
 
   void enter_thread() const override { require(GPU(SetDevice)(index_), "select the device"); }
+
+  std::function<void()> record(const std::function<void()>& launch) override {
+    return record_graph(stream_.get(), launch);
+  }
 
   std::size_t free_bytes() override {
     std::size_t free = 0;
