@@ -37,7 +37,8 @@ class Plan {
   virtual bool adds() const { return true; }
   // False if a launch uses up what prepare() left: the next takes as long, but need not give right values.
   virtual bool is_repeatable() const { return true; }
-  // True if a launch may be more kernels than the device can queue. It is then timed as the host issues them.
+  // True if a launch may be more kernels than the device can queue. It is then timed by Device::record(),
+  // or else as the host issues them.
   virtual bool is_many_kernels() const { return false; }
   // For Solvers::restore() in another process. Only the plan of a solver that compiles is asked.
   virtual std::string save() const { return {}; }
