@@ -1,9 +1,9 @@
 #include "agent/runner/compiled_plans.h"
 
 #include <algorithm>
+#include <array>
 #include <future>
 #include <mutex>
-#include <semaphore>
 
 #include "agent/runner/supervisor.h"
 
@@ -12,11 +12,7 @@ namespace {
 
 // A driver makes one context at a time. Were all workers to start at once, none would be ready before the
 // last.
-constexpr int kStartingAtOnce = 2;
-
-struct Release {
-  void operator()(std::counting_semaphore<>* semaphore) const { semaphore->release(); }
-};
+constexpr std::size_t kStartingAtOnce = 2;
 
 bool is_answer(const Reply& reply) {
   const auto* failed = std::get_if<Failed>(&reply);
@@ -31,17 +27,16 @@ void CompiledPlans::compile(std::span<const Compilation> compilations, const Set
   replies_.clear();
   std::atomic<std::size_t> next = 0;
   std::mutex keeping;
-  std::counting_semaphore<> starting(kStartingAtOnce);
+  std::array<std::mutex, kStartingAtOnce> starting;
   Setup light = setup;
   // These workers launch nothing, and a context with fewer queues is made sooner.
   light.variables["CUDA_DEVICE_MAX_CONNECTIONS"] = "1";
-  const auto work = [&] {
-    starting.acquire();
-    std::unique_ptr<std::counting_semaphore<>, Release> turn(&starting);
+  const auto work = [&](std::size_t number) {
+    std::unique_lock turn(starting.at(number % kStartingAtOnce));
     if (next >= compilations.size() || interrupted) return;
     try {
       Supervisor worker(light, interrupted);
-      turn.reset();
+      turn.unlock();
       for (std::size_t i = next++; i < compilations.size(); i = next++) {
         const auto& [problem, solver] = compilations[i];
         Reply reply = worker.ask({Action::compile, problem, options, solver});
@@ -54,10 +49,10 @@ void CompiledPlans::compile(std::span<const Compilation> compilations, const Set
       return;
     }
   };
-  const int workers = std::min(most_workers, static_cast<int>(compilations.size()));
+  const std::size_t workers = std::min(static_cast<std::size_t>(most_workers), compilations.size());
   std::vector<std::future<void>> running;
-  running.reserve(static_cast<std::size_t>(workers));
-  for (int i = 0; i < workers; ++i) running.push_back(std::async(std::launch::async, work));
+  running.reserve(workers);
+  for (std::size_t i = 0; i < workers; ++i) running.push_back(std::async(std::launch::async, work, i));
   for (std::future<void>& worker : running) worker.get();
 }
 
