@@ -64,6 +64,12 @@ def test_the_package_takes_only_glibc_from_the_system(package):
     assert all(re.match(r"lib(c|dl|m|pthread|resolv|rt|util)\.so", name) for name in outside), outside
 
 
+def test_the_package_holds_the_licences_of_what_it_brings(package):
+    licences = package / "share/doc/convwatch/licences"
+    for name in ["onednn", "postgresql", "openssl", "libcurl", "fmt", "cli11", "cuda-cudart-static", "preact"]:
+        assert [file for file in licences.glob(f"{name}*/*") if file.stat().st_size > 500], name
+
+
 def test_the_package_runs_the_quick_start(package):
     done = subprocess.run([package / "quickstart.sh", "--exit"], capture_output=True, text=True, timeout=1800)
     assert done.returncode == 0, done.stdout + done.stderr
