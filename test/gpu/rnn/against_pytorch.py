@@ -74,7 +74,8 @@ def disagreement(program, key, device="cpu"):
     batches = batches_of(ours["lengths"].long().tolist())
     given = {name: ours[name].view(shape).requires_grad_() for name, shape in shapes_of(module, batches).items()}
     outputs = forward(module, given, batches)
-    return {name: relative_error(ours[name], value) for name, value in (outputs | backward(module, given, outputs)).items()}
+    theirs = outputs | backward(module, given, outputs)
+    return {name: relative_error(ours[name], value) for name, value in theirs.items()}
 
 
 def lengths_of(key):
@@ -125,7 +126,8 @@ def time_and_check(key):
 
 def main(command, path, *keys):
     if command == "agree":
-        worst = {key: max(disagreement(path, key, "cuda" if torch.cuda.is_available() else "cpu").values()) for key in keys}
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+        worst = {key: max(disagreement(path, key, device).values()) for key in keys}
         for key, difference in worst.items():
             print(f"{difference:.1e} {key}")
         return 0 if all(difference < 1e-12 for difference in worst.values()) else 1
