@@ -8,6 +8,7 @@ namespace {
 
 // `f` and `g` are the findings of one problem in the two incidents. A target that did not run for some nights
 // sees the event late, which shows in that its last good build lies before the other's first bad one.
+// A wrong result is no twin of a loss of accuracy, whose sentence or ruling would else stand for it.
 // The incidents of one event share their days, so those `near` them are looked for once.
 constexpr std::string_view kTwins = R"(
   WITH asked AS (SELECT * FROM incidents WHERE id = ANY($1)),
@@ -47,6 +48,8 @@ constexpr std::string_view kTwins = R"(
              OR NOT EXISTS (
                SELECT FROM builds WHERE id = CASE WHEN ours.date > b.their_date THEN f.last_good ELSE g.last_good END
                  AND date + interval '1 day' > least(ours.date, b.their_date) + $4 * interval '1 hour')))
+      AND (a.cause <> 'numerics' OR (
+        SELECT count(DISTINCT incident) <> 1 FROM findings WHERE incident IN (a.id, b.id) AND kind = 'wrong_result'))
     OFFSET 0) b
   CROSS JOIN LATERAL (SELECT name FROM targets WHERE id = b.target AND name LIKE ANY($2) OFFSET 0) t
   WHERE b.branch = a.branch AND (a.state, a.confidence) <> ('fixed', 'suspected')
