@@ -103,8 +103,8 @@ bool resembles_a_column(std::string_view heading, bool is_recurrent) {
   constexpr std::array kStems{"batch", "chan",   "depth", "dil",   "dir",   "filt",   "format",
                               "group", "height", "kern",  "pad",   "prec",  "repeat", "shape",
                               "size",  "step",   "strid", "trans", "width", "layout", "type"};
-  constexpr std::array kRecurrentStems{"hid",  "unit", "layer", "len",    "seq",
-                                       "feat", "proj", "cell",  "nonlin", "activ"};
+  constexpr std::array kRecurrentStems{"hid",  "unit", "layer",  "len",   "seq", "feat",
+                                       "proj", "cell", "nonlin", "activ", "pack"};
   const auto holds = [&](const char* stem) { return input::contains(name, stem); };
   const auto is_near = [&](const char* column) { return edit_distance(name, column) <= 2; };
   if (is_recurrent &&

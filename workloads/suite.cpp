@@ -80,17 +80,19 @@ std::vector<MergedLayer> merge(const std::vector<Layer>& layers, const SuiteOpti
 std::string variant_name(std::string name, const std::vector<MergedLayer>& layers) {
   ProblemFacts shared = facts_of(layers.front().layer.problem);
   const auto flat = [](Layout layout) { return make_layout(2, is_channels_last(layout)); };
+  bool layouts_differ = false;
   for (const MergedLayer& one : layers) {
     const ProblemFacts facts = facts_of(one.layer.problem);
     if (facts.dtype != shared.dtype) shared.dtype.reset();
     if (facts.batch != shared.batch) shared.batch.reset();
-    if (facts.layout == shared.layout) continue;
+    // A layer with no layout has no say, or a model that holds one would have one name in every layout.
+    if (!facts.layout || facts.layout == shared.layout) continue;
     // 2D and 3D layers that agree on where the channels are go by the 2D name.
-    const bool alike = facts.layout && shared.layout && flat(*facts.layout) == flat(*shared.layout);
-    shared.layout = alike ? std::optional(flat(*facts.layout)) : std::nullopt;
+    layouts_differ = layouts_differ || (shared.layout && flat(*facts.layout) != flat(*shared.layout));
+    shared.layout = shared.layout ? flat(*facts.layout) : *facts.layout;
   }
   if (shared.dtype) name += fmt::format("-{}", name_of(*shared.dtype));
-  if (shared.layout) name += fmt::format("-{}", name_of(*shared.layout));
+  if (shared.layout && !layouts_differ) name += fmt::format("-{}", name_of(*shared.layout));
   if (shared.batch) name += fmt::format("-n{}", *shared.batch);
   return name;
 }
