@@ -48,6 +48,8 @@ Exit replay(const FuzzCommand& command) {
     if (!result) return Exit::cannot_run;
     print(outcome_line(*result));
     if (is_fault(result->status)) exit = Exit::regression;
+    // An unsupported case may be one whose solver the fix withdrew. This one was only not looked at.
+    if (result->status == Status::out_of_memory && exit == Exit::pass) exit = Exit::cannot_run;
   }
   return exit;
 }

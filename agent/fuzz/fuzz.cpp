@@ -10,6 +10,7 @@
 #include "agent/fuzz/generator.h"
 #include "agent/fuzz/shrink.h"
 #include "agent/runner/runner.h"
+#include "protocol/input_error.h"
 #include "protocol/ops/facts.h"
 
 namespace convwatch::agent {
@@ -55,13 +56,17 @@ FuzzSpace space_of(const Runner& runner, const FuzzOptions& options) {
   const auto types = [&](FuzzOperation operation) {
     return options.dtypes.empty() ? types_of(runner.backend(), operation) : options.dtypes;
   };
+  std::vector<DataType> rnn_types = types(FuzzOperation::rnn);
+  std::erase(rnn_types, DataType::int8);
+  if (rnn_types.empty() && std::ranges::count(options.operations, FuzzOperation::rnn) > 0)
+    throw InputError("--dtype leaves no type for --operation rnn: a recurrent layer is not trained in int8");
   return {.seed = options.seed,
           .directions = options.directions.empty() ? std::vector{fwd, dgrad, wgrad} : options.directions,
           .dtypes = types(FuzzOperation::conv),
           .max_flops = options.max_flops > 0 ? options.max_flops : default_flops,
           .max_bytes = options.max_bytes > 0 ? options.max_bytes : default_max_bytes(runner),
           .operations = options.operations,
-          .rnn_dtypes = types(FuzzOperation::rnn)};
+          .rnn_dtypes = std::move(rnn_types)};
 }
 
 class Fuzzer {
