@@ -26,7 +26,7 @@ endif()
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_DIRECTORY "${PROJECT_BINARY_DIR}/packages")
 set(CPACK_PACKAGE_CONTACT "The convwatch project" CACHE STRING "The packages' maintainer")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "nightly GPU convolution benchmarks, with regressions flagged")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "nightly benchmarks of GPU layers, with regressions flagged")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
@@ -39,7 +39,8 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
 # Solver libraries are loaded at run time, so dpkg-shlibdeps cannot see them.
 set(CPACK_DEBIAN_AGENT_PACKAGE_NAME convwatch-agent)
-set(CPACK_DEBIAN_AGENT_DESCRIPTION "The agent times and verifies convolutions. It includes the CPU back end, oneDNN.")
+set(CPACK_DEBIAN_AGENT_DESCRIPTION
+    "The agent times and verifies convolutions and recurrent layers. It includes the CPU back end, oneDNN.")
 set(CPACK_DEBIAN_AGENT_PACKAGE_DEPENDS "libdnnl2 | libdnnl3.6")
 set(CPACK_DEBIAN_AGENT_PACKAGE_RECOMMENDS ca-certificates)
 set(CPACK_DEBIAN_AGENT_PACKAGE_SUGGESTS "convwatch-worker-hip, convwatch-worker-cuda")

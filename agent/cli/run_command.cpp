@@ -155,8 +155,9 @@ Exit execute(const RunCommand& command) {
 
   const std::vector<Layer> layers = distinct_layers(night.suites);
   if (night.several && !command.quiet)
-    say(fmt::format("{} hold {}{}", counted(night.suites.size(), "suite"),
-                    counted(layers.size(), "distinct problem"), command.shard ? " in this shard" : ""));
+    say(fmt::format("{} {} {}{}", counted(night.suites.size(), "suite"),
+                    night.suites.size() == 1 ? "holds" : "hold", counted(layers.size(), "distinct problem"),
+                    command.shard ? " in this shard" : ""));
   Measurements measured = measure(command, layers);
   const bool complete = measured.results.size() == layers.size();
   if (!complete)

@@ -78,9 +78,13 @@ std::string sentence_of(const Model& model, const std::optional<Estimate>& estim
   std::map<Standing, std::size_t> standings;
   std::map<std::pair<std::string, std::string>, std::size_t> moves;
   std::size_t changed = 0;
+  std::size_t base_only = 0;
   for (const Model::Use& use : model.uses) {
     const PairedLayer& layer = answer.layers[use.layer];
-    ++standings[standing_of(layer)];
+    const Standing standing = standing_of(layer);
+    ++standings[standing];
+    if (standing == Standing::skipped && !(layer.head && layer.head->status == Status::unsupported))
+      ++base_only;
     if (layer.estimate && model.uses.size() > 1) ++outcomes[outcome_of(layer)];
     if (has_moved(layer)) {
       ++moves[{layer.base->solver.id, layer.head->solver.id}];
@@ -106,7 +110,8 @@ std::string sentence_of(const Model& model, const std::optional<Estimate>& estim
   }
   add(others, "moved between other solvers");
   add(changed, "changed under the same solver");
-  add(standings[Standing::skipped], "unsupported in the base");
+  add(base_only, "unsupported in the base");
+  add(standings[Standing::skipped] - base_only, "unsupported on both sides");
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 

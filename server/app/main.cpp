@@ -164,7 +164,8 @@ void add_subcommands(CLI::App& app, Arguments& arguments, std::function<void()>&
 int run(int argc, char** argv) {
   Arguments arguments;
   std::function<void()> action = [&arguments] { serve(arguments.storage, arguments.serve); };
-  CLI::App app("Stores nightly convolution benchmarks and flags regressions.", "convwatch-server");
+  CLI::App app("Stores nightly benchmarks of convolutions and recurrent layers, and flags regressions.",
+               "convwatch-server");
   app.set_version_flag("--version", "convwatch-server " + std::string(version()));
   app.fallthrough()->require_subcommand(0, 1);
   add_storage_options(app, arguments.storage);
