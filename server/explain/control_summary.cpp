@@ -35,6 +35,12 @@ std::string clause_of(ControlOutcome outcome, const std::string& some) {
   return "; measuring it against the old build was inconclusive";
 }
 
+// The history's figure stands in the same sentence, and most of it may be the machine's.
+std::string reservation(const Finding& finding, const PairedRatio& paired) {
+  if (finding.kind != FindingKind::slowdown || paired.high >= std::sqrt(finding.ratio.value_or(1))) return "";
+  return fmt::format(", although in turns the loss is only {}", phrase::factor(paired.ratio));
+}
+
 }  // namespace
 
 std::optional<ControlSummary> summarize_controls(std::span<const AffectedLayer> layers) {
@@ -54,8 +60,9 @@ std::optional<ControlSummary> summarize_controls(std::span<const AffectedLayer> 
       .layers = alike.size(),
       .problem = first.problem,
       .control = control,
-      .clause =
-          clause_of(outcome, alike.size() < layers.size() ? fmt::format(" on {} of them", alike.size()) : ""),
+      .clause = clause_of(outcome,
+                          alike.size() < layers.size() ? fmt::format(" on {} of them", alike.size()) : "") +
+                (outcome == ControlOutcome::library ? reservation(first.finding, control.layer) : ""),
       .note = fmt::format("In turns with the last good build on one card, {} took {:.3f} times as long "
                           "(between {:.3f} and {:.3f}).",
                           phrase::layer(first.layer, first.problem), control.layer.ratio, control.layer.low,

@@ -22,6 +22,10 @@ std::optional<std::string> baseline_warning(const Run& run, const RunCircumstanc
         "Only {} of {} results have an earlier correct one, so the other times were not judged.",
         of.baseline.compared, of.results);
   }
+  if (of.base.too_early) {
+    return fmt::format("No time was judged: the date of the base lies before the first build of target {}.",
+                       phrase::name(run.target));
+  }
   if (of.tracked) {
     return fmt::format("No time was judged: target {} has no earlier correct result for these problems.",
                        phrase::name(run.target));
@@ -45,7 +49,8 @@ std::optional<std::string> base_warning(const Run& run, const RunCircumstances& 
   if (of.base.doubt == BaseDoubt::unknown_branch) {
     const std::string branch = ancestry_of(run).branch;
     return fmt::format("base_branch {} has no history{}.{}", phrase::name(branch), instead,
-                       branch == kMainBranch ? "" : " To give it one, " + how_to_track(branch));
+                       of.base_branch_tracked ? " Its first nightly will give it one."
+                                              : " To give it one, " + how_to_track(branch));
   }
   const std::string what = run.build.base.empty()
                                ? "None of base_ancestors is a commit"
@@ -72,6 +77,21 @@ std::vector<std::string> warnings_for(const Run& run, const RunCircumstances& of
   }
   if (auto warning = base_warning(run, of)) warnings.push_back(std::move(*warning));
   if (auto warning = baseline_warning(run, of)) warnings.push_back(std::move(*warning));
+  if (!of.lost_gains.empty()) {
+    warnings.push_back(
+        fmt::format("The base shows a speedup that is not confirmed yet, and this run lacks it: {}. The "
+                    "verdict goes by the "
+                    "level from before it; `ab` against the base can tell whether the branch undoes it.",
+                    phrase::list(of.lost_gains)));
+  }
+  if (!of.former_default.empty()) {
+    warnings.push_back(
+        fmt::format("With this run, main replaces {0} as the target's default branch, which pull requests "
+                    "are judged against. "
+                    "If the run lacked its --branch, exclude it; or set default_branch to {0}, with PATCH "
+                    "/api/v1/targets.",
+                    phrase::name(of.former_default)));
+  }
   if (of.excused_faults > 0 && !of.deferred) {
     warnings.push_back(
         fmt::format("The run has {} that a later build has fixed or a person has dismissed, so the verdict "

@@ -6,6 +6,7 @@
 
 #include "server/detect/ruling.h"
 #include "server/detect/step_series.h"
+#include "server/explain/phrases.h"
 #include "server/store/findings/run_findings.h"
 #include "server/store/runs/base_store.h"
 #include "server/store/runs/evidence.h"
@@ -24,6 +25,20 @@ bool bears_out(const Finding& found, const Finding& suspicion) {
   if (found.kind != suspicion.kind || found.fixed_at || !found.ratio || !suspicion.ratio) return false;
   const double apart = std::abs(std::log(*found.ratio / *suspicion.ratio));
   return apart < std::min(std::log(kAnotherCard), std::abs(std::log(*suspicion.ratio)) / 2);
+}
+
+// A branch is judged against the level from before such a speedup, so it can undo one and pass. Small ones
+// are mostly noise.
+bool lacks_gain(std::span<const Sighting> sightings, const Finding& suspicion) {
+  constexpr double kLeastGain = 1.15;
+  const double before = suspicion.before.time_ms.value_or(0);
+  const double after = suspicion.after.time_ms.value_or(0);
+  if (suspicion.kind != FindingKind::speedup || before < kLeastGain * after || sightings.empty())
+    return false;
+  return std::ranges::all_of(sightings, [&](const Sighting& sighting) {
+    const Observation& seen = sighting.observation;
+    return seen.status == Status::ok && seen.time_ms > std::sqrt(before * after);
+  });
 }
 
 // One build of a branch, as the next after its base.
@@ -135,7 +150,7 @@ class BranchBuild {
 
   // What began before the base is not the branch's doing, unless the branch fixes it or makes it worse.
   std::vector<FindingUpdate> changes(Fold fold, Id id, const BuildRuns& build,
-                                     const std::vector<SeriesSighting>& seen) const {
+                                     const std::vector<SeriesSighting>& seen) {
     std::vector<Sighting> sightings;
     sightings.reserve(seen.size());
     for (const SeriesSighting& one : seen) {
@@ -144,6 +159,10 @@ class BranchBuild {
     if (const Series& series = memory_.dictionary.series(id); is_step_key(series.problem))
       sightings = StepReader(db_, series).read(build, runs_);
     const std::optional<Finding> suspicion = fold.drop_suspicion();
+    if (suspicion && &build == &build_ && lacks_gain(sightings, *suspicion)) {
+      const std::string& problem = memory_.dictionary.series(id).problem;
+      analysis_.lost_gains.push_back(phrase::layer(sightings.front().layer->name, problem));
+    }
     std::vector<FindingUpdate> at_base;
     fold.add_open_findings(at_base);
     std::vector<FindingUpdate> updates;

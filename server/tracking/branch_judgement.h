@@ -18,6 +18,8 @@ struct BranchAnalysis {
   RunBaseline baseline;
   Base base;
   std::vector<FindingRecord> findings;  // on the run's problems; those that it took away are given as fixed
+  // The layers that lack a speedup which their base shows, but has not confirmed.
+  std::vector<std::string> lost_gains;
 };
 
 // Judges the problems of an untracked branch's run, which has just been stored, excluded or restored, by all

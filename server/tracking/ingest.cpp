@@ -111,12 +111,14 @@ class Ingestion {
       new_.disturbed = place_new_run(session_, stamp, run_.build.label);
       return;
     }
-    Build build = run_.build;
-    build.date = stamp.placed = stamp.date;
-    stamp.build = find_or_add_branch_build(db_, session_.target().id, run_.branch, build).id;
+    stamp.placed = stamp.date;
+    stamp.build = find_or_add_branch_build(db_, session_.target().id, run_, stamp).id;
   }
 
   void judge_tracked() {
+    if (const Timeline& before = session_.memory().timeline;
+        session_.line().is_main() && before.last_before(before.builds().size()) == nullptr)
+      circumstances_.former_default = default_branch();
     const RunAnalysis analysis = judge_in_history(session_, std::move(new_), wanted_times_);
     settle(session_, Announce::all);
     answer_.baseline = analysis.baseline;
@@ -134,12 +136,19 @@ class Ingestion {
       findings_.push_back(std::move(withdrawn));
     }
     pass_on_to_later_branches(session_, analysis.from);
+    std::string& former = circumstances_.former_default;
+    if (!former.empty() && former == default_branch()) former.clear();
+  }
+
+  std::string default_branch() const {
+    return find_line(db_, session_.target().name, std::nullopt).value_or(Line{}).branch;
   }
 
   void judge_branch() {
     BranchAnalysis analysis = judge_on_branch(session_, record_, write_, wanted_times_);
     answer_.baseline = analysis.baseline;
     circumstances_.base = std::move(analysis.base);
+    circumstances_.lost_gains = std::move(analysis.lost_gains);
     findings_ = std::move(analysis.findings);
     if (findings_.size() <= kMostFindingsTold) return;
     std::ranges::stable_sort(findings_, std::greater(), [](const FindingRecord& f) {
@@ -178,6 +187,8 @@ class Ingestion {
     }
     if (session_.target().name != run_.target) circumstances_.renamed_to = session_.target().name;
     circumstances_.retest = record_.retest;
+    circumstances_.base_branch_tracked =
+        answer_.base_unknown && is_tracked(session_.target().tracked_branches, ancestry_of(run_).branch);
     circumstances_.findings_left_out = answer_.findings_left_out;
     answer_.warnings = warnings_for(run_, circumstances_);
   }

@@ -52,15 +52,24 @@ const MeasuredBuild* nearest_ancestor(Builds builds, std::span<const std::string
   return nullptr;
 }
 
-// On the first of these branches that had begun by then: the one asked for, the trunk, main, and the oldest.
-const MeasuredBuild* latest_by(Builds builds, Timestamp date, std::string_view branch,
-                               std::string_view trunk) {
-  builds = Builds(builds.begin(), std::ranges::upper_bound(builds, date, {}, &BuildKey::date));
+bool has_builds(Builds builds, std::string_view branch) {
+  return std::ranges::any_of(builds, [&](const MeasuredBuild& build) { return build.branch == branch; });
+}
+
+// In the first of these histories that had begun by then: the one asked for, the trunk, main, and the oldest.
+// Between a branch's fork and its first build, that is the fork, whatever its parent has done since.
+const MeasuredBuild* latest_by(Builds all, const Inheritance& inherited, Timestamp date,
+                               std::string_view branch, std::string_view trunk) {
+  const Builds builds(all.begin(), std::ranges::upper_bound(all, date, {}, &BuildKey::date));
   if (builds.empty()) return nullptr;
   for (const std::string_view each :
        {branch, trunk, std::string_view(kMainBranch), std::string_view(builds.front().branch)}) {
-    const auto found = std::find_if(builds.rbegin(), builds.rend(),
-                                    [&](const MeasuredBuild& build) { return build.branch == each; });
+    // A fork must not depend on a branch that begins later, which is not among `all`.
+    const auto older = has_builds(all, each) ? inherited.find(each) : inherited.end();
+    const auto found = std::find_if(builds.rbegin(), builds.rend(), [&](const MeasuredBuild& build) {
+      return build.branch == each ||
+             (older != inherited.end() && std::ranges::binary_search(older->second, build.id));
+    });
     if (found != builds.rend()) return &*found;
   }
   return nullptr;
@@ -68,11 +77,9 @@ const MeasuredBuild* latest_by(Builds builds, Timestamp date, std::string_view b
 
 }  // namespace
 
-Base choose_base(Builds builds, const BaseWish& wish, std::string_view trunk, Timestamp date) {
-  const auto is_branch = [&](std::string_view name) {
-    return std::ranges::any_of(builds, [&](const MeasuredBuild& build) { return build.branch == name; });
-  };
-  const bool names_branch = is_branch(wish.name);
+Base choose_base(Builds builds, const Inheritance& inherited, const BaseWish& wish, std::string_view trunk,
+                 Timestamp date) {
+  const bool names_branch = has_builds(builds, wish.name);
   std::string_view branch = names_branch ? std::string_view(wish.name) : trunk;
   if (!wish.branch.empty()) branch = wish.branch;
 
@@ -81,11 +88,12 @@ Base choose_base(Builds builds, const BaseWish& wish, std::string_view trunk, Ti
   if (found == nullptr) found = nearest_ancestor(builds, wish.ancestors, branch);
   if (found == nullptr) {
     const std::optional<Timestamp> stated = wish.date ? wish.date : as_date(wish.name);
-    found = latest_by(builds, stated.value_or(date), branch, trunk);
+    found = latest_by(builds, inherited, stated.value_or(date), branch, trunk);
+    base.too_early = found == nullptr && stated && !builds.empty();
     if (!stated && (!wish.ancestors.empty() || (!wish.name.empty() && !names_branch)))
       base.doubt = BaseDoubt::unknown_build;
   }
-  if (!wish.branch.empty() && !is_branch(wish.branch)) base.doubt = BaseDoubt::unknown_branch;
+  if (!wish.branch.empty() && !has_builds(builds, wish.branch)) base.doubt = BaseDoubt::unknown_branch;
   if (found != nullptr) base.build = static_cast<const BuildKey&>(*found);
   return base;
 }

@@ -32,13 +32,17 @@ Base base_of(db::Connection& db, const RunRecord& run, std::optional<Timestamp> 
     MeasuredBuild& build = builds.emplace_back();
     Columns(row).into(build.id, build.date, build.label, build.branch, build.commits);
   }
+  Inheritance inherited;
+  for (const db::Row& row :
+       db.query("SELECT branch, inherited FROM histories WHERE target = $1", run.target_id))
+    inherited.emplace(row.get<std::string>(0), row.get<std::vector<Id>>(1));
   // A default that nobody chose changes as runs arrive, and must not move a fork.
   const auto trunk =
       db.query(
             "SELECT CASE WHEN default_chosen THEN default_branch ELSE 'main' END FROM targets WHERE id = $1",
             run.target_id)
           .value<std::string>();
-  return choose_base(builds, wish, trunk, start ? *start - Timestamp::duration(1) : run.placed);
+  return choose_base(builds, inherited, wish, trunk, start ? *start - Timestamp::duration(1) : run.placed);
 }
 
 }  // namespace

@@ -82,19 +82,27 @@ void move_runs(db::Connection& db, std::span<const RunStamp> runs) {
   }
 }
 
-BuildKey find_or_add_branch_build(db::Connection& db, Id target, std::string_view branch,
-                                  const Build& build) {
-  const db::Rows found = db.query(R"(
-      SELECT id, date FROM builds b
+BuildKey find_or_add_branch_build(db::Connection& db, Id target, const Run& run, const RunStamp& stamp) {
+  // Shards may each have built the library, so only a complete run's hash tells builds apart.
+  constexpr std::string_view kBuild = R"(
+      SELECT b.id, b.date FROM builds b CROSS JOIN LATERAL (
+        SELECT bool_or(suite = $7 AND library = $8) AS has_suite, bool_or(library = $8) AS has_library,
+               bool_or(suite = $7 AND NOT partial AND library <> $8) AS differs
+        FROM runs r JOIN run_details d ON d.run = r.id, coalesce(
+          d.environment->>'library_file_sha256', d.environment->>'library_sha256') library
+        WHERE branch_build = b.id AND build_commit = $6 HAVING count(*) > 0) own
       WHERE target = $1 AND branch = $2 AND label = $3 AND date > $4 AND date < $5
-        AND EXISTS (SELECT FROM runs WHERE branch_build = b.id AND build_commit = $6)
-      ORDER BY date DESC LIMIT 1)",
-                                  target, branch, build.label, Timestamp(build.date - kNight),
-                                  Timestamp(build.date + kNight), build.commit);
+        AND ($9 OR $8 = '' OR differs IS NOT TRUE)
+      ORDER BY has_suite IS TRUE DESC, has_library IS TRUE DESC, date DESC, b.id DESC LIMIT 1)";
+  std::string library(value_in(run.environment, "library_file_sha256"));
+  if (library.empty()) library = value_in(run.environment, "library_sha256");
+  const std::string& label = run.build.label;
+  const db::Rows found =
+      db.query(kBuild, target, run.branch, label, Timestamp(stamp.date - kNight),
+               Timestamp(stamp.date + kNight), run.build.commit, stamp.suite, library, run.partial);
   if (found.empty())
-    return {insert_build(db, target, branch, build.date, build.label), build.date, build.label,
-            std::string(branch)};
-  return {found[0].get<Id>(0), found[0].get<Timestamp>(1), build.label, std::string(branch)};
+    return {insert_build(db, target, run.branch, stamp.date, label), stamp.date, label, run.branch};
+  return {found[0].get<Id>(0), found[0].get<Timestamp>(1), label, run.branch};
 }
 
 std::vector<RunStamp> branch_runs(db::Connection& db, Id build) {

@@ -22,8 +22,9 @@ void set_build_date(db::Connection& db, Id build, Timestamp date);
 void move_runs(db::Connection& db, std::span<const RunStamp> runs);
 
 // The build of an untracked branch that a run belongs to, which is made if there is none. A label there
-// may be no more than the branch's name, so the commit has to match too.
-BuildKey find_or_add_branch_build(db::Connection& db, Id target, std::string_view branch, const Build& build);
+// may be no more than the branch's name, so the commit has to match too, and a complete run does not join
+// one of its suite that tested another library. `stamp` gives the suite and the date.
+BuildKey find_or_add_branch_build(db::Connection& db, Id target, const Run& run, const RunStamp& stamp);
 
 // Those that are not excluded.
 std::vector<RunStamp> branch_runs(db::Connection& db, Id build);
