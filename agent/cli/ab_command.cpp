@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "agent/cli/console.h"
@@ -53,6 +54,16 @@ void add_suites(pairing::Experiment& experiment, std::span<const Suite> suites) 
   experiment.questions.margins.assign(layers.size(), pairing::kLayerMargin);
 }
 
+// A misspelt glob compares a library with itself.
+void warn_of_idle_denial(const AbCommand& command, const pairing::Answer& answer) {
+  const auto kept_solver = [](const pairing::PairedLayer& layer) {
+    return layer.base && layer.head && layer.base->solver == layer.head->solver;
+  };
+  if (command.base.denied_solvers != command.head.denied_solvers &&
+      std::ranges::all_of(answer.layers, kept_solver))
+    say("the solvers that were denied to one side changed nothing: both sides ran the same on every layer");
+}
+
 }  // namespace
 
 Exit execute(const AbCommand& command) {
@@ -69,6 +80,7 @@ Exit execute(const AbCommand& command) {
   catch_interrupts();
   const pairing::Answer answer = pairing::run(experiment, interrupted());
   say_once(answer.warnings);
+  warn_of_idle_denial(command, answer);
   const pairing::Verdict verdict = verdict_of(answer, command.fail_above);
   if (command.format == CompareFormat::json) {
     print(pairing_json(experiment, answer));

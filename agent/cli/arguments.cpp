@@ -1,6 +1,7 @@
 #include <set>
 
 #include "agent/cli/commands.h"
+#include "agent/cli/console.h"
 #include "agent/cli/flags.h"
 #include "agent/cli/identity.h"
 #include "protocol/version.h"
@@ -310,12 +311,40 @@ void describe(const Flags& flags, BisectCommand& bisect) {
   add_measuring(flags, bisect.job);
 }
 
+// An empty value, as from a variable that is not set, stands for the default. A gate would then pass on
+// another library, base or commit than was meant. Flags that scripts may already leave empty are only warned
+// of.
+void check_empty_values(const CLI::App& command) {
+  const auto value_of = [&](const std::string& flag) -> std::optional<std::string> {
+    const CLI::Option* option = command.get_option_no_throw(flag);
+    if (option == nullptr || option->results().empty()) return std::nullopt;
+    return option->results().back();
+  };
+  const auto check = [&](const std::string& flag, bool refuse, const std::string& instead) {
+    if (value_of(flag) != "") return;
+    if (refuse) throw InputError(flag + ": the value is empty; is a variable not set?");
+    say(flag + " is empty, so " + instead);
+  };
+  const std::string branch = value_of("--branch").value_or("");
+  const bool strict = value_of("--require-baseline").has_value();
+  for (const char* flag : {"--base-library", "--head-library", "--good-library"}) check(flag, true, "");
+  if (command.get_name() == "report") return check("--commit", true, "");
+  check("--library", strict, "the system's library is used");
+  check("--control-library", false, "there is no control");
+  check("--branch", false, "the default is used");
+  if (branch.empty() || branch == kMainBranch) return;
+  for (const char* flag : {"--base", "--base-branch"}) check(flag, strict, "it is ignored");
+}
+
 template <class C>
 void add_subcommand(CLI::App& app, Command& chosen, const char* name, const char* summary) {
   const auto command = std::make_shared<C>();
   CLI::App* subcommand = app.add_subcommand(name, summary);
   describe(Flags(subcommand), *command);
-  subcommand->callback([&chosen, command] { chosen = *command; });
+  subcommand->callback([&chosen, command, subcommand] {
+    check_empty_values(*subcommand);
+    chosen = *command;
+  });
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "agent/cli/console.h"
@@ -5,6 +7,7 @@
 #include "agent/cli/run_files.h"
 #include "agent/client/api.h"
 #include "agent/report/comparison_report.h"
+#include "protocol/counted.h"
 
 namespace convwatch::agent {
 namespace {
@@ -32,6 +35,16 @@ Ranking default_ranking(const ComparedRun& run) {
   return std::ranges::any_of(run.results, is_named) ? Ranking::by_difference : Ranking::by_ratio;
 }
 
+// A pass must not be taken to cover them.
+void name_gaps(const ComparedRun& base, const Comparison& comparison) {
+  const auto warn = [](std::size_t count, std::string_view noun, std::string_view why) {
+    if (count > 0) say(fmt::format("--fail-above did not check {} {}", counted(count, noun), why));
+  };
+  warn(base.own_suites.size(), "suite", "that only the base has");
+  warn(comparison.count(Change::removed), "problem", "that only the base has");
+  warn(comparison.count(Change::added), "problem", "that only the head has");
+}
+
 }  // namespace
 
 Exit execute(const CompareCommand& command) {
@@ -49,6 +62,7 @@ Exit execute(const CompareCommand& command) {
   const std::size_t worse = comparison.count_slower_than(*command.fail_above) +
                             comparison.count(Change::broken) + comparison.count(Change::emptied);
   if (worse > 0) return Exit::regression;
+  name_gaps(base, comparison);
   if (comparison.compared > 0) return Exit::pass;
   say("--fail-above: no problem has a time on both sides, so nothing was checked");
   return Exit::cannot_run;

@@ -72,6 +72,8 @@ ResultSummary read_reading(const json& object, const json& about) {
 void read_side(const json& page, const std::string& side, const std::string& other, ComparedRun& run) {
   const json& header = page.at(side);
   run.name = text(header, "target") + " " + text(header.at("build"), "label");
+  if (const std::string branch = text(header, "branch"); !branch.empty() && branch != kMainBranch)
+    run.name += " of " + branch;
   run.environment = header.value("environment", StringMap());
   for (const json& layer : page.at("layers")) {
     const json* reading = find(layer, side.c_str());

@@ -91,7 +91,8 @@ std::vector<std::string> finding_row(const ListedFinding& finding) {
   const std::string layer = is_step_key(finding.problem) ? "step of " + finding.layer
                                                          : problem_label(finding.problem, finding.layer);
   // Its readings are those of the regression that has ended.
-  if (finding.fixed) return {layer, kind + ", fixed", "", "", "", ""};
+  if (finding.fixed)
+    return {layer, kind + (finding.confirmed ? ", fixed" : ", suspected and cleared"), "", "", "", ""};
   const std::optional<double> ratio = ratio_of(finding);
   const std::string from = finding.before ? finding.before->solver.id : "";
   const std::string to = finding.after ? finding.after->solver.id : "";
