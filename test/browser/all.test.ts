@@ -3,6 +3,7 @@ import "./copy.test";
 import "./details.test";
 import "./faults.test";
 import "./fleet.test";
+import "./gaps.test";
 import "./investigation.test";
 import "./model.test";
 import "./night.test";

@@ -1,6 +1,7 @@
 // A verdict says only what is new. What a page shows beside a run or a build is how it stands.
 import type { BuildSuite, RunSummary } from "../api/types";
 import { formatCount, plural } from "./format";
+import type { ShownSuite } from "./gaps";
 import { faultCount } from "./results";
 
 export type Tone = "good" | "warn" | "bad" | "plain";
@@ -53,15 +54,17 @@ export function missingShards(suites: Pick<BuildSuite, "missing_shards">[]): str
 }
 
 /** Of one suite in a build, or of the whole build from all of its suites. */
-export function buildOutcome(whole: Standing, suites: BuildSuite[], base?: string): Outcome {
+export function buildOutcome(whole: Standing, suites: ShownSuite[], base?: string): Outcome {
   const missing = missingShards(suites);
   const failed = suites.reduce((sum, suite) => sum + suite.failed, 0);
   return outcome(
     whole,
     base,
     missing !== "" && { tone: "warn", text: `${missing} missing` },
+    suites.some(({ lost }) => lost) && { tone: "warn", text: "layers missing" },
     failed > 0 && { tone: "plain", text: `${formatCount(failed)} not ok` },
     suites.some(({ complete }) => !complete) && { tone: "plain", text: "incomplete" },
+    suites.some(({ older }) => older !== undefined) && { tone: "plain", text: "pass; older build" },
     suites.every(({ change }) => change === null) && { tone: "plain", text: "no baseline" },
   );
 }

@@ -23,8 +23,9 @@ export function SignIn({ then }: { then?: () => void }) {
           `✕ ${error.message}`
         ) : (
           <>
-            The server's operator makes one with <code>convwatch-server token create NAME --role triage</code>. This
-            browser keeps it until you sign out.
+            The server's operator makes one with{" "}
+            <code>convwatch-server --data-dir DIR token create NAME --role triage</code>. This browser keeps it until
+            you sign out.
           </>
         )}
       </small>

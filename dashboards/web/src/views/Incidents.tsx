@@ -1,6 +1,6 @@
-import { usePages } from "../api/resource";
+import { usePages, whole } from "../api/resource";
 import type { IncidentList } from "../api/types";
-import { UNRESOLVED } from "../model/findings";
+import { byGravity, UNRESOLVED } from "../model/findings";
 import { useParam, withQuery } from "../router";
 import { BranchFilter, ParamSelect, ParamSwitch, TargetFilter, type Option } from "../ui/controls";
 import { IncidentCards } from "../ui/IncidentList";
@@ -17,10 +17,7 @@ const STATES: Option[] = [
   ["all", "Any state"],
 ];
 
-const ORDERS: Option[] = [
-  ["", "Costliest"],
-  ["date", "Newest"],
-];
+const SHOWN_AT_FIRST = 100;
 
 export function IncidentsView() {
   const state = useParam("state", UNRESOLVED);
@@ -30,7 +27,16 @@ export function IncidentsView() {
     order: useParam("order"),
     state: state === "all" ? null : state,
   };
-  const list = usePages<IncidentList>(withQuery("/incidents", query), "incidents");
+  // The server orders by cost, which puts a wrong result last. The unresolved are few enough to sort here.
+  const unresolved = UNRESOLVED.includes(state);
+  const sorted = unresolved && !query.order;
+  const path = withQuery("/incidents", { ...query, limit: sorted ? 500 : null });
+  const pages = usePages<IncidentList>(path, "incidents", sorted ? Infinity : 1);
+  const list = sorted ? whole(pages) : pages;
+  const orders: Option[] = [
+    ["", unresolved ? "Gravest" : "Costliest"],
+    ["date", "Newest"],
+  ];
   return (
     <>
       <PageHead title="Incidents" />
@@ -38,12 +44,16 @@ export function IncidentsView() {
         <TargetFilter />
         <BranchFilter target={query.target} none="All branches" />
         <ParamSelect label="State" param="state" options={STATES} />
-        <ParamSwitch label="First" param="order" options={ORDERS} />
+        <ParamSwitch label="First" param="order" options={orders} />
       </div>
       <Loaded from={list}>
         {({ incidents }) =>
           incidents.length > 0 ? (
-            <IncidentCards incidents={incidents} />
+            <IncidentCards
+              key={path}
+              incidents={sorted ? [...incidents].sort(byGravity) : incidents}
+              first={sorted ? SHOWN_AT_FIRST : Infinity}
+            />
           ) : (
             <p class="card muted">No incident matches these filters.</p>
           )

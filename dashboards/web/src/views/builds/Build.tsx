@@ -1,5 +1,6 @@
+import { useBuilds } from "../../api/builds";
 import { usePages } from "../../api/resource";
-import type { BuildList, BuildSummary, IncidentList, RunList } from "../../api/types";
+import type { BuildSummary, IncidentList, RunList } from "../../api/types";
 import { byGravity, isUnresolved } from "../../model/findings";
 import { formatMoment, plural } from "../../model/format";
 import { buildOutcome, missingShards } from "../../model/outcome";
@@ -113,7 +114,7 @@ function Build({ build, ...line }: Props & { build: BuildSummary }) {
 /** A label may stay for several nights; `date` picks the build that began last before it. */
 export function BuildView({ label, date, ...line }: Props & { label: string; date: string }) {
   const { target, branch } = line;
-  const list = usePages<BuildList>(withQuery("/builds", { target, branch, label }), "builds", date ? Infinity : 1);
+  const list = useBuilds({ target, branch, label }, date ? Infinity : 1);
   return (
     <Loaded from={list}>
       {({ builds }) => {

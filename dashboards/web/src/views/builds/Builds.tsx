@@ -1,10 +1,11 @@
-import { usePages } from "../../api/resource";
+import { useBuilds } from "../../api/builds";
 import { useBranch, useTargets } from "../../api/targets";
-import type { BuildList, BuildSummary, BuildSuite } from "../../api/types";
+import type { BuildSummary, BuildSuite } from "../../api/types";
 import { Sparkline } from "../../charts/Sparkline";
 import { formatCount, formatMoment } from "../../model/format";
+import { olderThan, type ShownSuite } from "../../model/gaps";
 import { buildOutcome, ratioOf, trendOf } from "../../model/outcome";
-import { links, setQuery, useParam, withQuery } from "../../router";
+import { links, setQuery, useParam } from "../../router";
 import { OutcomeBadge } from "../../ui/badges";
 import { asOptions, BranchFilter, Select } from "../../ui/controls";
 import { PageHead, Section } from "../../ui/layout";
@@ -48,9 +49,11 @@ function buildColumns(target: string, branch: string, tracked: boolean): Column<
 }
 
 function Trends({ target, branch, builds }: { target: string; branch: string; builds: BuildSummary[] }) {
-  const entries = new Map<string, BuildSuite[]>();
-  for (const entry of builds.slice(0, TREND_BUILDS).flatMap(({ suites }) => suites)) {
-    entries.set(entry.suite, [...(entries.get(entry.suite) ?? []), entry]);
+  const entries = new Map<string, ShownSuite[]>();
+  for (const build of builds.slice(0, TREND_BUILDS)) {
+    const older = olderThan(build, builds[0] ?? build);
+    for (const entry of build.suites)
+      entries.set(entry.suite, [...(entries.get(entry.suite) ?? []), { ...entry, older }]);
   }
   const rows = [...entries.values()].flatMap((all) => (all[0] ? [{ ...all[0], times: trendOf(all) }] : []));
   const overall = ({ times }: { times: number[] }) =>
@@ -72,7 +75,7 @@ function Trends({ target, branch, builds }: { target: string; branch: string; bu
 
 function TargetBuilds({ target, names }: { target: string; names: string[] }) {
   const { name: branch = "main", tracked } = useBranch(target);
-  const list = usePages<BuildList>(withQuery("/builds", { target, branch, limit: TREND_BUILDS }), "builds");
+  const list = useBuilds({ target, branch, limit: TREND_BUILDS });
   return (
     <>
       <PageHead

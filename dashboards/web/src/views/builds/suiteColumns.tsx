@@ -1,5 +1,6 @@
 import type { BuildSuite } from "../../api/types";
 import { formatStep, plural } from "../../model/format";
+import type { ShownSuite } from "../../model/gaps";
 import { buildOutcome, ratioOf, rankOf } from "../../model/outcome";
 import { links } from "../../router";
 import { OutcomeBadge } from "../../ui/badges";
@@ -13,7 +14,7 @@ export function worstFirst<Row extends BuildSuite>(suites: Row[]): Row[] {
 }
 
 /** A model in one build, with its shards and reruns merged. `base` is a pull request's. */
-export const suiteColumns = (base?: string): Column<BuildSuite>[] => [
+export const suiteColumns = (base?: string): Column<ShownSuite>[] => [
   {
     name: "suite",
     label: "Model",
@@ -21,6 +22,7 @@ export const suiteColumns = (base?: string): Column<BuildSuite>[] => [
     cell: (row) => (
       <div class="layer">
         <a href={links.model(row.run)}>{row.suite}</a>
+        {row.older !== undefined && <small class="caveat">in build {row.older}</small>}
       </div>
     ),
   },

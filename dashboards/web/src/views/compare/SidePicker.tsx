@@ -17,11 +17,11 @@ function runOption(run: RunSummary, withSuite: boolean): Option {
   return [run.id, parts.filter(Boolean).join(" · ") + marks.filter(Boolean).join("")];
 }
 
-/** One run stands for a build, or for a set of shards. */
-function choices(runs: RunSummary[], whole: boolean): RunSummary[] {
+/** One run stands for a build, or for a set of shards. The `shown` run is always among them. */
+function choices(runs: RunSummary[], whole: boolean, shown?: RunSummary): RunSummary[] {
   const seen = new Set<string>();
   return runs.filter((run) => {
-    if (whole && (run.excluded || (run.partial && !run.shard))) return false;
+    if (whole && run !== shown && (run.excluded || (run.partial && !run.shard))) return false;
     const merged = whole || (run.shard && !run.excluded);
     const key = merged ? JSON.stringify([run.branch, run.build.label, !whole && run.build.commit]) : run.id;
     return !seen.has(key) && seen.add(key);
@@ -37,7 +37,7 @@ export function SidePicker({ side, shown, asked }: { side: Side; shown?: Compari
   const target = run?.target ?? asked[`${side}_target`] ?? asked["target"] ?? "";
   const path = target ? withQuery("/runs", { target, suite: run?.suite, limit: 200 }) : null;
   const listed = (useApi<RunList>(path).data?.runs ?? []).filter(({ id }) => id !== run?.id);
-  const runs = choices(run ? [run, ...listed] : listed, whole).sort(
+  const runs = choices(run ? [run, ...listed] : listed, whole, run).sort(
     (a, b) => Date.parse(b.build.date) - Date.parse(a.build.date),
   );
   const cleared = { [side]: null, [`${side}_target`]: null, [`${side}_build`]: null, [`${side}_branch`]: null };

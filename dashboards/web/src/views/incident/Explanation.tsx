@@ -42,7 +42,7 @@ function Environment({ changes }: { changes: Explanation["environment_changes"] 
 }
 
 function OtherTargets({ targets }: { targets: Explanation["other_targets"] }) {
-  if (targets.length === 0) return <span class="muted">No other target ran these problems.</span>;
+  if (targets.length === 0) return <span class="muted">No other target ran these problems on this branch.</span>;
   return (
     <Lines>
       {targets.map(({ target, affected, incident }) => (

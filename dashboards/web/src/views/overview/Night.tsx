@@ -4,6 +4,7 @@ import { useRef, useState } from "preact/hooks";
 import type { NightSuite } from "../../api/types";
 import { useWidth } from "../../charts/width";
 import { byName, formatMoment, formatRatio, formatStep } from "../../model/format";
+import type { Gaps } from "../../model/gaps";
 import { buildOutcome, ratioOf, rankOf, type Outcome } from "../../model/outcome";
 import { links } from "../../router";
 import { SIGNS } from "../../ui/badges";
@@ -27,11 +28,18 @@ function outcomeOf(night: NightSuite): Outcome {
   return night.faulty ? { tone: "warn", text: "wrong or failed results" } : outcome;
 }
 
+/** What stands in place of the change, where that would mislead. */
+function caveatOf(night: NightSuite & Gaps, { tone, text }: Outcome): string | false {
+  if (text === "late" || text === "retired") return text;
+  if (night.older !== undefined) return "older";
+  return tone !== "bad" && (!night.complete || !!night.lost) && "partial";
+}
+
 function Cell({ of: night }: { of: NightSuite | undefined }) {
   if (!night) return <td />;
   const { tone, text } = outcomeOf(night);
   const ratio = ratioOf(night);
-  const word = text === "late" || text === "retired" ? text : tone !== "bad" && !night.complete && "partial";
+  const word = caveatOf(night, { tone, text });
   const about = [
     `${night.suite} on ${night.target}: ${text}`,
     `${formatStep(night.step_ms)} per step${ratio === null ? "" : `, ${formatRatio(ratio)}`}`,

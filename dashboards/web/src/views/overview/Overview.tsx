@@ -4,6 +4,7 @@ import { useTargets } from "../../api/targets";
 import type { Incident, IncidentList, NightList, RunList, NightSuite } from "../../api/types";
 import { byGravity, isBreakage, UNRESOLVED } from "../../model/findings";
 import { formatAge, plural } from "../../model/format";
+import { nightWithGaps, type Gaps } from "../../model/gaps";
 import { withoutTwins } from "../../model/twins";
 import { useParam, withQuery } from "../../router";
 import { SIGNS } from "../../ui/badges";
@@ -33,7 +34,7 @@ function groupOf(incident: Incident): Group {
 
 interface Props {
   incidents: Incident[];
-  suites: NightSuite[];
+  suites: (NightSuite & Gaps)[];
 }
 
 function Headline({ incidents, suites }: Props) {
@@ -42,6 +43,7 @@ function Headline({ incidents, suites }: Props) {
   const busy = useTargets().data?.targets.some(
     (known) => known.reanalysing && suites.some(({ target }) => target === known.name),
   );
+  const older = suites.filter((suite) => suite.older !== undefined).length;
   const newest = suites
     .map((suite) => suite.received)
     .sort()
@@ -56,6 +58,7 @@ function Headline({ incidents, suites }: Props) {
         <p class="muted">
           {plural(suites.length, "suite")} on {plural(targets, "target")}.
           {newest && ` The last run arrived ${formatAge(newest)}.`}
+          {older > 0 && <span class="caveat"> {plural(older, "suite")} last ran an older build.</span>}
           {busy && <span class="caveat"> History is being analysed again, so findings may yet change.</span>}
         </p>
       </div>
@@ -132,7 +135,7 @@ export function OverviewView() {
         <Loaded from={whole(open)}>
           {({ incidents }) =>
             suites.length + incidents.length > 0 ? (
-              <Summary incidents={incidents} suites={suites} />
+              <Summary incidents={incidents} suites={nightWithGaps(suites, incidents)} />
             ) : (
               <NoNight target={target} branch={branch} />
             )
