@@ -69,6 +69,16 @@ void describe("what was not checked", () => {
       assert.equal(await slow.locator(".badge.good").count(), 0);
     }));
 
+  test("a finding's badge keeps to one line on a tablet", () =>
+    visit(
+      "/branch?name=pr-1",
+      async (page) => {
+        const box = await page.locator(".lines .badge").first().boundingBox();
+        assert(box && box.height < 30, `${box?.height} px`);
+      },
+      { viewport: { width: 800, height: 900 } },
+    ));
+
   test("the list of incidents leads with the wrong result", () =>
     visit("/incidents", (page) => shows(page.locator(".incidents"), /^wrong result.*slower.*went missing/s)));
 
