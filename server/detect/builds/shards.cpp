@@ -1,6 +1,7 @@
 #include "server/detect/builds/shards.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace convwatch::server {
 namespace {
@@ -44,7 +45,7 @@ Arrivals merge_shards(std::vector<RunArrival> runs) {
   for (auto& [build, entry] : sets) {
     OpenSet& set = entry.first;
     const auto follows = [&](const DatedArrival& run) {
-      return run.date > set.date || run.received >= set.received;
+      return std::tie(run.date, run.received) >= std::tie(set.date, set.received);
     };
     if (complete.contains(build) || std::ranges::any_of(arrivals.complete, follows)) continue;
     set.missing = entry.second.missing();

@@ -78,7 +78,9 @@ Action action_for(const SuiteArrivals& suite, Timestamp time, std::chrono::secon
   const Arrivals merged = merge_shards(suite.runs);
   const std::vector<Timestamp> arrivals = timely_arrivals(merged.complete);
   const std::optional<LateIncident>& late = suite.latest;
-  const bool still_silent = late && (arrivals.empty() || arrivals.back() < late->due);
+  // An older build that is completed meanwhile does not make up for a newer one's shards.
+  const bool still_silent = late && (arrivals.empty() || arrivals.back() < late->due ||
+                                     (!merged.open.empty() && merged.open.front().received <= late->due));
   const bool is_open = late && is_unresolved(late->state);
   Action action{.close = is_open && (suite.retired || !still_silent)};
   if (suite.retired || (is_open && !action.close)) return action;
