@@ -30,7 +30,9 @@ std::string outcome_label(const ResultSummary& result) {
 }
 
 std::string change_label(double ratio) {
-  return ratio >= 2 ? fmt::format("{:.1f}x", ratio) : fmt::format("{:+.1f}%", 100 * (ratio - 1));
+  if (ratio >= 2) return fmt::format("{:.1f}x", ratio);
+  const double percent = 100 * (ratio - 1);
+  return fmt::format("{:+.1f}%", std::abs(percent) < 0.05 ? 0.0 : percent);  // never "-0.0%"
 }
 
 std::string ratio_label(double ratio) {

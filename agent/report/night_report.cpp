@@ -58,7 +58,7 @@ void report_caveats(Page& page, std::span<const JudgedRun> runs) {
     for (const std::string& warning : caveats.warnings) warned[warning].push_back(judged.run.suite);
     if (caveats.findings_left_out > 0)
       page.item("All findings of " + judged.run.suite + ":", caveats.findings_url);
-    if (!caveats.baseline) continue;
+    if (!caveats.baseline || judged.run.results.empty()) continue;
     const Baseline& own = *caveats.baseline;
     Baseline& sum =
         baselines.try_emplace({own.branch, own.build}, Baseline{.build = own.build, .branch = own.branch})
@@ -82,7 +82,7 @@ std::vector<std::string> row_of(const JudgedRun& judged) {
   const std::optional<StepAgainstBaseline> against = step_against_baseline(judged);
   return {judged.run.suite + part_label(judged.run),
           step.ms > 0 ? format_ms(step.ms) : "",
-          step.change ? fmt::format("{:+.1f}%", 100 * *step.change) : "",
+          step.change ? change_label(1 + *step.change) : "",
           std::to_string(ok),
           number(failed),
           number(results.size() - ok - failed),
