@@ -49,6 +49,16 @@ void inform(const SeriesState& state, Step& step, const Observation& run) {
   step.confirm(finding);
 }
 
+// The correct runs that picked another solver than one that was wrong or crashed beside them.
+std::uint32_t count_spared(std::span<const Observation> runs) {
+  return static_cast<std::uint32_t>(std::ranges::count_if(runs, [&](const Observation& run) {
+    return run.status == Status::ok && std::ranges::any_of(runs, [&](const Observation& other) {
+             return (other.status == Status::wrong || other.status == Status::crashed) &&
+                    solver_changed(other.solver, run.solver);
+           });
+  }));
+}
+
 }  // namespace
 
 Detector::Detector() : state_(std::make_unique<SeriesState>()) {}
@@ -78,7 +88,10 @@ std::vector<Finding> Detector::step(BuildId build, std::span<const Observation> 
   judge_status(state, step, sorted);
   judge_wrong_candidates(state, step, sorted);
   // No time from a build that gave a wrong result enters the baseline.
-  if (std::ranges::count(runs, Status::wrong, &Observation::status) > 0) return std::move(step.changed);
+  if (std::ranges::count(runs, Status::wrong, &Observation::status) > 0) {
+    state.dissent = count_spared(runs);
+    return std::move(step.changed);
+  }
   std::erase_if(sorted, [](const Observation* run) { return run->status != Status::ok; });
   if (sorted.empty()) return std::move(step.changed);
 
@@ -86,10 +99,14 @@ std::vector<Finding> Detector::step(BuildId build, std::span<const Observation> 
   std::vector<const Observation*> timed = sorted;
   std::erase_if(timed,
                 [](const Observation* run) { return !(run->time_ms > 0) || !std::isfinite(run->time_ms); });
+  if (timed.empty() || state.times.history.readings.empty()) state.dissent = 0;
   if (!timed.empty()) typical = &judge_time(state, step, timed);
+  state.dissent = std::max(state.dissent, count_spared(runs));
   judge_accuracy(state, step, sorted);
   if (!timed.empty()) {
     judge_pick(state, step, timed);
+    // The time rule has set these runs aside, so the series has not changed its solver.
+    if (solver_changed(state.times.latest.solver, typical->solver)) return std::move(step.changed);
     inform(state, step, *typical);
   }
   state.last_good = build;

@@ -56,7 +56,15 @@ bool any(const Finding& /*finding*/) {
   return true;
 }
 
-void judge_failure(SeriesState& state, Step& step, const Observation& worst, bool ran) {
+// Whether these may be just the runs that a fault spared the build before, by picking another solver. They
+// then say nothing of its end.
+bool were_spared(const SeriesState& state, Runs runs, const Finding& open) {
+  return runs.size() <= state.dissent && std::ranges::all_of(runs, [&](const Observation* run) {
+           return solver_changed(open.present().solver, run->solver);
+         });
+}
+
+void judge_failure(SeriesState& state, Step& step, Runs runs, const Observation& worst, bool ran) {
   // A problem that a library or a card could never run is a skip.
   const bool expected = state.last_good || state.wrong || state.holds(FindingKind::failure);
   const bool refused = is_refusal(worst.status);
@@ -67,7 +75,9 @@ void judge_failure(SeriesState& state, Step& step, const Observation& worst, boo
   if (!ran) return;
   // A run that works excuses a timeout or a lack of memory, which other users can cause, but no crash.
   close(state, step, FindingKind::failure, [&](const Finding& open) {
-    return worst.status != Status::crashed || is_refusal(open.after.status);
+    if (is_refusal(open.after.status)) return true;
+    return worst.status != Status::crashed &&
+           !(open.present().status == Status::crashed && were_spared(state, runs, open));
   });
 }
 
@@ -119,10 +129,11 @@ void judge_status(SeriesState& state, Step& step, Runs runs) {
     hold(state, step, FindingKind::wrong_result, snapshot_of(*wrong), any);
     state.wrong = snapshot_of(*wrong);
   } else if (correct || worst.status == Status::unsupported) {
-    close(state, step, FindingKind::wrong_result,
-          [&](const Finding& open) { return !correct || verified || !was_verified(open); });
+    close(state, step, FindingKind::wrong_result, [&](const Finding& open) {
+      return (!correct || verified || !was_verified(open)) && !were_spared(state, runs, open);
+    });
   }
-  judge_failure(state, step, worst, correct || wrong != nullptr);
+  judge_failure(state, step, runs, worst, correct || wrong != nullptr);
 }
 
 }  // namespace convwatch::server

@@ -115,15 +115,18 @@ const Observation& judge_time(SeriesState& state, Step& step, Runs runs) {
   const std::size_t spared = std::exchange(state.dissent, 0);
   const double gap = std::log(kLayerTuning.several_fold) / (spared > 0 ? 2 : 1);
   const auto is_fast = [&](const Observation* run) {
-    return level.distance(reading_of(*run, 0)).value < -gap;
+    const bool other_solver = solver_changed(state.times.latest.solver, run->solver);
+    return level.distance(reading_of(*run, 0)).value < (other_solver ? -limits.min_change : -gap);
   };
   if (runs.size() <= spared && !state.times.slowdowns.empty() && std::ranges::all_of(runs, is_fast))
     return *runs.front();
 
   std::vector<const Observation*> kept;
+  std::size_t with_faster_solver = 0;
   if (runs.size() > 1) {
     kept.assign(runs.begin(), runs.end());
     keep_slowest_solver(kept, level, limits);
+    with_faster_solver = runs.size() - kept.size();
     state.dissent = static_cast<std::uint32_t>(keep_slower_half(kept, level, gap, limits));
     runs = kept;
   }
@@ -139,6 +142,7 @@ const Observation& judge_time(SeriesState& state, Step& step, Runs runs) {
   }
   judge_times(state.times, step, {readings, snapshot_of(run), slowest, state.dissent == runs.size(), control},
               level, prior, limits);
+  if (!state.times.slowdowns.empty()) state.dissent += static_cast<std::uint32_t>(with_faster_solver);
   state.spread = kSpreadMemory * state.spread + (1 - kSpreadMemory) * run.spread;
   return run;
 }

@@ -244,6 +244,7 @@ TEST(Silence, FasterRunsDoNotOutvoteASlowSolver) {
   const std::vector<Observation> mixed{timed(1), timed(1.001), timed(1.002), timed(40, "102")};
   EXPECT_THAT(series.build(mixed), ElementsAre("slowdown confirmed"));
   for (int night = 0; night < 10; ++night) EXPECT_THAT(series.build(mixed), IsEmpty());
+  EXPECT_THAT(series.build({timed(1), timed(1.001)}), IsEmpty());  // may be just the runs that it spared
   EXPECT_THAT(series.build({timed(1), timed(1.001)}), ElementsAre("slowdown fixed"));
 }
 
