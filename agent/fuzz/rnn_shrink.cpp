@@ -18,9 +18,10 @@ Move reduce_size(std::int64_t RnnProblem::*size) {
 }
 
 Move turn_off(bool RnnProblem::*feature) {
-  return [=](RnnProblem p) {
-    p.*feature = false;
-    return std::vector{p};
+  return [=](const RnnProblem& p) {
+    std::vector simpler{p};
+    simpler.front().*feature = false;
+    return simpler;
   };
 }
 

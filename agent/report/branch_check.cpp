@@ -92,7 +92,7 @@ class TargetChecker {
 
  private:
   SuiteCheck newest_of(const std::string& suite, Runs runs) {
-    const SuiteCheck absent{.built = {.suite = suite}, .gaps = {elsewhere(runs.front())}};
+    SuiteCheck absent{.built = {.suite = suite}, .gaps = {elsewhere(runs.front())}};
     std::erase_if(runs, [&](const ListedRun& run) { return !is_of(run, branch_.revision); });
     if (runs.empty()) return absent;
     const std::string label = runs.front().build.label;

@@ -50,7 +50,7 @@ std::string change_of(const PairedLayer& layer) {
   const Solver& from = layer.base->solver;
   const Solver& to = layer.head->solver;
   if (has_moved(layer)) return fmt::format("solver {} to {}", solver_label(from), solver_label(to));
-  const std::string kernels = kernel_change(kernels_of(*layer.base), kernels_of(*layer.head));
+  std::string kernels = kernel_change(kernels_of(*layer.base), kernels_of(*layer.head));
   if (!kernels.empty()) return kernels;
   if (from.config != to.config) return fmt::format("knobs '{}' instead of '{}'", to.config, from.config);
   const auto before = workspace_of(*layer.base);
