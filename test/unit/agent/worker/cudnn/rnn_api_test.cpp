@@ -25,9 +25,11 @@ constexpr bool alike() {
     return std::is_class_v<Pointee>
                ? std::is_same_v<Ours, void*>
                : std::is_same_v<Ours, std::conditional_t<std::is_pointer_v<Pointee>, void**, Theirs>>;
+  } else if constexpr (std::is_enum_v<Ours> && std::is_enum_v<Theirs>) {
+    return sizeof(Ours) == sizeof(Theirs);
+  } else {
+    return std::is_same_v<Ours, Theirs>;
   }
-  return std::is_enum_v<Ours> ? std::is_enum_v<Theirs> && sizeof(Ours) == sizeof(Theirs)
-                              : std::is_same_v<Ours, Theirs>;
 }
 
 template <class... Ours, class... Theirs>
