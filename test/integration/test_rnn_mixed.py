@@ -50,7 +50,8 @@ def test_a_column_that_says_packed_is_not_ignored():
 
 def test_the_fuzzer_draws_int8_for_convolutions_alone():
     space = [*ONEDNN, "--operation", "conv,rnn", "--direction", "fwd", "--cases", 16, "--max-flops", 1e5]
-    shown = agent("fuzz", *space, "--dtype", "int8", "--dtype", "fp32").stdout
+    # With several threads, oneDNN 2.6 is now and then wrong on one of these cases.
+    shown = agent("fuzz", *space, "--dtype", "int8", "--dtype", "fp32", env={"OMP_NUM_THREADS": "1"}).stdout
     assert set(re.findall(r"\] (\w+)-fwd-(\w+)", shown)) == {("conv", "int8"), ("conv", "fp32"), ("rnn", "fp32")}
     refused = agent("fuzz", *space, "--dtype", "int8", expect=2)
     assert "leaves no type for --operation rnn" in refused.stderr and refused.stdout == ""
