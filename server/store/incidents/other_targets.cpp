@@ -58,10 +58,10 @@ constexpr std::string_view kChange = R"(
       AND (f.kind NOT IN ('slowdown', 'broad_slowdown') OR began.date >= ours.date - interval '7 days')
     ORDER BY began.date DESC LIMIT 1) theirs ON true
   WHERE theirs.id IS NOT NULL OR EXISTS (
-    SELECT FROM results x JOIN runs r ON r.id = x.run
-    WHERE x.series = s.id AND x.status = 0 AND r.build IS NOT NULL AND NOT r.excluded
-      AND r.branch = coalesce(ours.branch, t.default_branch)
-      AND x.build_date >= ours.date - interval '12 hours')
+    SELECT FROM results x
+    WHERE x.series = s.id AND x.status = 0 AND x.build_date >= ours.date - interval '12 hours'
+      AND (SELECT build IS NOT NULL AND NOT excluded AND branch = coalesce(ours.branch, t.default_branch)
+           FROM runs WHERE id = x.run))
   GROUP BY t.name ORDER BY 2 DESC, t.name LIMIT 100)";
 
 // One problem on one target.
