@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "protocol/fields/unknown.h"
 #include "protocol/input_error.h"
 
 namespace convwatch {
@@ -13,8 +14,7 @@ constexpr std::string_view kAncestors = "base_ancestors";
 constexpr std::string_view kDate = "base_date";
 
 void set_field(Run& run, std::string_view name, const nlohmann::json& value) {
-  std::erase_if(run.unknown, [&](const auto& field) { return field.first == name; });
-  run.unknown.emplace_back(name, value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  set_field_json(run.unknown, name, value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include "protocol/fields/control.h"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "protocol/fields/unknown.h"
 #include "protocol/text.h"
 
 namespace convwatch {
@@ -28,10 +28,10 @@ json ratio_json(const PairedRatio& paired) {
 }  // namespace
 
 std::optional<Control> control_of(const Result& result) {
-  const auto field = std::ranges::find(result.unknown, kField, &UnknownFields::value_type::first);
-  if (field == result.unknown.end()) return std::nullopt;
+  const std::string_view text = field_json(result.unknown, kField);
+  if (text.empty()) return std::nullopt;
   try {
-    const json object = json::parse(field->second);
+    const json object = json::parse(text);
     const std::optional<PairedRatio> layer = read_ratio(object);
     const auto base_ms = object.at("base_ms").get<double>();
     if (!layer || base_ms <= 0) return std::nullopt;
@@ -52,8 +52,7 @@ void set_control(Result& result, const Control& control) {
   object["base_ms"] = control.base_ms;
   object["pairs"] = control.pairs;
   object["library"] = clean_text(control.library, run_limits::kTextBytes);
-  std::erase_if(result.unknown, [](const auto& field) { return field.first == kField; });
-  result.unknown.emplace_back(kField, object.dump());
+  set_field_json(result.unknown, kField, object.dump());
 }
 
 }  // namespace convwatch

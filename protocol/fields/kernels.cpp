@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "protocol/fields/unknown.h"
 #include "protocol/text.h"
 
 namespace convwatch {
@@ -18,11 +19,6 @@ constexpr std::array kShapes{std::pair{"grid", &Kernel::grid}, std::pair{"block"
 constexpr std::array kAmounts{std::pair{"registers", &Kernel::registers},
                               std::pair{"shared_bytes", &Kernel::shared_bytes},
                               std::pair{"scratch_bytes", &Kernel::scratch_bytes}};
-
-std::string_view field_of(const Result& result, std::string_view field) {
-  const auto found = std::ranges::find(result.unknown, field, &UnknownFields::value_type::first);
-  return found == result.unknown.end() ? std::string_view() : found->second;
-}
 
 std::optional<std::int64_t> amount(const Json& value) {
   if (!value.is_number_unsigned() || value.get<std::uint64_t>() > std::uint64_t{kLargest}) return {};
@@ -188,12 +184,12 @@ std::string kernels_json(const Kernels& kernels) {
 }
 
 Kernels kernels_of(const Result& result) {
-  const std::string_view json = field_of(result, kKernelsField);
+  const std::string_view json = field_json(result.unknown, kKernelsField);
   return json.empty() ? Kernels() : parse_kernels(json);
 }
 
 std::optional<std::int64_t> workspace_of(const Result& result) {
-  const std::string_view json = field_of(result, kWorkspaceField);
+  const std::string_view json = field_json(result.unknown, kWorkspaceField);
   return json.empty() ? std::nullopt : amount(Json::parse(json, nullptr, false));
 }
 

@@ -4,6 +4,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "protocol/fields/unknown.h"
 #include "protocol/text.h"
 
 namespace convwatch {
@@ -31,9 +32,9 @@ std::optional<OutputReport> read_output(const nlohmann::json& json) {
 }  // namespace
 
 std::vector<OutputReport> outputs_of(const Result& result) {
-  const auto field = std::ranges::find(result.unknown, kField, &UnknownFields::value_type::first);
-  if (field == result.unknown.end()) return {};
-  const auto list = nlohmann::json::parse(field->second, nullptr, false);
+  const std::string_view text = field_json(result.unknown, kField);
+  if (text.empty()) return {};
+  const auto list = nlohmann::json::parse(text, nullptr, false);
   if (!list.is_array()) return {};
   std::vector<OutputReport> outputs;
   for (const nlohmann::json& json : list) {
@@ -45,9 +46,7 @@ std::vector<OutputReport> outputs_of(const Result& result) {
 }
 
 void set_outputs(Result& result, std::span<const OutputReport> outputs) {
-  std::erase_if(result.unknown, [](const auto& field) { return field.first == kField; });
-  if (outputs.empty()) return;
-  std::string& json = result.unknown.emplace_back(kField, "").second;
+  std::string json;
   for (const OutputReport& output : outputs) {
     append_json_string(json.append(json.empty() ? "[" : ",").append(R"({"name":)"), output.name);
     append_json_number(json.append(R"(,"error":)"), output.error);
@@ -55,7 +54,8 @@ void set_outputs(Result& result, std::span<const OutputReport> outputs) {
     if (output.scale) append_json_number(json.append(R"(,"scale":)"), *output.scale);
     json += '}';
   }
-  json += ']';
+  if (!json.empty()) json += ']';
+  set_field_json(result.unknown, kField, std::move(json));
 }
 
 }  // namespace convwatch

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "protocol/fields/unknown.h"
+
 namespace convwatch {
 namespace {
 
@@ -22,9 +24,9 @@ std::string Shard::name() const {
 }
 
 std::optional<Shard> shard_of(const Run& run) {
-  const auto field = std::ranges::find(run.unknown, kField, &UnknownFields::value_type::first);
-  if (!run.partial || field == run.unknown.end()) return std::nullopt;
-  auto value = nlohmann::json::parse(field->second, nullptr, false);
+  const std::string_view text = field_json(run.unknown, kField);
+  if (!run.partial || text.empty()) return std::nullopt;
+  auto value = nlohmann::json::parse(text, nullptr, false);
   if (!value.is_object() || !value["index"].is_number_integer() || !value["count"].is_number_integer())
     return std::nullopt;
   return Shard::of(value["index"].get<std::int64_t>(), value["count"].get<std::int64_t>());
