@@ -53,7 +53,7 @@ bool Contender::take_turn(Supervisor& worker, int samples, double expected_ms) {
   const Reply reply = worker.ask({.action = Action::turn,
                                   .problem = problem_,
                                   .options = job_,
-                                  .solver = picks_.at(pick_).verified.solver,
+                                  .solver = solver(),
                                   .samples = samples,
                                   .expected_ms = expected_ms});
   if (const auto* failed = std::get_if<Failed>(&reply)) {
@@ -73,8 +73,7 @@ double Contender::expected_ms() const {
 }
 
 void Contender::fail(Status status, const std::string& cause) {
-  failure_ =
-      Result{{.status = status, .solver = picks_.at(pick_).verified.solver, .detail = cause}, problem_};
+  failure_ = Result{{.status = status, .solver = solver(), .detail = cause}, problem_};
 }
 
 std::optional<Result> Contender::result() const {

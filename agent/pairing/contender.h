@@ -20,6 +20,8 @@ class Contender {
   // Ends a process's turns, and gives its time.
   double leave();
 
+  // The present process's.
+  const Solver& solver() const { return picks_.at(pick_).verified.solver; }
   // From the processes so far.
   double expected_ms() const;
   // Why that is not the library's first choice, if it lacked the memory.

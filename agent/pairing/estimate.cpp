@@ -17,7 +17,7 @@ constexpr double kLaterShare = 0.3;
 
 // Of the margin. A difference must pass it, for the bias that all processes of a side may share.
 constexpr double kGuard = 0.25;
-// No process is this far from its twin by itself.
+// No process is this far from its twin by itself, unless it stalls.
 constexpr double kSeveralFold = 2;
 // Very few pairs say next to nothing of their spread, and Student's interval is then absurdly wide. No
 // machine scatters a pair's logarithm by more than this, unless the pairs themselves show it.
@@ -92,8 +92,8 @@ Estimate estimate(std::vector<double> log_ratios, const Question& question) {
 
   Estimate found{{std::exp(middle), std::exp(middle - reach), std::exp(middle + reach)}};
   found.pairs = pairs;
-  if (pairs >= pairs_to_tell(question.risk) || found.low > kSeveralFold || found.high < 1 / kSeveralFold)
-    found.outcome = outcome_of(found, question.margin);
+  const bool plain = !question.stalls && (found.low > kSeveralFold || found.high < 1 / kSeveralFold);
+  if (plain || pairs >= pairs_to_tell(question.risk)) found.outcome = outcome_of(found, question.margin);
   found.settled = found.outcome != Outcome::inconclusive &&
                   !(question.limit && found.low <= *question.limit && *question.limit < found.high);
   return found;

@@ -23,6 +23,7 @@ struct Question {
   double margin = 1;            // a ratio above 1: an interval within it, either way, is `same`
   std::optional<double> limit;  // a ratio that the interval has to be clear of
   double risk = 0;              // that the interval misses the truth at any of the looks
+  bool stalls = false;          // a process can be severalfold slower than its twin by itself
 };
 
 struct Estimate : PairedRatio {
@@ -37,7 +38,7 @@ inline constexpr std::size_t kFewestPairs = 2;
 // two of them is sound only for a reason other than the answer, such as the clock.
 std::size_t next_look(std::size_t pairs);
 
-// Below this many pairs, only a severalfold change has an outcome.
+// Below this many pairs, only a severalfold change has an outcome, and only where no process stalls.
 std::size_t pairs_to_tell(double risk);
 
 // Takes the natural logarithm of each pair's ratio, at least kFewestPairs.

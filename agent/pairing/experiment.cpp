@@ -213,6 +213,9 @@ class Session {
         return false;
     }
     ledger_.add(layer, sides[kBase].leave(), sides[kHead].leave());
+    // Threads that the system puts on one CPU wait for each other, which makes a short layer 50 times slower.
+    if (answer_.backend == Backend::onednn && sides[kBase].solver() == sides[kHead].solver())
+      ledger_.allow_for_stalls(layer);
     return true;
   }
 

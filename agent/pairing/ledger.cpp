@@ -24,6 +24,10 @@ void Ledger::add(std::size_t layer, double base_ms, double head_ms) {
   layers_.at(layer).head_ms.push_back(head_ms);
 }
 
+void Ledger::allow_for_stalls(std::size_t layer) {
+  layers_.at(layer).stalls = true;
+}
+
 void Ledger::drop(std::size_t layer) {
   layers_.at(layer) = {.dropped = true};
 }
@@ -35,7 +39,7 @@ std::optional<Estimate> Ledger::of_layer(std::size_t layer) const {
   std::ranges::transform(times.head_ms, times.base_ms, log_ratios.begin(),
                          [](double head, double base) { return std::log(head / base); });
   return estimate(std::move(log_ratios),
-                  {questions_.margins[layer], questions_.limit, risk_among(layers_.size())});
+                  {questions_.margins[layer], questions_.limit, risk_among(layers_.size()), times.stalls});
 }
 
 // Summed within each pair, since a process's bias may be common to its layers.
@@ -56,8 +60,10 @@ std::optional<Estimate> Ledger::of_model(std::size_t model) const {
     }
     log_ratios[pair] = std::log(head_ms / base_ms);
   }
+  const bool stalls =
+      std::ranges::all_of(uses, [&](const Model::Use& use) { return layers_[use.layer].stalls; });
   return estimate(std::move(log_ratios),
-                  {asked.margin, questions_.limit, risk_among(questions_.models.size())});
+                  {asked.margin, questions_.limit, risk_among(questions_.models.size()), stalls});
 }
 
 std::vector<std::size_t> Ledger::wanted() const {

@@ -39,6 +39,8 @@ class Ledger {
 
   // What one more pair of processes took for the layer.
   void add(std::size_t layer, double base_ms, double head_ms);
+  // A stall may be all that sets the layer's sides apart; see Question.
+  void allow_for_stalls(std::size_t layer);
   // The layer cannot be measured: it has no estimate, and is no part of a model.
   void drop(std::size_t layer);
 
@@ -57,6 +59,7 @@ class Ledger {
     std::vector<double> base_ms;
     std::vector<double> head_ms;
     bool dropped = false;
+    bool stalls = false;
   };
 
   Questions questions_;

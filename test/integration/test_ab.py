@@ -86,7 +86,7 @@ def test_ctrl_c_gives_what_is_known_and_is_no_pass():
     flags = ["--backend", "onednn", "--fail-above", "1", "--time-budget", "100"]
     command = [BIN / "convwatch-agent", "ab", FWD, *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        assert "after 4 pairs" in process.stderr.readline()
+        assert "after 4 pairs" in process.stderr.readline(), process.stdout.read()
         process.send_signal(signal.SIGINT)
         assert "cut short: interrupted" in process.communicate()[0]
     assert process.returncode == 3

@@ -34,6 +34,20 @@ TEST(Estimate, AFewPairsThatAgreeTellOnlyASeveralfoldChange) {
   EXPECT_TRUE(std::isfinite(estimate(around(1, 1, 2), {.margin = 1.02, .risk = 1e-9}).high));
 }
 
+TEST(Ledger, FourStalledProcessesAreNoChangeOfALayerOrItsModel) {
+  Ledger ledger({.margins = {kLayerMargin}, .models = {{.uses = {{0}}}}});
+  const auto add_four_pairs = [&] {
+    for (int pair = 0; pair < 4; ++pair) ledger.add(0, 0.3, 0.005);
+  };
+  const auto outcomes = [&] { return std::pair(ledger.of_layer(0)->outcome, ledger.of_model(0)->outcome); };
+  add_four_pairs();
+  EXPECT_EQ(outcomes(), std::pair(Outcome::faster, Outcome::faster));
+  ledger.allow_for_stalls(0);
+  EXPECT_EQ(outcomes(), std::pair(Outcome::inconclusive, Outcome::inconclusive));
+  add_four_pairs();
+  EXPECT_EQ(outcomes(), std::pair(Outcome::faster, Outcome::faster));
+}
+
 TEST(Estimate, OneDisturbedPairDoesNotHideALoss) {
   std::vector<double> log_ratios = around(1.05, 0.002, 12);
   log_ratios[0] = -1;
