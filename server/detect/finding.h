@@ -9,7 +9,7 @@
 namespace convwatch::server {
 
 // Of the rules that turn results into findings. A server analyses again whatever older rules have made.
-inline constexpr std::int16_t kRulesVersion = 2;
+inline constexpr std::int16_t kRulesVersion = 3;
 
 // Stored by number in a series' state: only append.
 enum class FindingKind {

@@ -72,7 +72,7 @@ def test_only_the_series_concerned_are_touched(database):
         server.request("POST", "/api/v1/thresholds", {"layer": "a", "sigmas": 5})
         nights.wait_for_reanalysis()
         assert [problem for problem, version in checkpoints().items() if version != before[problem]] == [A]
-        assert sql(database, "SELECT DISTINCT rules FROM findings") == [(2,)]
+        assert sql(database, "SELECT DISTINCT rules FROM findings") == sql(database, "SELECT rules FROM targets")
 
 
 def test_a_long_reverse_backfill_is_analysed_in_the_background(nights):
