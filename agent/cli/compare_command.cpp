@@ -63,6 +63,10 @@ Exit execute(const CompareCommand& command) {
                             comparison.count(Change::broken) + comparison.count(Change::emptied);
   if (worse > 0) return Exit::regression;
   name_gaps(base, comparison);
+  if (!base.missing_shards.empty() || !head.missing_shards.empty()) {
+    say("--fail-above: a shard has not arrived, so its problems were not checked");
+    return Exit::cannot_run;
+  }
   if (comparison.compared > 0) return Exit::pass;
   say("--fail-above: no problem has a time on both sides, so nothing was checked");
   return Exit::cannot_run;

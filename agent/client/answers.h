@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -91,6 +92,7 @@ struct ComparedRun {
   StringMap environment;
   std::vector<ResultSummary> results;
   std::vector<std::string> own_suites;  // which the other side lacks
+  std::set<std::string> missing_shards;
 };
 
 }  // namespace convwatch::agent

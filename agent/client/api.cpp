@@ -86,6 +86,7 @@ void read_side(const json& page, const std::string& side, const std::string& oth
   run.own_suites.clear();
   for (const json& suite : page.value("suites", json::array())) {
     if (suite.at(other + "_run").is_null()) run.own_suites.push_back(text(suite, "suite"));
+    run.missing_shards.merge(suite.value(side + "_missing_shards", std::set<std::string>()));
   }
 }
 

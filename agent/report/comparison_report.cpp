@@ -65,9 +65,11 @@ Table suite_table(const Comparison& comparison) {
   return table;
 }
 
-void report_own_suites(Page& page, std::string_view side, const ComparedRun& run) {
+void report_gaps(Page& page, std::string_view side, const ComparedRun& run) {
   if (!run.own_suites.empty())
     page.line(fmt::format("Suites that only the {} has: {}.", side, fmt::join(run.own_suites, ", ")));
+  if (!run.missing_shards.empty())
+    page.line(fmt::format("Shards that the {} lacks: {}.", side, fmt::join(run.missing_shards, ", ")));
 }
 
 // Each problem once, however many suites hold it.
@@ -133,8 +135,8 @@ void report_comparison(Page& page, const ComparedRun& base, const ComparedRun& h
   }
   report_kernel_changes(page, comparison, top);
   if (several) page.table(suite_table(comparison));
-  report_own_suites(page, "base", base);
-  report_own_suites(page, "head", head);
+  report_gaps(page, "base", base);
+  report_gaps(page, "head", head);
   page.table(environment_changes(base.environment, head.environment));
   if (comparison.geomean_ratio) {
     page.line(fmt::format("{} in both: {} to {} {} ({:.3f}x; geometric mean {:.3f}x).",

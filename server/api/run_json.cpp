@@ -42,6 +42,13 @@ void write_reading(JsonWriter& json, const ResultSummary* result) {
   json.end_object();
 }
 
+void write_shards(JsonWriter& json, std::string_view name, const std::vector<Shard>& shards) {
+  if (shards.empty()) return;
+  json.key(name).begin_array();
+  for (const Shard& shard : shards) json.value(shard.name());
+  json.end_array();
+}
+
 void write_standing(JsonWriter& json, std::size_t standing, const RunBaseline& baseline,
                     std::size_t results) {
   json.field("standing", standing).key("baseline").begin_object().field("build", baseline.build);

@@ -21,6 +21,9 @@ void write_reading(JsonWriter& json, const ResultSummary* result);
 // Members of an open object: the run without its environment and results.
 void write_run_fields(JsonWriter& json, const AssessedRun& run);
 
+// A member of an open object, unless there are none.
+void write_shards(JsonWriter& json, std::string_view name, const std::vector<Shard>& shards);
+
 // Members of an open object: `standing` and `baseline`.
 void write_standing(JsonWriter& json, std::size_t standing, const RunBaseline& baseline, std::size_t results);
 

@@ -55,6 +55,21 @@ def test_shards_and_reruns_are_merged_and_a_wrong_result_is_not_outvoted(nights)
     assert (layers[A]["ratio"], layers[A]["delta_ms"], layers[B]["change"]) == (2, 3, "broken")
 
 
+@pytest.mark.parametrize("side", ["base", "head"])
+def test_a_build_that_lacks_a_shard_passes_no_limit(nights, side):
+    def send(night, index):
+        nights.send(night, [result([A, B][index], 1)], index, partial=True, shard={"index": index, "count": 2})
+
+    lacking = ["base", "head"].index(side)
+    for night, index in [(0, 0), (1, 0), (1 - lacking, 1)]:
+        send(night, index)
+    (suite,) = from_api(nights)["suites"]
+    assert {name: value for name, value in suite.items() if "shards" in name} == {f"{side}_missing_shards": ["1/2"]}
+    assert f"Shards that the {side} lacks: 1/2." in compare(nights, "--fail-above", 2, expect=3).stdout
+    send(lacking, 1)
+    compare(nights, "--fail-above", 2)
+
+
 def test_a_share_is_the_same_in_the_api_and_in_both_forms_of_the_agent(nights):
     nights.send(0, [result(A, 1, layer="a"), result(B, 2, layer="b")])
     nights.send(1, [result(A, 4, layer="a"), result(B, 1, layer="b")])

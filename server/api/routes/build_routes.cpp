@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "server/api/route_support.h"
+#include "server/api/run_json.h"
 #include "server/store/targets/histories.h"
 #include "server/support/json_writer.h"
 #include "server/tracking/views/build_views.h"
@@ -15,11 +16,7 @@ constexpr std::int64_t kMostBuilds = 200;
 JsonWriter& write_suite_fields(JsonWriter& json, const SuiteView& suite) {
   json.field("suite", suite.suite).field("step_ms", suite.step_ms).field("change", suite.change);
   json.field("complete", suite.complete).field("failed", suite.failed).field("verdict", suite.verdict);
-  if (!suite.missing_shards.empty()) {
-    json.key("missing_shards").begin_array();
-    for (const Shard& shard : suite.missing_shards) json.value(shard.name());
-    json.end_array();
-  }
+  write_shards(json, "missing_shards", suite.missing_shards);
   return json.field("standing", suite.standing).field("run", suite.run);
 }
 

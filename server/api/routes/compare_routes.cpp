@@ -101,7 +101,10 @@ void write_suites(JsonWriter& json, const std::vector<SuitePair>& suites, const 
     json.begin_object().field("suite", pair.suite);
     json.field("base_ms", timed ? std::optional(found->second.base_ms) : std::nullopt);
     json.field("head_ms", timed ? std::optional(found->second.head_ms) : std::nullopt);
-    json.field("base_run", id_of(pair.base)).field("head_run", id_of(pair.head)).end_object();
+    json.field("base_run", id_of(pair.base)).field("head_run", id_of(pair.head));
+    write_shards(json, "base_missing_shards", pair.base_lacks);
+    write_shards(json, "head_missing_shards", pair.head_lacks);
+    json.end_object();
   }
   json.end_array();
 }

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <unordered_set>
 
+#include "server/detect/builds/shards.h"
 #include "server/store/runs/result_reader.h"
 #include "server/store/targets/histories.h"
 #include "server/store/views/build_store.h"
@@ -60,6 +61,15 @@ std::vector<ResultSummary> read_merged(db::Connection& db, std::vector<RunRecord
   for (const RunRecord& run : runs)
     std::ranges::move(read_summaries(db, run.id), std::back_inserter(results));
   return merge_repeats(std::move(results));
+}
+
+std::vector<Shard> missing_shards(const std::vector<RunRecord>& runs) {
+  ShardTally tally;
+  for (const RunRecord& run : runs) {
+    if (!run.partial) return {};
+    if (run.shard) tally.add(*run.shard);
+  }
+  return tally.missing();
 }
 
 void append(std::vector<ResultSummary>& all, std::vector<ResultSummary> more, const std::string& suite) {
@@ -136,7 +146,9 @@ PairedSides pair_sides(db::Connection& db, const Side& base, const Side& head) {
   for (const auto& [suite, runs] : head) {
     const auto theirs = one_each ? base.begin() : base.find(suite);
     const bool in_both = theirs != base.end();
-    paired.suites.push_back({suite, in_both ? &shown_run(theirs->second) : nullptr, &shown_run(runs)});
+    paired.suites.push_back({suite, in_both ? &shown_run(theirs->second) : nullptr, &shown_run(runs),
+                             in_both ? missing_shards(theirs->second) : std::vector<Shard>(),
+                             missing_shards(runs)});
     std::vector<ResultSummary> results = read_merged(db, runs);
     append(paired.base, in_both ? read_merged(db, theirs->second) : pool.matching(results), suite);
     append(paired.head, std::move(results), suite);

@@ -35,6 +35,8 @@ struct SuitePair {
   std::string suite;
   const RunRecord* base = nullptr;  // null where the side lacks the suite
   const RunRecord* head = nullptr;
+  std::vector<Shard> base_lacks;  // of a set that is not complete
+  std::vector<Shard> head_lacks;
 };
 
 // Points into the sides.
