@@ -164,6 +164,7 @@ Solver Bench::find_listed(const Solver& solver) {
 
 Bench::Attempt Bench::plan(const Solver& solver, const std::string& saved) {
   on_stage_(Stage::planning);
+  loaded_->turns.reset();
   loaded_->ready.reset();
   Attempt attempt{restore_or_plan(*loaded_->solvers, solver, saved)};
   attempt.workspace = workspace_memory_.lay_out(std::array{attempt.plan->workspace_bytes()}, "workspace")[0];
@@ -205,11 +206,14 @@ std::vector<OutputCheck> Bench::check(const Attempt& attempt, const JobOptions& 
                                                      options.verify_budget, attempt.plan->adds()});
 }
 
+Stopwatch Bench::stopwatch(const Attempt& attempt) {
+  return {device_, [this, &attempt] { attempt.plan->launch(loaded_->operands, attempt.workspace); },
+          attempt.plan->is_many_kernels()};
+}
+
 std::vector<double> Bench::sample(const Attempt& attempt, const JobOptions& options) {
   on_stage_(Stage::running);
-  return sample_times(
-      device_, [&] { attempt.plan->launch(loaded_->operands, attempt.workspace); }, options.sample_budget,
-      options.hopeless_ms, attempt.plan->is_many_kernels());
+  return sample_times(stopwatch(attempt), options.sample_budget, options.hopeless_ms);
 }
 
 std::optional<std::vector<std::size_t>> Bench::digest_outputs() {
@@ -331,11 +335,8 @@ Measured Bench::take_turn(const Request& request) {
   }
   if (request.samples == 0 && !result.time_ms.empty()) return {std::move(result)};
   on_stage_(Stage::running);
-  const Attempt& attempt = loaded_->ready->second;
-  const double expected_ms = attempt.plan->is_many_kernels() ? 0 : request.expected_ms;  // as sample_times()
-  result.time_ms = device_.time([&] { attempt.plan->launch(loaded_->operands, attempt.workspace); },
-                                std::max(request.samples, 1), expected_ms);
-  for (double& ms : result.time_ms) ms = std::max(ms, kShortestMs);
+  if (!loaded_->turns) loaded_->turns.emplace(stopwatch(loaded_->ready->second));
+  result.time_ms = loaded_->turns->take(std::max(request.samples, 1), request.expected_ms);
   return {std::move(result)};
 }
 

@@ -24,6 +24,7 @@ struct Faults {
   std::function<void(const Operands&)> in_launch = [](auto&) {};
   std::function<void(std::vector<OutputCheck>&)> in_check = [](auto&) {};
   bool prepares = true;
+  bool many_kernels = false;
 };
 
 // twice = 2 * x, and total += x[0].
@@ -71,6 +72,7 @@ class DoublingPlan : public Plan {
   explicit DoublingPlan(const Faults& faults) : faults_(faults) {}
 
   std::size_t workspace_bytes() const override { return 0; }
+  bool is_many_kernels() const override { return faults_.many_kernels; }
 
   void prepare(const Operands& operands, void*) override {
     if (faults_.prepares) std::copy_n(floats(operands, "x"), kElements, floats(operands, "saved"));
@@ -121,14 +123,22 @@ class FlakyDevice : public Device {
   std::vector<double> time(const std::function<void()>& launch, int samples, double) override {
     std::vector<double> times = host_->time(launch, samples, 0);
     for (double& ms : times) ms += queued_ms;
+    if (std::exchange(replayed_, false)) times.assign(times.size(), kReplayMs);
     return times;
   }
+  std::function<void()> record(const std::function<void()>& launch) override {
+    ++recordings;
+    return [this, launch] { launch(), replayed_ = true; };
+  }
 
+  static constexpr double kReplayMs = 0.125;
+  int recordings = 0;
   bool fills = true;
   double queued_ms = 0;  // that a launch runs on after the host has issued it
 
  private:
   std::unique_ptr<Device> host_ = open_host_device({});
+  bool replayed_ = false;
 };
 
 class Benching : public testing::Test, public Library {
@@ -150,6 +160,10 @@ class Benching : public testing::Test, public Library {
                   .options = {.sample_budget = std::chrono::milliseconds(1), .hopeless_ms = hopeless_ms},
                   .solver = {"only"}})
         .result;
+  }
+
+  std::vector<double> turn() {
+    return bench_.take_turn({.problem = "double-fwd", .solver = {"only"}, .samples = 3}).result.time_ms;
   }
 
   void expect_unverified(const char* cause) {
@@ -174,6 +188,15 @@ TEST_F(Benching, AHealthySolverPassesAgainAfterItsSamplesAddedToAnOperand) {
     EXPECT_EQ(result.status, Status::ok) << result.detail;
     EXPECT_EQ(result.check.value().share, 1);
     EXPECT_FALSE(result.time_ms.empty());
+  }
+}
+
+TEST_F(Benching, ATurnTimesManyKernelsAsARunDoesAndRecordsEachPlanOnce) {
+  faults.many_kernels = true;
+  for (int plans = 1; plans <= 2; ++plans) {
+    EXPECT_THAT(measure().time_ms, testing::Contains(FlakyDevice::kReplayMs));
+    for (int turns = 0; turns < 2; ++turns) EXPECT_EQ(turn(), std::vector(3, FlakyDevice::kReplayMs));
+    EXPECT_EQ(device().recordings, 2 * plans);
   }
 }
 

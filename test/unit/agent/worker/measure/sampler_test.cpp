@@ -72,8 +72,8 @@ class ScriptedClock : public Device {
 TEST(Sampler, ReportsDeviceTimeWithoutTheWarmUp) {
   ScriptedClock device;
   int launches = 0;
-  const auto samples = sample_times(
-      device, [&] { device.ms = ++launches <= 3 ? 0.2 : 0.125; }, std::chrono::hours(1));
+  const auto samples =
+      sample_times({device, [&] { device.ms = ++launches <= 3 ? 0.2 : 0.125; }}, std::chrono::hours(1));
   EXPECT_EQ(samples.size(), 7);
   EXPECT_THAT(samples, Each(DoubleNear(0.125, 1e-12)));
 }
@@ -81,9 +81,7 @@ TEST(Sampler, ReportsDeviceTimeWithoutTheWarmUp) {
 TEST(Sampler, OneSampleIsEnoughOfALongKernelThatIsNoRival) {
   ScriptedClock device;
   const auto samples = [&](double ms, double hopeless_ms) {
-    return sample_times(
-               device, [&] { device.ms = ms; }, std::chrono::hours(1), hopeless_ms)
-        .size();
+    return sample_times({device, [&] { device.ms = ms; }}, std::chrono::hours(1), hopeless_ms).size();
   };
   EXPECT_EQ(samples(50, 10), 1);
   EXPECT_EQ(samples(1.5, 0.1), 1);
@@ -177,8 +175,8 @@ TEST(Sampler, AFailedLaunchComesThroughAndSamplingWorksAfterwards) {
     device.ms = 5;
     if (++launches == 4) throw Failure(Status::error, "launch failed");
   };
-  EXPECT_THROW(sample_times(device, launch, std::chrono::hours(1)), Failure);
-  EXPECT_EQ(sample_times(device, launch, std::chrono::hours(1)).size(), 7);
+  EXPECT_THROW(sample_times({device, launch}, std::chrono::hours(1)), Failure);
+  EXPECT_EQ(sample_times({device, launch}, std::chrono::hours(1)).size(), 7);
 }
 
 }  // namespace
