@@ -221,6 +221,8 @@ def tour_shards_and_twins(api):
     (incident,) = api.call("GET", f"{V1}/incidents", target=target)["incidents"]
     api.call("PATCH", f"{V1}/incidents/{{id}}", 200, {"note": "known", "twins": True}, id=incident["id"])
     api.call("GET", f"{V1}/runs", target=target)
+    api.server.submit(run(target, 1, wrong, partial=True, shard={"index": 0, "count": 2}))
+    api.call("GET", f"{V1}/compare", target=target, base="night-0", head="night-1")
 
 
 def tour_deletion(api):
