@@ -335,7 +335,7 @@ Measured Bench::take_turn(const Request& request) {
   }
   if (request.samples == 0 && !result.time_ms.empty()) return {std::move(result)};
   on_stage_(Stage::running);
-  if (!loaded_->turns) loaded_->turns.emplace(stopwatch(loaded_->ready->second));
+  if (!loaded_->turns) loaded_->turns = stopwatch(loaded_->ready->second);
   result.time_ms = loaded_->turns->take(std::max(request.samples, 1), request.expected_ms);
   return {std::move(result)};
 }

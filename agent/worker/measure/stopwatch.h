@@ -23,7 +23,7 @@ class Stopwatch {
   bool has_many_kernels() const { return many_kernels_; }
 
  private:
-  Device& device_;
+  Device* device_;
   std::function<void()> launch_;
   std::function<void()> replay_;
   bool many_kernels_;
