@@ -206,14 +206,14 @@ std::vector<OutputCheck> Bench::check(const Attempt& attempt, const JobOptions& 
                                                      options.verify_budget, attempt.plan->adds()});
 }
 
-Stopwatch Bench::stopwatch(const Attempt& attempt) {
+LaunchTimer Bench::timer(const Attempt& attempt) {
   return {device_, [this, &attempt] { attempt.plan->launch(loaded_->operands, attempt.workspace); },
           attempt.plan->is_many_kernels()};
 }
 
 std::vector<double> Bench::sample(const Attempt& attempt, const JobOptions& options) {
   on_stage_(Stage::running);
-  return sample_times(stopwatch(attempt), options.sample_budget, options.hopeless_ms);
+  return sample_times(timer(attempt), options.sample_budget, options.hopeless_ms);
 }
 
 std::optional<std::vector<std::size_t>> Bench::digest_outputs() {
@@ -335,7 +335,7 @@ Measured Bench::take_turn(const Request& request) {
   }
   if (request.samples == 0 && !result.time_ms.empty()) return {std::move(result)};
   on_stage_(Stage::running);
-  if (!loaded_->turns) loaded_->turns = stopwatch(loaded_->ready->second);
+  if (!loaded_->turns) loaded_->turns = timer(loaded_->ready->second);
   result.time_ms = loaded_->turns->take(std::max(request.samples, 1), request.expected_ms);
   return {std::move(result)};
 }

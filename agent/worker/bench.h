@@ -9,7 +9,7 @@
 #include "agent/worker/input_witness.h"
 #include "agent/worker/library/library.h"
 #include "agent/worker/measure/calm.h"
-#include "agent/worker/measure/stopwatch.h"
+#include "agent/worker/measure/launch_timer.h"
 #include "agent/worker/memory.h"
 #include "agent/worker/platform/platform.h"
 #include "agent/worker/verify/diagnosis.h"
@@ -54,7 +54,7 @@ class Bench {
     std::vector<InputWitness> witnesses;
     std::vector<Solver> listed;
     std::optional<std::pair<Solver, Attempt>> ready;  // has run, and still owns the workspace
-    std::optional<Stopwatch> turns;                   // of the ready one
+    std::optional<LaunchTimer> turns;                 // of the ready one
   };
 
   void load(const Request& request);
@@ -70,7 +70,7 @@ class Bench {
   Measured time(const Attempt& attempt, Result result, const JobOptions& options);
   Measured verify_and_time(const Attempt& attempt, Result result, const JobOptions& options);
   std::int64_t overwritten_guard_bytes();
-  Stopwatch stopwatch(const Attempt& attempt);
+  LaunchTimer timer(const Attempt& attempt);
   std::vector<double> sample(const Attempt& attempt, const JobOptions& options);
   std::optional<std::vector<std::size_t>> digest_outputs();
   void check_last_launch(const Attempt& attempt, JobOptions options, Inspection& inspection);

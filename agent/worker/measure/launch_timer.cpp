@@ -1,4 +1,4 @@
-#include "agent/worker/measure/stopwatch.h"
+#include "agent/worker/measure/launch_timer.h"
 
 #include <algorithm>
 #include <utility>
@@ -10,13 +10,13 @@ constexpr double kLongestHeldReplayMs = 0.25;
 
 }  // namespace
 
-Stopwatch::Stopwatch(Device& device, std::function<void()> launch, bool many_kernels)
+LaunchTimer::LaunchTimer(Device& device, std::function<void()> launch, bool many_kernels)
     : device_(&device),
       launch_(std::move(launch)),
       replay_(many_kernels ? device.record(launch_) : nullptr),
       many_kernels_(many_kernels) {}
 
-std::vector<double> Stopwatch::take(int samples, double expected_ms) const {
+std::vector<double> LaunchTimer::take(int samples, double expected_ms) const {
   // Without an expected time the device does not hold its queue, which many kernels would overfill.
   const bool is_held = !many_kernels_ || (replay_ && expected_ms < kLongestHeldReplayMs);
   std::vector<double> times_ms =

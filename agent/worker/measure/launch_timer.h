@@ -12,10 +12,10 @@ inline constexpr double kShortestMs = 1e-6;
 
 // How one launch is timed. A nightly and its control share it: one that timed other work would clear real
 // losses.
-class Stopwatch {
+class LaunchTimer {
  public:
   // `launch` has already run once. `many_kernels` is Plan::is_many_kernels().
-  Stopwatch(Device& device, std::function<void()> launch, bool many_kernels = false);
+  LaunchTimer(Device& device, std::function<void()> launch, bool many_kernels = false);
 
   // As Device::time(). The device takes the samples all at once, so that it can queue launches back to back
   // and no work of the host falls between them.
