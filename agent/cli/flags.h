@@ -59,7 +59,8 @@ class Flags {
 
   // Values separated by commas. As with a single value, the last use of the flag counts.
   template <class T, class Parse>
-  CLI::Option* list(Name name, const std::string& type, std::vector<T>& into, Parse parse, Help help) const {
+  CLI::Option* list(Name name, const std::string& type, std::vector<T>& into, const Parse& parse,
+                    Help help) const {
     return single(name, type + ",...", help, [=, &into](const std::string& values) {
       into.clear();
       for (const std::string& value : CLI::detail::split(values, ',')) into.push_back(parse(value));

@@ -38,8 +38,8 @@ std::string folder_name(std::string_view url) {
 
 }  // namespace
 
-Spool::Spool(fs::path root, std::string_view server_url)
-    : folder_((root.empty() ? default_root() : std::move(root)) / folder_name(server_url)) {}
+Spool::Spool(const fs::path& root, std::string_view server_url)
+    : folder_((root.empty() ? default_root() : root) / folder_name(server_url)) {}
 
 fs::path Spool::add(std::string_view run_json) const {
   fs::create_directories(folder_);

@@ -11,7 +11,7 @@ namespace convwatch::agent {
 class Spool {
  public:
   // An empty `root` is $XDG_STATE_HOME/convwatch/spool, or the same below ~/.local/state.
-  Spool(std::filesystem::path root, std::string_view server_url);
+  Spool(const std::filesystem::path& root, std::string_view server_url);
 
   // On disk when this returns. Throws std::system_error.
   std::filesystem::path add(std::string_view run_json) const;

@@ -99,6 +99,7 @@ void Crew::add_card(Setup setup, int index) {
 void Crew::measure(std::span<const Layer> layers, const JobOptions& options, const Listener& listener) {
   const Job job{layers, options, listener};
   std::vector<Task> left;
+  left.reserve(layers.size());
   for (std::size_t place = 0; place < layers.size(); ++place) left.push_back({place});
   // Each round but the last loses a card.
   while (!left.empty() && !interrupted_) {

@@ -136,6 +136,7 @@ void set_batch(RnnProblem& p, std::int64_t batch) {
     return draw_lengths(p, p.lengths.rule, p.lengths.shortest, p.lengths.seed);
   }
   std::vector<std::int64_t> lengths;
+  lengths.reserve(static_cast<std::size_t>(batch));
   for (std::int64_t i = 0; i < batch; ++i)
     lengths.push_back(p.lengths.listed[static_cast<std::size_t>(i * p.batch / batch)]);
   if (batch > 1) lengths.back() = p.lengths.listed.back();

@@ -69,8 +69,8 @@ class GpuMachine final : public Machine {
   Matrix partial_sums(std::int64_t columns) {
     const std::size_t room = static_cast<std::size_t>(grid_.blocks) * kTile * kTile;
     if (!partial_sums_) partial_sums_ = make_buffer(room * (sizeof(double) + sizeof(float)));
-    return {as<double>(partial_sums_), as<float>(partial_sums_) + room * sizeof(double) / sizeof(float),
-            columns};
+    double* const sums = as<double>(partial_sums_);
+    return {sums, reinterpret_cast<float*>(sums + room), columns};
   }
 
   Grid grid_;
