@@ -139,7 +139,7 @@ void PrivatePostgres::create_cluster(Command command) const {
       folder_.program("initdb"), "--pgdata=" + folder_.home_through(Command::kPassedDescriptor) + "/data.new",
       "--username=convwatch",    "--auth=trust",
       "--encoding=UTF8",         "--locale=C",
-      "--lc-ctype=C.UTF-8",      "--data-checksums"};
+      "--data-checksums"};
   if (!ChildProcess(command).succeeded()) fail("initdb failed");
   fs::rename(unfinished, folder_.cluster());
   check_call(fsync(folder_.descriptor()), "cannot write " + folder_.home().string());

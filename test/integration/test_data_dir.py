@@ -69,6 +69,8 @@ def private():
 def test_postgres_is_private_durable_and_takes_settings(private):
     settings = ["listen_addresses", "fsync", "data_checksums", "work_mem"]
     assert [sql(private.database_url, f"SHOW {name}")[0][0] for name in settings] == ["", "on", "on", "7MB"]
+    # Before glibc 2.35, any other locale is a file that the system may lack.
+    assert sql(private.database_url, "SELECT DISTINCT datcollate, datctype FROM pg_database") == [("C", "C")]
     assert stat.S_IMODE((private.data_dir / "postgres").stat().st_mode) == 0o700
 
 
