@@ -123,6 +123,14 @@ std::string default_target(std::string_view device, Backend backend, Selection s
   return fmt::format("{}.{}.{}", model_name(device), name_of(backend), name_of(selection));
 }
 
+Backend backend_of(std::string_view target) {
+  const std::string words = fmt::format(".{}.", target);
+  for (const Backend backend : {Backend::miopen, Backend::cudnn, Backend::onednn}) {
+    if (words.find(fmt::format(".{}.", name_of(backend))) != std::string::npos) return backend;
+  }
+  return Backend::automatic;
+}
+
 std::string reproduce_command(const std::string& problem, const Setup& setup, const JobOptions& job) {
   std::string command = "convwatch-agent run " + problem;
   const auto add = [&](bool needed, std::string_view flag, std::string_view value) {

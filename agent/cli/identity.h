@@ -17,6 +17,9 @@ void name_run(Run& run, const Identity& identity);
 // Device model, library and selection mode, such as "h100-80gb-hbm3.cudnn.heuristic".
 std::string default_target(std::string_view device, Backend backend, Selection selection);
 
+// The library that a target is named for, as a default one is; else `automatic`.
+Backend backend_of(std::string_view target);
+
 // The command that measures one problem again.
 std::string reproduce_command(const std::string& problem, const Setup& setup, const JobOptions& job);
 

@@ -36,11 +36,14 @@ void record_solver_flags(StringMap& environment, const JobOptions& job) {
 }
 
 // In workers of its own. Whatever stops it early, what was measured is returned.
-Measurements measure(const RunCommand& command, std::span<const Layer> layers) {
-  Crew crew(command.setup, command.devices, interrupted(), say);
-  say_once(crew.first().warnings());
+Measurements measure(const RunCommand& command, Backend backend, std::span<const Layer> layers) {
   Setup setup = command.setup;
+  setup.backend = backend;
+  Crew crew(setup, command.devices, interrupted(), say);
+  say_once(crew.first().warnings());
   setup.backend = crew.first().backend();
+  if (backend == Backend::automatic && setup.backend == Backend::onednn && setup.library.empty())
+    say("no GPU library runs here, so this measures the CPU; --backend miopen or cudnn says why");
   Measurements measured{.backend = setup.backend};
   Progress progress(layers, command.quiet);
   const auto finished = [&](std::size_t place, Result result, const std::string& card) {
@@ -112,13 +115,14 @@ std::vector<Run> runs_of(std::span<const Suite> suites, const Run& header,
   return runs;
 }
 
-std::vector<Run> measure_again(const RunCommand& command, std::span<const Suite> suites, const Run& header,
-                               const std::set<std::string>& problems) {
+std::vector<Run> measure_again(const RunCommand& command, std::span<const Suite> suites,
+                               const Measurements& first, const std::set<std::string>& problems) {
   std::vector<Layer> layers = distinct_layers(suites);
   std::erase_if(layers, [&](const Layer& layer) { return !problems.contains(layer.problem); });
   if (layers.empty() || interrupted()) return {};
   say("measuring " + counted(layers.size(), "suspect") + " again");
-  std::vector<Run> runs = runs_of(suites, header, measure(command, layers).results, std::nullopt);
+  std::vector<Run> runs =
+      runs_of(suites, first.header, measure(command, first.backend, layers).results, std::nullopt);
   for (Run& run : runs) run.partial = true;
   return runs;
 }
@@ -158,7 +162,9 @@ Exit execute(const RunCommand& command) {
     say(fmt::format("{} {} {}{}", counted(night.suites.size(), "suite"),
                     night.suites.size() == 1 ? "holds" : "hold", counted(layers.size(), "distinct problem"),
                     command.shard ? " in this shard" : ""));
-  Measurements measured = measure(command, layers);
+  const Backend given = command.setup.backend;
+  Measurements measured =
+      measure(command, given == Backend::automatic ? backend_of(command.identity.target) : given, layers);
   const bool complete = measured.results.size() == layers.size();
   if (!complete)
     say(fmt::format("stopped after {} of {}", measured.results.size(), counted(layers.size(), "problem")));
@@ -177,7 +183,7 @@ Exit execute(const RunCommand& command) {
   }
   int reruns = 0;
   const auto rerun = [&](const std::set<std::string>& problems) {
-    return reruns++ < command.reruns ? measure_again(command, night.suites, measured.header, problems)
+    return reruns++ < command.reruns ? measure_again(command, night.suites, measured, problems)
                                      : std::vector<Run>();
   };
   if (night.several) {
