@@ -329,6 +329,9 @@ void check_empty_values(const CLI::App& command) {
   const bool strict = value_of("--require-baseline").has_value();
   for (const char* flag : {"--base-library", "--head-library", "--good-library"}) check(flag, true, "");
   if (command.get_name() == "report") return check("--commit", true, "");
+  if (command.get_name() == "run" || command.get_name() == "import")
+    check("--server", strict || value_of("--fail-on").value_or("never") != "never",
+          "nothing is delivered or judged");
   check("--library", strict, "the system's library is used");
   check("--control-library", false, "there is no control");
   check("--branch", false, "the default is used");

@@ -114,7 +114,7 @@ def test_compare_names_its_branches_and_what_its_threshold_did_not_check(nights)
     "command, flag",
     [("ab smoke", "--head-library"), ("ab smoke", "--base-library"), ("bisect smoke", "--good-library"),
      ("report --branch pr --server URL", "--commit"), ("run smoke --require-baseline --server URL", "--library"),
-     ("run smoke --branch pr --require-baseline --server URL", "--base"),
+     ("run smoke --fail-on open", "--server"), ("run smoke --branch pr --require-baseline --server URL", "--base"),
      ("run smoke --branch pr --require-baseline --server URL", "--base-branch")],
 )
 def test_a_gate_refuses_an_empty_value(server, command, flag):
@@ -124,8 +124,8 @@ def test_a_gate_refuses_an_empty_value(server, command, flag):
 
 def test_elsewhere_an_empty_value_is_warned_of():
     flags = "--backend", "onednn", "--sample-budget", 0.01, "--branch", "pr", "--base", "", "--library", ""
-    said = agent("run", TINY, *flags).stderr
-    assert "--library is empty" in said and "--base is empty" in said
+    said = agent("run", TINY, *flags, "--server", "").stderr
+    assert "--library is empty" in said and "--base is empty" in said and "--server is empty" in said
 
 
 @pytest.mark.parametrize("glob, idle", [("misspelt*", True), ("jit*", False)])
