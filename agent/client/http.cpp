@@ -63,10 +63,18 @@ struct Patience {
   }
 };
 
-[[noreturn]] void throw_transport_error(CURLcode code, const std::string& url, const char* message) {
-  const std::string cause = fmt::format("{}: {}", url, *message != '\0' ? message : curl_easy_strerror(code));
+[[noreturn]] void throw_transport_error(CURLcode code, const ServerAddress& address, const char* message) {
+  const bool system_ca = address.ca_file.empty();
+  if (code == CURLE_SSL_CACERT_BADFILE && system_ca) {
+    throw ServerError(
+        Kind::setup,
+        address.url +
+            ": cannot read this system's trusted certificates; install ca-certificates, or pass --ca-file");
+  }
+  const std::string cause =
+      fmt::format("{}: {}", address.url, *message != '\0' ? message : curl_easy_strerror(code));
   if (code == CURLE_PEER_FAILED_VERIFICATION) {
-    throw ServerError(Kind::setup, cause + " (for a private CA, pass --ca-file)");
+    throw ServerError(Kind::setup, system_ca ? cause + " (for a private CA, pass --ca-file)" : cause);
   }
   throw ServerError(code == CURLE_SSL_CACERT_BADFILE ? Kind::setup : Kind::passing, cause);
 }
@@ -186,7 +194,7 @@ std::string Http::send(const std::string& target, const std::string_view* json) 
   }
 
   if (const CURLcode code = curl_easy_perform(handle.get()); code != CURLE_OK) {
-    throw_transport_error(code, address_.url, message.data());
+    throw_transport_error(code, address_, message.data());
   }
   long status = 0;
   curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &status);

@@ -57,7 +57,9 @@ void arrange_descriptors(const Command& command) {
   require(prctl(PR_SET_PDEATHSIG, SIGINT) == 0 && getppid() == parent, "the server has gone\n");
   std::array<const char*, 3> environment{"PATH=/usr/bin:/bin", "TZ=UTC"};
   execve(arguments[0], arguments, const_cast<char* const*>(environment.data()));
-  require(false, "cannot run the program: is it readable for PostgreSQL's user?\n");
+  require(false,
+          "cannot run the program: is it readable for PostgreSQL's user? Unpack a tarball where all can "
+          "read, as in /opt\n");
   __builtin_unreachable();
 }
 

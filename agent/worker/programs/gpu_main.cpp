@@ -18,7 +18,7 @@ Platform open_platform_of_miopen(const Setup& setup) {
     gpu::bind_runtime(open_miopen(setup));
   } catch (const CannotRun& error) {
     const std::string why = gpu::why_no_driver();
-    if (why.empty()) throw;
+    if (why.empty() || !setup.library.empty()) throw;
     throw CannotRun("no HIP device: " + why + "; also, " + error.what());
   }
   return open_gpu_platform(setup);
