@@ -4,11 +4,11 @@ set -euo pipefail
 
 usage() {
   cat <<'EOF'
-usage: deploy/quickstart.sh [--exit] [--port N] [--data-dir DIR] [--bin DIR]
+usage: quickstart.sh [--exit] [--port N] [--data-dir DIR] [--bin DIR]
   --exit          stop the server at the end; by default it keeps serving
   --port N        default: 8080, or the next free port
   --data-dir DIR  keep the history there; by default it is removed at the end
-  --bin DIR       use the programs in DIR, and install and build nothing
+  --bin DIR       use the programs in DIR; by default a source tree is built, and a tarball uses its own
 EOF
 }
 
