@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import time
 from urllib.parse import urlencode
@@ -13,6 +14,8 @@ import yaml
 from support.paths import ROOT
 from support.runs import key, result, run
 from support.server import free_port
+
+needs_promtool = pytest.mark.skipif(not shutil.which("promtool"), reason="needs promtool, which conda-forge lacks")
 
 RULES_FILE = ROOT / "dashboards/prometheus/alerts.yml"
 RULE_TESTS = ROOT / "test/integration/alerts_test.yml"
@@ -74,6 +77,7 @@ def prometheus(troubled, tmp_path_factory):
             process.terminate()
 
 
+@needs_promtool
 def test_every_rule_has_a_unit_test_that_fires_it_and_passes():
     cases = [case for test in yaml.safe_load(RULE_TESTS.read_text())["tests"] for case in test["alert_rule_test"]]
     assert {case["alertname"] for case in cases if "exp_alerts" in case} == set(RULES)
@@ -81,6 +85,7 @@ def test_every_rule_has_a_unit_test_that_fires_it_and_passes():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@needs_promtool
 def test_promtool_accepts_the_servers_metrics(troubled):
     text = troubled.request("GET", "/metrics").text
     done = subprocess.run(["promtool", "check", "metrics"], input=text, capture_output=True, text=True)
