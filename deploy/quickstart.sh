@@ -145,6 +145,7 @@ for number in $(seq "$nights"); do
   # What the control leaves open waits for the next night: a plain rerun would meet the same burst of other work.
   night "$number" --reruns 0 || true
   echo "  night-$number: $(grep -E '^[0-9]+ results|^Verdict' "$work/night.txt" | paste -sd ' ')"
+  sed -n 's/^ *Incident /    Incident /p' "$work/night.txt"
 done
 
 mapfile -t withdrawn < <(fast_wgrad_solvers)
