@@ -101,7 +101,7 @@ choose_workload() {
   # A target of its own, so that a kept history never mixes two demonstrations.
   target=$target.demo-$(date +%m%d-%H%M%S)
   if [[ $target == *.onednn.* ]]; then
-    workload=(resnet50 --batch 1 --sample-budget 0.04)
+    workload=(resnet50 --backend onednn --batch 1 --sample-budget 0.04)
     # Other load can make a fast solver look several times slower, but never as slow as the reference code.
     slowdown=20
     # Threads that wait for each other turn any other load on the machine into a slowdown.
