@@ -87,13 +87,17 @@ Estimate estimate(std::vector<double> log_ratios, const Question& question) {
   const double error = std::sqrt(squares / (count * (count - 1)));
   const double risk = question.risk * share_of(look_of(pairs));
   const double worst_error = std::max(kWorstSpread / std::sqrt(count), 3 * error);
-  const double reach = std::min(student_quantile(count - 1, risk) * error,
-                                student_quantile(kKnownSpreadDegrees, risk) * worst_error);
+  double reach = std::min(student_quantile(count - 1, risk) * error,
+                          student_quantile(kKnownSpreadDegrees, risk) * worst_error);
+
+  const bool plain = !question.stalls && std::abs(middle) - reach > std::log(kSeveralFold);
+  // Others judge by the interval alone, so it must show when the pairs are too few to tell.
+  if (!plain && pairs < pairs_to_tell(question.risk))
+    reach = std::max(reach, std::abs(middle) + std::log(kSeveralFold));
 
   Estimate found{{std::exp(middle), std::exp(middle - reach), std::exp(middle + reach)}};
   found.pairs = pairs;
-  const bool plain = !question.stalls && (found.low > kSeveralFold || found.high < 1 / kSeveralFold);
-  if (plain || pairs >= pairs_to_tell(question.risk)) found.outcome = outcome_of(found, question.margin);
+  found.outcome = outcome_of(found, question.margin);
   found.settled = found.outcome != Outcome::inconclusive &&
                   !(question.limit && found.low <= *question.limit && *question.limit < found.high);
   return found;

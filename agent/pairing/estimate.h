@@ -38,7 +38,8 @@ inline constexpr std::size_t kFewestPairs = 2;
 // two of them is sound only for a reason other than the answer, such as the clock.
 std::size_t next_look(std::size_t pairs);
 
-// Below this many pairs, only a severalfold change has an outcome, and only where no process stalls.
+// Below this many pairs, only a severalfold change has an outcome, and only where no process stalls. Any
+// other interval then reaches from half to twice the time, at the least.
 std::size_t pairs_to_tell(double risk);
 
 // Takes the natural logarithm of each pair's ratio, at least kFewestPairs.

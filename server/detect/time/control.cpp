@@ -12,7 +12,7 @@ Testimony testimony_of(const PairedRatio& control, double rise, double known, co
   if (size - known > limits.min_change && low - known > least) return Testimony::proves;
   const double telling = std::max(limits.min_change, rise / 2);
   if (size >= telling) {
-    const bool is_slower = low > least || size > std::log(limits.tuning.several_fold);
+    const bool is_slower = low > least || std::min(size, rise) > std::log(limits.tuning.several_fold);
     return is_slower ? Testimony::silent : Testimony::leans;
   }
   return low <= least && std::log(control.high) < telling ? Testimony::refutes : Testimony::doubts;

@@ -34,6 +34,15 @@ TEST(Estimate, AFewPairsThatAgreeTellOnlyASeveralfoldChange) {
   EXPECT_TRUE(std::isfinite(estimate(around(1, 1, 2), {.margin = 1.02, .risk = 1e-9}).high));
 }
 
+TEST(Estimate, TheIntervalOfTooFewPairsNeitherProvesNorClears) {
+  for (const double ratio : {0.6, 1.0, 1.3, 1.9}) {
+    const Estimate found = estimate(around(ratio, 0, 3), kQuestion);
+    EXPECT_LE(found.low, 0.5 + 1e-9) << ratio;
+    EXPECT_GE(found.high, 2 - 1e-9) << ratio;
+  }
+  EXPECT_LT(estimate(around(30, 0, 3), {.margin = 1.02, .risk = 0.025, .stalls = true}).low, 1);
+}
+
 TEST(Ledger, FourStalledProcessesAreNoChangeOfALayerOrItsModel) {
   Ledger ledger({.margins = {kLayerMargin}, .models = {{.uses = {{0}}}}});
   const auto add_four_pairs = [&] {
@@ -93,6 +102,9 @@ TEST(Verdict, PassesOnlyWhatWasChecked) {
   EXPECT_EQ(beside_a_good_one(layer(ok, ok, 2), 1.5), fail);
   EXPECT_EQ(beside_a_good_one(layer(ok, ok, 1.2), 1.5), pass);
   EXPECT_EQ(beside_a_good_one(layer(ok, ok, 1.2, 0.5), 1.5), undecided);
+  PairedLayer hasty = layer(ok, ok);
+  hasty.estimate = estimate(around(1, 0, 2), kQuestion);
+  EXPECT_EQ(beside_a_good_one(hasty, 1.5), undecided);
   EXPECT_EQ(beside_a_good_one(layer(ok, wrong)), fail);
   EXPECT_EQ(beside_a_good_one(layer(crashed, ok)), fail);
   EXPECT_EQ(beside_a_good_one(layer(ok, unsupported)), fail);

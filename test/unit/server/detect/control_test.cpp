@@ -51,6 +51,12 @@ TEST(Control, AnUnclearOneHoldsTheHistoryBackOnlyIfItShowsLittle) {
   EXPECT_EQ(steady().build({timed(3), controlled(3, 3, 100)}), Words{"slowdown confirmed"});
 }
 
+TEST(Control, AWildRatioOfAnUnclearOneDoesNotConfirmASmallRise) {
+  TestSeries series = steady();
+  for (int night = 0; night < 2; ++night) series.build({timed(1.3), controlled(1.3, 2, 4)});
+  EXPECT_EQ(series.confirmed(), 0);
+}
+
 TEST(Control, OneThatOnlyLeansLetsTheHistoryConfirmWhatLasts) {
   TestSeries series = steady();
   for (int night = 1; night <= 4; ++night) {
