@@ -29,6 +29,7 @@ struct Finding {
   bool regression = true;  // or only information
   bool open = true;        // neither fixed nor dismissed
   bool confirmed = false;
+  bool late = false;  // news of an earlier run, which had waited in the spool
   double ratio = 1;
   std::string left_solver;  // the id of the one before, if it has another now
 

@@ -7,6 +7,7 @@
 #include "protocol/counted.h"
 #include "protocol/fields/shard.h"
 #include "protocol/statistics.h"
+#include "protocol/step_key.h"
 #include "protocol/unverified.h"
 
 namespace convwatch::agent {
@@ -28,6 +29,22 @@ void Assessment::add(const Receipt& receipt) {
     return std::any_of(first, last, [&](const auto& entry) { return replaces(*entry.second, old); });
   });
   findings.insert(findings.end(), receipt.findings.begin(), receipt.findings.end());
+}
+
+void Assessment::retract(const Run& further, const Receipt& receipt) {
+  // The first release of the server, which names no baseline, lists only what the run itself changed.
+  if (!receipt.caveats.baseline || receipt.caveats.findings_left_out > 0) return;
+  std::set<std::string> problems;
+  for (const Result& result : further.results) problems.insert(result.problem);
+  if (!further.partial) problems.insert(std::string(kStepPrefix) + further.suite);
+  std::set<std::optional<std::int64_t>> listed;
+  for (const Finding& finding : receipt.findings) listed.insert(finding.id);
+  const auto is_taken_back = [&](const Finding& finding) {
+    return !finding.late && problems.contains(finding.problem) && !listed.contains(finding.id);
+  };
+  for (Finding& finding : findings) finding.confirmed = finding.confirmed && !is_taken_back(finding);
+  std::erase_if(findings,
+                [&](const Finding& finding) { return is_taken_back(finding) && !finding.is_suspect(); });
 }
 
 void Assessment::follow(const Receipt& receipt) {

@@ -26,7 +26,11 @@ struct Assessment {
   // A later word on a finding replaces the earlier one. A problem may have several findings of one kind, such
   // as a spike on top of a step, and the end of one says nothing of the others.
   void add(const Receipt& receipt);
-  // The same for the answer to another suite of the build, which adds no finding.
+  // For the answer to a further run of the suite, before it is added. That lists all news of the build on the
+  // run's problems, so what it leaves out has been taken back: an alarm is a suspicion again, as it was
+  // before this build, and a fix or a note is void.
+  void retract(const Run& further, const Receipt& receipt);
+  // As add(), for the answer to another suite of the build, which adds no finding.
   void follow(const Receipt& receipt);
   Verdict verdict() const;
 };

@@ -163,7 +163,8 @@ void Gate::submit(std::span<JudgedRun> runs, std::span<const std::string_view> d
     if (const auto& receipt = receipts[i]) runs[i].assessment = Assessment{receipt->url, receipt->caveats};
   }
   const Run& ours = runs.front().run;
-  for (const Courier::Late& late : courier_->take_late()) {
+  for (Courier::Late& late : courier_->take_late()) {
+    for (Finding& finding : late.receipt.findings) finding.late = true;
     say_("delivered an earlier run from the spool, verdict " + std::string(name_of(late.receipt.verdict)) +
          ": " + late.receipt.url);
     // A regression that a late night raised is not raised again tonight, and no gate has seen it yet.
@@ -182,7 +183,13 @@ std::vector<std::optional<Receipt>> Gate::submit_more(std::span<JudgedRun> runs,
   auto receipts = deliver(std::vector<std::string_view>(documents.begin(), documents.end()));
   for (std::size_t i = 0; i < more.size(); ++i) {
     sent_.insert(more[i].id);
-    if (const auto& receipt = receipts[i]) take(runs, more[i].suite, *receipt);
+    const std::optional<Receipt>& receipt = receipts[i];
+    if (!receipt) continue;
+    for (JudgedRun& judged : runs) {
+      if (judged.assessment && judged.run.suite == more[i].suite)
+        judged.assessment->retract(more[i], *receipt);
+    }
+    take(runs, more[i].suite, *receipt);
   }
   return receipts;
 }

@@ -94,11 +94,11 @@ def tonight(nights, tmp_path):
     for night in range(6):
         nights.send(night, [result(PROBLEM, 10, error=1e-5)], suite="s")
 
-    def run(head, control, *flags, expect):
+    def run(head, control, *flags, expect, night=6):
         head, control = MiopenBuild(tmp_path, **head), MiopenBuild(tmp_path, **control)
         return agent("run", PROBLEM, "--suite-name", "s", "--backend", "miopen", "--library", head.library,
                      "--control-library", control.library, "--server", nights.server.url, "--target", nights.target,
-                     "--build", "tonight", "--build-date", date_of(6), "--sample-budget", 0.05, *flags,
+                     "--build", "tonight", "--build-date", date_of(night), "--sample-budget", 0.05, *flags,
                      env=head.environment(), expect=expect)  # fmt: skip
 
     return run
@@ -117,6 +117,15 @@ def test_the_agent_proves_a_suspect_without_a_rerun(tonight, branch):
     done = tonight({"pace_us": 15_000}, {"pace_us": 10_000}, "--branch", branch, "--reruns", 0, expect=1)
     assert "1 slower" in done.stderr
     assert branch != "main" or "so it is the library" in done.stdout
+
+
+def test_the_agent_hears_that_the_control_took_a_confirmation_back(nights, tonight):
+    assert nights.send(6, [result(PROBLEM, 14, error=1e-5)], suite="s")["verdict"] == "suspect"
+    # Tonight's time confirms last night's suspicion, until two pairs, which cannot tell, leave it in doubt.
+    done = tonight({"pace_us": 14_000}, {"pace_us": 14_000}, "--control-budget", 0, night=7, expect=0)
+    assert "1 inconclusive" in done.stderr and "Verdict: suspect\n" in done.stdout
+    assert "was inconclusive" in done.stdout and "confirmed" not in done.stdout
+    assert {finding["confidence"] for finding in nights.listed("findings")} == {"suspected"}
 
 
 def test_a_solver_that_tonights_flags_deny_stays_with_the_control(tonight):

@@ -11,13 +11,18 @@ namespace {
 
 constexpr std::size_t kMostLayers = 2'000;
 
-// For a step time, every result of a run has the same control.
+// Those of the builds that raised and that decided a finding, or of all since it was raised while it is in
+// doubt. For a step time, every result of a run has the same control.
 constexpr std::string_view kControls = R"(
   SELECT wanted.place, b.id <> f.raised_at, x.rest
   FROM unnest($1) WITH ORDINALITY wanted (id, place)
   CROSS JOIN LATERAL (SELECT * FROM findings WHERE id = wanted.id AND kind IN ('slowdown', 'broad_slowdown') OFFSET 0) f
-  CROSS JOIN LATERAL (SELECT id, date FROM builds WHERE id IN (f.raised_at, coalesce(f.confirmed_at, f.fixed_at))
-                      OFFSET 0) b
+  CROSS JOIN LATERAL (
+    SELECT id, date FROM builds WHERE id IN (f.raised_at, coalesce(f.confirmed_at, f.fixed_at))
+    UNION ALL
+    (SELECT id, date FROM builds
+     WHERE f.confirmed_at IS NULL AND f.fixed_at IS NULL AND target = f.target AND branch = f.branch
+       AND date > (SELECT date FROM builds WHERE id = f.raised_at) ORDER BY date LIMIT $3)) b
   CROSS JOIN LATERAL (
     SELECT x.rest FROM results x CROSS JOIN LATERAL (SELECT * FROM runs WHERE id = x.run OFFSET 0) r
     WHERE f.kind = 'slowdown' AND x.series = f.series AND x.build_date >= b.date
@@ -36,7 +41,8 @@ void add_controls(db::Connection& db, std::span<const std::int64_t> findings,
                   std::span<AffectedLayer> layers) {
   findings = findings.first(std::min(findings.size(), kMostLayers));
   std::vector<bool> decided(findings.size());
-  for (const db::Row& row : db.query(kControls, findings, static_cast<std::int32_t>(kNight.count()))) {
+  for (const db::Row& row : db.query(kControls, findings, static_cast<std::int32_t>(kNight.count()),
+                                     static_cast<std::int64_t>(kLayerTuning.patience))) {
     const std::size_t index = row.get<std::size_t>(0) - 1;
     const bool later = row.get<bool>(1);
     AffectedLayer& layer = layers[index];

@@ -53,6 +53,27 @@ TEST(Assessment, ALaterWordReplacesTheEarlier) {
   EXPECT_EQ(after({{slowdown(1, false)}, {renumbered}}).verdict(), Verdict::pass);
 }
 
+TEST(Assessment, WhatAWholeAnswerLeavesOutIsTakenBack) {
+  const auto retracted = [](const Finding& finding, const Caveats& caveats) {
+    Assessment assessment = after({{finding}});
+    assessment.retract(run_with(Status::ok), {.caveats = caveats, .findings = {slowdown(2, true)}});
+    return assessment;
+  };
+  const Caveats whole{.baseline = Baseline{}};
+  EXPECT_EQ(retracted(slowdown(1, true), whole).verdict(), Verdict::suspect);
+  EXPECT_TRUE(retracted(slowdown(1, true, false), whole).findings.empty());
+  EXPECT_EQ(retracted({.kind = "broad_slowdown", .problem = "step:net", .confirmed = true}, whole).verdict(),
+            Verdict::suspect);
+
+  EXPECT_EQ(retracted(slowdown(2, true), whole).verdict(), Verdict::fail);
+  EXPECT_EQ(retracted({.problem = "bench:b", .confirmed = true}, whole).verdict(), Verdict::fail);
+  EXPECT_EQ(retracted({.problem = "bench:a", .confirmed = true, .late = true}, whole).verdict(),
+            Verdict::fail);
+  EXPECT_EQ(retracted(slowdown(1, true), {}).verdict(), Verdict::fail);
+  EXPECT_EQ(retracted(slowdown(1, true), {.baseline = Baseline{}, .findings_left_out = 1}).verdict(),
+            Verdict::fail);
+}
+
 TEST(Verdict, SaysHowFarItGoes) {
   EXPECT_EQ(text_of({}), "Verdict: pass\n");
   EXPECT_EQ(text_of({}, Status::out_of_memory), "Verdict: pass, with nothing measured\n");
