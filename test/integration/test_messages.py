@@ -146,6 +146,23 @@ def test_what_is_withdrawn_before_it_is_told_wakes_nobody(team):
     assert [message["event"] for message in team.news()] == ["incident.opened"]
 
 
+@pytest.mark.parametrize("told", [False, True])
+@pytest.mark.parametrize("reach", [1.01, 3], ids=["cleared", "in doubt"])
+def test_an_alarm_that_a_control_takes_back_is_not_sent_or_else_withdrawn(team, told, reach):
+    nights = Nights(team.server, "gpu")
+    nights.steady(6, [result(key(), 1)])
+    assert nights.send(6, [result(key(), 3)])["verdict"] == "fail"
+    if told:
+        assert [message["event"] for message in team.news()] == ["incident.opened"]
+    control = {"ratio": 1, "interval": [1 / reach, reach], "base_ms": 3}
+    nights.send(6, [result(key(), 3, control=control)], minutes=1, partial=True)
+    withdrawals = [(message["event"], message["summary"].split(",")[0]) for message in team.news()]
+    assert withdrawals == [("incident.fixed", "Withdrawn")] * told
+
+    nights.send(7, [result(key(), 3)])
+    assert [message["event"] for message in team.news()] == ["incident.opened"]
+
+
 def test_two_servers_send_an_event_once(team, database):
     with Server("--webhook", team.receiver.url, "--message-wait", 7200, database=database) as other:
         for night, slow in enumerate([(), (), (1,)]):

@@ -57,7 +57,7 @@ constexpr std::string_view kSettle = R"(
       state = (ARRAY['open', 'acknowledged', 'accepted', 'false_alarm', 'fixed'])[coalesce(m.state, 5)]
   FROM (SELECT id, state, confidence FROM incidents WHERE id = ANY($1) AND cause <> 'late') was
   CROSS JOIN LATERAL (
-    SELECT count(*) AS findings,
+    SELECT count(*) AS findings, count(confirmed_at) AS ever_confirmed,
            coalesce(bool_or(confirmed_at IS NOT NULL) FILTER (WHERE state IN ('open', 'acknowledged')),
                     bool_or(confirmed_at IS NOT NULL)) AS confirmed,
            min(array_position(ARRAY['open', 'acknowledged', 'accepted', 'false_alarm'], state)) AS state
@@ -67,6 +67,7 @@ constexpr std::string_view kSettle = R"(
     ORDER BY told_ms DESC, (SELECT name FROM suites WHERE id = c.suite) LIMIT 1) top ON true
   WHERE i.id = was.id AND i.id = ANY($1)
   RETURNING was.state, was.confidence, i.state, i.confidence, i.id, i.withdrawn,
+    m.findings > 0 AND m.ever_confirmed = 0 AND EXISTS (SELECT FROM notifications WHERE incident = i.id OFFSET 0),
     i.branch <> 'main' AND NOT EXISTS (SELECT FROM findings f JOIN builds b ON b.id IN (f.confirmed_at, f.lapsed_at)
                                        WHERE f.incident = i.id AND b.branch = i.branch), i.summary)";
 
@@ -156,7 +157,7 @@ std::vector<SettledIncident> settle_incidents(db::Connection& db, std::span<cons
     SettledIncident& incident = settled.emplace_back();
     incident.before = read_status(columns);
     incident.now = read_status(columns);
-    columns.into(incident.id, incident.withdrawn, incident.inherited, incident.summary);
+    columns.into(incident.id, incident.withdrawn, incident.retracted, incident.inherited, incident.summary);
   }
   return settled;
 }

@@ -60,6 +60,7 @@ struct SettledIncident {
   IncidentStatus before;
   IncidentStatus now;
   bool withdrawn = false;
+  bool retracted = false;  // it has raised an alarm, but a control or an exclusion has left only suspicions
   bool inherited = false;  // its branch has added nothing to what was known at its fork
   std::string summary;     // as last written
 };

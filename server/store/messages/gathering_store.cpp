@@ -8,7 +8,10 @@ namespace {
 constexpr std::string_view kWaiting = R"(
   SELECT n.id, n.event, n.incident, n.target, n.summary, n.created_at, coalesce(told.event <> $2, false),
     coalesce(told.recovered, 0), coalesce(told.regained_ms, 0), coalesce(opening.message, 0),
-    coalesce(opening.message = opening.id, false), floor(extract(epoch FROM now() - n.created_at))::bigint
+    coalesce(opening.message = opening.id, false), floor(extract(epoch FROM now() - n.created_at))::bigint,
+    coalesce((SELECT withdrawn OR (cause <> 'late' AND NOT EXISTS (
+                SELECT FROM findings WHERE incident = i.id AND confirmed_at IS NOT NULL OFFSET 0))
+              FROM incidents i WHERE id = n.incident), true)
   FROM notifications n
   LEFT JOIN LATERAL (SELECT * FROM notifications WHERE incident = n.incident AND message + 0 > 0
                      ORDER BY id DESC LIMIT 1) told ON true
@@ -65,6 +68,7 @@ std::vector<Waiting> claim_waiting(db::Connection& db) {
                  waiting.known_open, waiting.told.recovered, waiting.told.regained_ms,
                  waiting.opening_message, waiting.led_opening);
     waiting.age = std::chrono::seconds(columns.next<std::int64_t>());
+    columns.into(waiting.withdrawn);
   }
   return all;
 }

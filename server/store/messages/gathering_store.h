@@ -17,6 +17,7 @@ struct Waiting {
   Notification notification;
   Timestamp created;
   std::chrono::seconds age{0};
+  bool withdrawn = false;  // its incident is, or has no finding that was ever confirmed
 
   // Of the messages that its incident has been in.
   bool known_open = false;

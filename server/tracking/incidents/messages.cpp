@@ -35,7 +35,7 @@ std::optional<News> next_news(db::Connection& db, std::vector<Waiting> waiting) 
   std::optional<IncidentRecord> incident = find_incident(db, waiting.front().notification.incident);
   const auto is_outdated = [&](const Waiting& each) {
     if (!incident) return true;
-    if (incident->withdrawn) return !each.known_open || each.notification.event != IncidentEvent::fixed;
+    if (each.withdrawn) return !each.known_open || each.notification.event != IncidentEvent::fixed;
     return each.notification.event == IncidentEvent::improved &&
            !(is_unresolved(incident->state) && is_partial_fix(each.told, read_mending(db, incident->id)));
   };
@@ -78,7 +78,7 @@ std::vector<News> read_news(db::Connection& db, std::vector<Waiting> waiting) {
 bool go_together(const News& a, const News& b) {
   if (!a.is(b.notification.event)) return false;
   if (!a.is(IncidentEvent::opened))
-    return a.opening_message == b.opening_message && a.incident.withdrawn == b.incident.withdrawn;
+    return a.opening_message == b.opening_message && a.withdrawn == b.withdrawn;
   return std::ranges::count(a.twins, b.incident.id, &Twin::id) > 0 ||
          std::ranges::count(b.twins, a.incident.id, &Twin::id) > 0;
 }
@@ -168,7 +168,7 @@ std::string addition_for(const Event& event) {
 // A notification that its incident has since outlived keeps the words and the figures of its time.
 void restate(db::Connection& db, News& news) {
   IncidentRecord& incident = news.incident;
-  if (incident.withdrawn || news.is(IncidentEvent::fixed) != (incident.state == FindingState::fixed)) return;
+  if (news.withdrawn || news.is(IncidentEvent::fixed) != (incident.state == FindingState::fixed)) return;
   const Mending mending = read_mending(db, incident.id);
   refresh_summaries(db, {&incident, 1});
   news.notification.target = incident.target;

@@ -19,7 +19,9 @@ bool is_ruled(FindingState state) {
 std::optional<Notification> message_for(const SettledIncident& incident, Announce announce, bool drained) {
   const IncidentStatus& before = incident.before;
   const IncidentStatus& now = incident.now;
-  if (announce == Announce::nothing || now.confidence != Confidence::confirmed) return std::nullopt;
+  if (announce == Announce::nothing) return std::nullopt;
+  if (incident.retracted && !drained) return Notification{.event = IncidentEvent::fixed};
+  if (now.confidence != Confidence::confirmed) return std::nullopt;
   if (announce == Announce::all && !incident.inherited && now.is_alarm() && !before.is_alarm())
     return Notification{.occasion = is_ruled(before.state) ? Occasion::always : Occasion::change};
   if (is_unresolved(now.state) && before.state == FindingState::fixed)
@@ -45,6 +47,7 @@ void tell(db::Connection& db, const std::string& target, const SettledIncident& 
     message->target = target;
     message->summary =
         summary.value_or("Withdrawn, as the runs and thresholds no longer show it: " + incident.summary);
+    if (incident.retracted) message->summary.insert(0, "Withdrawn, as the runs no longer confirm it: ");
     enqueue_notification(db, *message);
   }
   if (announce == Announce::all && is_unresolved(incident.now.state))
