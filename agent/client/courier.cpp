@@ -78,6 +78,9 @@ std::vector<std::optional<Receipt>> Courier::deliver(std::span<const std::string
 }
 
 void Courier::flush() {
+  for (const std::filesystem::path& folder : spool_.other_folders())
+    say_(fmt::format("runs for another address wait in {}; to send them here, submit those files",
+                     folder.string()));
   if (const std::size_t left = send_waiting({}, retries_); left > 0) {
     throw ServerError(Kind::passing, fmt::format("spooled runs not delivered: {}", left));
   }

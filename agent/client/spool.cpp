@@ -36,6 +36,16 @@ std::string folder_name(std::string_view url) {
   return name;
 }
 
+std::vector<fs::path> waiting_in(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, absent)) {
+    if (entry.path().extension() == ".json") entries.push_back(entry.path());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
 }  // namespace
 
 Spool::Spool(const fs::path& root, std::string_view server_url)
@@ -49,13 +59,16 @@ fs::path Spool::add(std::string_view run_json) const {
 }
 
 std::vector<fs::path> Spool::waiting() const {
-  std::vector<fs::path> entries;
+  return waiting_in(folder_);
+}
+
+std::vector<fs::path> Spool::other_folders() const {
+  std::vector<fs::path> folders;
   std::error_code absent;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder_, absent)) {
-    if (entry.path().extension() == ".json") entries.push_back(entry.path());
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_.parent_path(), absent)) {
+    if (entry.path() != folder_ && !waiting_in(entry.path()).empty()) folders.push_back(entry.path());
   }
-  std::ranges::sort(entries);
-  return entries;
+  return folders;
 }
 
 void Spool::remove(const fs::path& entry) {

@@ -19,6 +19,9 @@ class Spool {
   // Oldest first.
   std::vector<std::filesystem::path> waiting() const;
 
+  // The folders of other addresses in which runs wait.
+  std::vector<std::filesystem::path> other_folders() const;
+
   static void remove(const std::filesystem::path& entry);
 
   // Keeps a run that the server will never take, without sending it again. Returns where it is.

@@ -71,11 +71,13 @@ def test_a_regression_in_a_spooled_night_fails_the_gate_that_delivers_it(relay, 
     assert "Verdict: fail" in agent("submit", night(2, ms=8), "--server", relay.url, expect=1).stdout
 
 
-def test_submit_without_files_sends_that_servers_spool_only(server, target, relay, night):
+def test_submit_without_files_sends_that_servers_spool_only(server, target, relay, night, spool):
     relay.faults = [503]
     agent("submit", night(0), "--server", relay.url, "--retries", 0, expect=3)
-    assert "Delivered 0 spooled runs" in agent("submit", "--server", server.url).stdout
-    assert "Delivered 1 spooled run" in agent("submit", "--server", relay.url).stdout
+    elsewhere = agent("submit", "--server", server.url)
+    assert "Delivered 0 spooled runs" in elsewhere.stdout and str(spooled(spool)[0].parent) in elsewhere.stderr
+    here = agent("submit", "--server", relay.url)
+    assert "Delivered 1 spooled run" in here.stdout and "another address" not in here.stderr
     assert stored(server, target) == ["night-0"]
 
 
