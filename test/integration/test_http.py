@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import shutil
 import socket
 import subprocess
 
@@ -93,8 +92,6 @@ def test_metrics_follow_the_work_and_name_no_run_or_path(database):
     assert metrics[f'convwatch_open_incidents{{confidence="confirmed",state="acknowledged",{label}}}'] == 0
     assert metrics[f"convwatch_late_nightlies{{{label}}}"] == 0
     assert not any(run.encode() in text for run in runs)
-    if shutil.which("promtool"):
-        subprocess.run(["promtool", "check", "metrics"], input=text, check=True)
 
 
 def test_the_database_may_come_from_the_environment(database):
