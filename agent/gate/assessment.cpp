@@ -82,6 +82,7 @@ std::vector<Reservation> reservations_of(const JudgedRun& judged) {
   const Caveats& caveats = judged.assessment->caveats;
   std::vector<Reservation> found;
   if (caveats.standing > 0) found.push_back(Reservation::standing);
+  if (std::ranges::any_of(judged.run.results, is_unverified)) found.push_back(Reservation::unverified);
   if (caveats.base_unknown) found.push_back(Reservation::unknown_base);
   if (judged.run.results.empty() && shard_of(judged.run)) return found;
   if (measured_nothing(judged.run)) {

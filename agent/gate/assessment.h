@@ -62,11 +62,11 @@ struct JudgedRun {
 };
 
 // Why a verdict other than fail is less than it seems.
-enum class Reservation { standing, nothing_measured, no_time_judged, unknown_base, undelivered };
+enum class Reservation { standing, unverified, nothing_measured, no_time_judged, unknown_base, undelivered };
 
 constexpr auto names_of(Reservation) {
-  return std::array{"regressions still open", "nothing measured", "no time judged", "an unknown base",
-                    "no answer from the server"};
+  return std::array{"regressions still open", "results not verified", "nothing measured",
+                    "no time judged",         "an unknown base",      "no answer from the server"};
 }
 
 std::vector<Reservation> reservations_of(const JudgedRun& judged);

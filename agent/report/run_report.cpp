@@ -72,23 +72,34 @@ std::vector<std::string> row_of(const Result& result, std::optional<double> base
           best};
 }
 
+void report_candidates(Page& page, const Run& run, std::string_view heading, bool (*is_listed)(Status)) {
+  const auto has_one = [&](const Result& result) {
+    return std::ranges::any_of(result.candidates, is_listed, &Measurement::status);
+  };
+  if (std::ranges::none_of(run.results, has_one)) return;
+  page.heading(heading);
+  ShortList list(page);
+  for (const Result& result : run.results) {
+    for (const Measurement& candidate : result.candidates) {
+      if (!is_listed(candidate.status)) continue;
+      list.add(fmt::format("{}, solver {}: {}", problem_label(result.problem, result.layer),
+                           solver_label(candidate.solver),
+                           candidate.detail.empty() ? name_of(candidate.status) : candidate.detail));
+    }
+  }
+  list.finish();
+}
+
 void report_picks(Page& page, const Run& run) {
   const PickSummary picks = summarize_picks(run.results);
   if (picks.geomean_ratio) {
     page.line(fmt::format("Picked time over best correct time: {:.3f} (geometric mean of {})",
                           *picks.geomean_ratio, counted(picks.rated, "problem")));
   }
-  if (picks.with_wrong_candidate == 0) return;
-  page.heading("Wrong solvers waiting to be picked");
-  ShortList list(page);
-  for (const Result& result : run.results) {
-    for (const Measurement& candidate : result.candidates) {
-      if (candidate.status != Status::wrong) continue;
-      list.add(fmt::format("{}, solver {}: {}", problem_label(result.problem, result.layer),
-                           solver_label(candidate.solver), candidate.detail));
-    }
-  }
-  list.finish();
+  report_candidates(page, run, "Wrong solvers waiting to be picked",
+                    [](Status is) { return is == Status::wrong; });
+  report_candidates(page, run, "Other solvers that failed",
+                    [](Status is) { return is_fault(is) && is != Status::wrong; });
 }
 
 void report_faults(Page& page, const Run& run) {

@@ -4,6 +4,7 @@
 
 #include "agent/report/junit.h"
 #include "agent/report/run_report.h"
+#include "protocol/unverified.h"
 
 namespace convwatch::agent {
 namespace {
@@ -89,6 +90,26 @@ TEST(Verdict, SaysHowFarItGoes) {
             "  Warning: Odd.\n"
             "  Baseline: none; 0 of 1 result compared.\n"
             "  All findings, with the 5 left out here:\n    u\n");
+}
+
+TEST(Verdict, IsNoPlainPassOverWhatWasNotVerified) {
+  convwatch::Run run = run_with(Status::error);
+  run.results[0].detail = std::string(kNotVerified) + "the check saw no element";
+  Page page(Markup::text);
+  report_assessment(page, {run, Assessment{}});
+  EXPECT_EQ(page.str(), "Verdict: pass, with results not verified\n");
+}
+
+TEST(Results, NameTheOtherSolversThatFailedWhateverThePickDid) {
+  for (const Status status : {Status::ok, Status::crashed}) {
+    convwatch::Run run = run_with(status);
+    run.results[0].candidates = {{.status = Status::timeout, .solver = {"7"}},
+                                 {.status = Status::out_of_memory, .solver = {"8"}}};
+    Page page(Markup::text);
+    report_results(page, run, 0);
+    EXPECT_TRUE(page.str().ends_with("Other solvers that failed\n  bench:a, solver 7: timeout\n"))
+        << page.str();
+  }
 }
 
 TEST(Summary, TellsOnceOfPicksThatAreRightButCoarse) {
