@@ -3,7 +3,6 @@
 import gzip
 import json
 import socket
-import subprocess
 
 import pytest
 
