@@ -57,7 +57,10 @@ Ready Supervisor::start() {
   Reply reply = await({});
   if (auto* ready = std::get_if<Ready>(&reply)) return std::move(*ready);
   const auto* failed = std::get_if<Failed>(&reply);
-  throw CannotRun(failed != nullptr ? failed->cause : "the worker did not say that it is ready");
+  if (failed == nullptr) throw CannotRun("the worker did not say that it is ready");
+  // A worker that dies in the loader, as on a file that was copied in part, cannot name it.
+  const bool names_library = failed->cause.find(setup_.library) != std::string::npos;
+  throw CannotRun(names_library ? failed->cause : fmt::format("{}: {}", setup_.library, failed->cause));
 }
 
 void Supervisor::revive() {

@@ -1,9 +1,14 @@
 #include "agent/worker/library/loader/shared_library.h"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <link.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
+#include <set>
 
 #include "agent/wire/job.h"
 
@@ -12,17 +17,40 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Archives and CI artifacts often lose the link libMIOpen.so.1, and keep libMIOpen.so.1.0.
+std::set<std::string> versioned_files(const fs::path& folder, const std::vector<std::string>& names) {
+  std::set<std::string> files;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string file = entry.path().filename();
+    const auto is_its_version = [&](const fs::path& name) {
+      const std::string stem = name.filename().string() + ".";
+      return file.starts_with(stem) && file.find_first_not_of("0123456789.", stem.size()) == file.npos;
+    };
+    if (entry.is_regular_file(ignored) && std::ranges::any_of(names, is_its_version))
+      files.insert(fs::canonical(entry));
+  }
+  return files;
+}
+
 std::vector<std::string> files_to_try(const std::string& path, const std::vector<std::string>& names) {
   if (path.empty()) return names;
   // An absolute path keeps dlopen from taking the system's library for a bare file name.
   const fs::path given = fs::absolute(path);
   std::error_code ignored;
   if (!fs::is_directory(given, ignored)) return {given};
-  for (const char* folder : {"", "lib", "lib64"}) {
+  const std::array folders{given, given / "lib", given / "lib64"};
+  for (const fs::path& folder : folders) {
     for (const fs::path name : names) {
-      const fs::path file = given / folder / name.filename();
+      const fs::path file = folder / name.filename();
       if (fs::exists(file, ignored)) return {file};
     }
+  }
+  for (const fs::path& folder : folders) {
+    const std::set<std::string> files = versioned_files(folder, names);
+    if (files.size() > 1)
+      throw CannotRun(fmt::format("name one of {} as the library", fmt::join(files, " and ")));
+    if (!files.empty()) return {*files.begin()};
   }
   throw CannotRun(given.string() + " holds no " + fs::path(names.at(0)).filename().string());
 }

@@ -10,8 +10,8 @@ namespace convwatch::agent {
 class SharedLibrary {
  public:
   // `path` is the user's --library: a file, or a folder that holds one of `names`, perhaps under lib/ or
-  // lib64/. If it is empty, `names` are tried in turn on the system's search path; a name may be absolute.
-  // Throws CannotRun with the loader's reasons.
+  // lib64/, or with a longer version. If it is empty, `names` are tried in turn on the system's search path;
+  // a name may be absolute. Throws CannotRun with the loader's reasons.
   SharedLibrary(const std::string& path, const std::vector<std::string>& names);
   ~SharedLibrary();
   SharedLibrary(const SharedLibrary&) = delete;
