@@ -24,6 +24,7 @@ struct Measurements {
   Run header;                             // with the environment and the default target
   std::map<std::string, Result> results;  // by problem
   Backend backend = Backend::automatic;
+  std::vector<std::string> idle_denials;  // that matched no solver
 };
 
 // What the flags did to the choice of solver is a likely cause of any change, so the server must see it.
@@ -58,6 +59,8 @@ Measurements measure(const RunCommand& command, Backend backend, std::span<const
     measured.results.emplace(layers[place].problem, std::move(result));
   };
   crew.measure(layers, command.job, {[&](std::size_t place) { progress.start(layers[place]); }, finished});
+  std::ranges::copy_if(command.job.denied_solvers, std::back_inserter(measured.idle_denials),
+                       [&](const std::string& denial) { return !crew.has_matched(denial); });
   Run& header = measured.header;
   header.environment = crew.environment();
   record_solver_flags(header.environment, command.job);
@@ -169,6 +172,8 @@ Exit execute(const RunCommand& command) {
   if (!complete)
     say(fmt::format("stopped after {} of {}", measured.results.size(), counted(layers.size(), "problem")));
   if (!complete && measured.results.empty()) return Exit::cannot_run;
+  for (const std::string& denial : measured.idle_denials)
+    say("--deny-solver: " + excerpt(denial) + " matched no solver that the library offered");
   if (command.shard) label_shard(measured.header, command.identity);
   name_run(measured.header, command.identity);
   std::vector<Run> runs = runs_of(night.suites, measured.header, measured.results, command.shard);

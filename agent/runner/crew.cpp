@@ -184,6 +184,10 @@ void Crew::plan_ahead(Card& card, std::span<const Task> tasks, const Job& job) c
   card.runner->plan_ahead(std::move(problems), job.options, threads);
 }
 
+bool Crew::has_matched(const std::string& denial) const {
+  return std::ranges::any_of(cards_, [&](const Card& card) { return card.runner->has_matched(denial); });
+}
+
 StringMap Crew::environment() {
   StringMap environment = cards_.front().runner->environment();
   std::set<std::string_view> ids;

@@ -37,6 +37,9 @@ class Crew {
   // Ends early if it is interrupted, or no card is left.
   void measure(std::span<const Layer> layers, const JobOptions& options, const Listener& listener);
 
+  // Whether that one of the options' denied_solvers has met a solver on some card.
+  bool has_matched(const std::string& denial) const;
+
   // The first card's, where device_id lists the cards that lasted. Call it last.
   StringMap environment();
 

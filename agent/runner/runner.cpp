@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <set>
 #include <thread>
 
 #include "agent/runner/compiled_plans.h"
@@ -58,13 +60,24 @@ class Runner::Impl {
       if (std::holds_alternative<Failed>(*known)) return *known;
       request.saved_plan = std::get<Compiled>(*known).saved_plan;
     }
-    return supervisor->ask(request);
+    Reply reply = supervisor->ask(request);
+    if (const auto* listed = std::get_if<Listed>(&reply)) note_denials(request, listed->offers);
+    return reply;
   }
 
   Setup setup;
   std::optional<Supervisor> supervisor;
+  std::set<std::string> matched_denials;
 
  private:
+  void note_denials(const Request& request, const std::vector<Offer>& offers) {
+    for (const std::string& glob : request.options.denied_solvers) {
+      const auto direction = facts_of(request.problem).direction;
+      if (std::ranges::any_of(offers, [&](const Offer& offer) { return denies(glob, offer, direction); }))
+        matched_denials.insert(glob);
+    }
+  }
+
   // A library may be a gigabyte, so it is hashed while the first problems run.
   void start_hashing() {
     const auto path = supervisor->environment().find("library_path");
@@ -121,6 +134,10 @@ std::optional<Result> Runner::run(const Layer& layer, const JobOptions& options)
   } catch (const Interrupted&) {
     return std::nullopt;
   }
+}
+
+bool Runner::has_matched(const std::string& denial) const {
+  return impl_->matched_denials.contains(denial);
 }
 
 void Runner::plan_ahead(std::vector<std::string> problems, const JobOptions& options, int threads) {

@@ -43,6 +43,9 @@ class Runner {
   // Throws CannotRun if no new worker starts.
   std::optional<Result> run(const Layer& layer, const JobOptions& options);
 
+  // Whether that one of the options' denied_solvers has met a solver in some run().
+  bool has_matched(const std::string& denial) const;
+
   // Lets the worker list and plan these problems on several threads and processes, in place of those of the
   // call before. It only saves time: what fails here fails again in its problem's turn. Throws as run() does.
   void plan_ahead(std::vector<std::string> problems, const JobOptions& options, int threads);

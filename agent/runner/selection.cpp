@@ -8,7 +8,6 @@
 #include <set>
 
 #include "agent/runner/process.h"
-#include "protocol/ops/facts.h"
 #include "protocol/statistics.h"
 
 namespace convwatch::agent {
@@ -44,6 +43,12 @@ void note_failed_search(Result& result, const Failure& failure) {
   result.detail = clean_text(fmt::format("{}{}the search for the other solvers failed: {}", result.detail,
                                          result.detail.empty() ? "" : "; also, ", failure.what()),
                              run_limits::kTextBytes);
+}
+
+template <class Matches>
+bool has_name(const Offer& offer, Matches matches) {
+  return std::ranges::any_of(std::array{&offer.solver.id, &offer.solver.name, &offer.other_name},
+                             [&](const std::string* name) { return !name->empty() && matches(*name); });
 }
 
 class Selector {
@@ -129,20 +134,9 @@ class Selector {
     return std::get<Measured>(std::move(reply)).result;
   }
 
-  template <class Matches>
-  static bool has_name(const Offer& offer, Matches matches) {
-    return std::ranges::any_of(std::array{&offer.solver.id, &offer.solver.name, &offer.other_name},
-                               [&](const std::string* name) { return !name->empty() && matches(*name); });
-  }
-
   bool is_denied(const Offer& offer) const {
-    return std::ranges::any_of(options_.denied_solvers, [&](std::string_view glob) {
-      const std::size_t slash = glob.find('/');
-      const auto only = slash == glob.npos ? std::nullopt : find_enum<Direction>(glob.substr(0, slash));
-      if (only && only != direction_) return false;
-      if (only) glob.remove_prefix(slash + 1);
-      return has_name(offer, [&](const std::string& name) { return glob_match(glob, name); });
-    });
+    return std::ranges::any_of(options_.denied_solvers,
+                               [&](std::string_view glob) { return denies(glob, offer, direction_); });
   }
 
   bool is_wanted(const Offer& offer) const {
@@ -204,6 +198,14 @@ class Selector {
 };
 
 }  // namespace
+
+bool denies(std::string_view glob, const Offer& offer, std::optional<Direction> direction) {
+  const std::size_t slash = glob.find('/');
+  const auto only = slash == glob.npos ? std::nullopt : find_enum<Direction>(glob.substr(0, slash));
+  if (only && only != direction) return false;
+  if (only) glob.remove_prefix(slash + 1);
+  return has_name(offer, [&](const std::string& name) { return glob_match(glob, name); });
+}
 
 Result select_and_measure(const AskWorker& ask, const std::string& problem, Selection selection,
                           const JobOptions& options) {

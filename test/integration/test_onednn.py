@@ -1,6 +1,7 @@
 """The host worker with the real oneDNN."""
 
 import hashlib
+import re
 import shutil
 from pathlib import Path
 
@@ -59,6 +60,13 @@ def test_denying_the_pick_gives_the_next_implementation():
     assert measure_one(LAYER, "--solver", "ref:any")["solver"]["id"] == "ref:any"
 
 
+def test_a_denial_that_matches_nothing_is_warned_of():
+    pick = measure_one(LAYER)["solver"]["id"]
+    denials = [f"--deny-solver={glob}" for glob in (pick, f"fwd/{pick}", "misspelt*")]
+    said = agent("run", LAYER, "--backend", "onednn", "--sample-budget", 0, *denials).stderr
+    assert re.findall(r"--deny-solver: .(.*). matched no solver", said) == [f"fwd/{pick}", "misspelt*"]
+
+
 def test_what_the_cpu_lacks_is_unsupported():
     result = measure_one(LAYER.replace("fp32", "tf32"), expect=None)
     assert (result["status"], result["detail"]) == ("unsupported", "CPUs have no tf32 arithmetic")
@@ -85,3 +93,21 @@ def test_a_library_that_cannot_be_loaded_is_never_replaced_by_the_systems(tmp_pa
     (tmp_path / "libdnnl.so.2").write_text("not a library")
     done = agent("run", LAYER, "--backend", "onednn", "--library", "libdnnl.so.2", cwd=tmp_path, expect=3)
     assert "cannot load" in done.stderr
+
+
+def test_a_folder_that_lost_its_links_is_loaded_unless_it_holds_two_versions(tmp_path):
+    system = measure(LAYER)["environment"]["library_path"]
+    copy = Path(shutil.copy(system, tmp_path / "libdnnl.so.2.6.3"))
+    (tmp_path / "libdnnl.so.2.6").symlink_to(copy)
+    (tmp_path / "libdnnl.so.2.6.3.debug").touch()
+    assert measure(LAYER, "--library", tmp_path)["environment"]["library_path"] == str(copy.resolve())
+    (tmp_path / "libdnnl.so.3.13").touch()
+    said = agent("run", LAYER, "--backend", "onednn", "--library", tmp_path, expect=3).stderr
+    assert "name one of" in said and "libdnnl.so.2.6.3" in said and "libdnnl.so.3.13" in said
+
+
+def test_a_library_that_was_copied_in_part_is_named(tmp_path):
+    cut = tmp_path / "libdnnl.so"
+    with open(measure(LAYER)["environment"]["library_path"], "rb") as whole:
+        cut.write_bytes(whole.read(2**20))
+    assert str(cut) in agent("run", LAYER, "--backend", "onednn", "--library", cut, expect=3).stderr
