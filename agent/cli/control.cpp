@@ -90,17 +90,19 @@ std::optional<pairing::Answer> run_on_a_card(pairing::Experiment experiment, con
   return std::nullopt;
 }
 
+// `same` allows for half of the rise, which can be loss enough to report.
+std::string_view word_for(const std::optional<pairing::Estimate>& estimate, double least) {
+  if (!estimate) return "not measured";
+  if (estimate->outcome == pairing::Outcome::inconclusive) return "inconclusive";
+  const bool slower =
+      estimate->outcome == pairing::Outcome::slower || (estimate->low > 1 && estimate->ratio > least);
+  return slower ? "slower" : "no slower";
+}
+
 void tell(const pairing::Answer& answer) {
+  const double least = answer.models.empty() ? kLeastChange : kLeastStepChange;
   std::map<std::string_view, std::size_t> counts;
-  for (const pairing::PairedLayer& layer : answer.layers) {
-    if (!layer.estimate) {
-      ++counts["not measured"];
-    } else if (layer.estimate->outcome == pairing::Outcome::inconclusive) {
-      ++counts["inconclusive"];
-    } else {
-      ++counts[layer.estimate->outcome == pairing::Outcome::slower ? "slower" : "no slower"];
-    }
-  }
+  for (const pairing::PairedLayer& layer : answer.layers) ++counts[word_for(layer.estimate, least)];
   std::vector<std::string> parts;
   parts.reserve(counts.size());
   for (const auto& [words, count] : counts) parts.push_back(fmt::format("{} {}", count, words));
@@ -111,8 +113,9 @@ void tell(const pairing::Answer& answer) {
   });
   if (failed != answer.layers.end()) {
     const Result& base = failed->base.value();
-    say(one_line(
-        fmt::format("the control itself is {} on {}: {}", name_of(base.status), base.problem, base.detail)));
+    say(one_line(fmt::format("the control itself {} on {}: {}",
+                             base.status == Status::wrong ? "is wrong" : "fails", base.problem,
+                             base.detail)));
   }
 }
 

@@ -66,7 +66,8 @@ struct Receipt {
 struct Incident {
   std::string state;
   std::string summary;
-  std::string url;  // absolute
+  std::string url;                  // absolute
+  std::vector<std::string> suites;  // none from the first release of the server
 };
 
 struct StepTime {

@@ -108,6 +108,8 @@ Incident incident(const Http& server, std::int64_t id) {
   Incident incident;
   read_answer(server, server.get("/api/v1" + path), [&](const json& answer) {
     incident = {text(answer, "state"), text(answer, "summary"), server.url() + path};
+    for (const json& each : answer.value("suites", json::array()))
+      incident.suites.push_back(text(each, "suite"));
   });
   return incident;
 }

@@ -1,6 +1,7 @@
 #include "agent/gate/gate.h"
 
 #include <algorithm>
+#include <map>
 
 #include "agent/client/api.h"
 #include "protocol/fields/shard.h"
@@ -57,7 +58,31 @@ bool is_tracked(const Run& run, const Caveats& caveats) {
   return caveats.tracked || run.branch == kMainBranch;
 }
 
-void find_still_open(const Run& run, std::span<const Finding> unresolved, Assessment& assessment) {
+// A target's findings that are open or acknowledged.
+class Unresolved {
+ public:
+  Unresolved(const Http& server, const std::string& target)
+      : findings_(api::unresolved_findings(server, target)) {
+    for (const Finding& finding : findings_) {
+      if (finding.kind == "missing" && finding.incident && !suites_.contains(*finding.incident))
+        suites_.emplace(*finding.incident, api::incident(server, *finding.incident).suites);
+    }
+  }
+
+  std::span<const Finding> findings() const { return findings_; }
+
+  bool is_missing_from(const Finding& finding, const std::string& suite) const {
+    if (finding.kind != "missing") return false;
+    const auto known = suites_.find(finding.incident.value_or(0));
+    return known == suites_.end() || known->second.empty() || std::ranges::count(known->second, suite) > 0;
+  }
+
+ private:
+  std::vector<Finding> findings_;
+  std::map<std::int64_t, std::vector<std::string>> suites_;  // by incident
+};
+
+void find_still_open(const Run& run, const Unresolved& unresolved, Assessment& assessment) {
   std::set<std::string_view> problems;
   for (const Result& result : run.results) problems.insert(result.problem);
   const std::string step = std::string(kStepPrefix) + run.suite;
@@ -72,8 +97,9 @@ void find_still_open(const Run& run, std::span<const Finding> unresolved, Assess
     if (finding.is_alarm() || (mends_base && finding.confirmed))
       reported.emplace(finding.problem, finding.kind);
   }
-  for (const Finding& finding : unresolved) {
-    const bool ours = problems.contains(finding.problem) || (finding.kind == "missing" && answers_for_suite);
+  for (const Finding& finding : unresolved.findings()) {
+    const bool ours = problems.contains(finding.problem) ||
+                      (answers_for_suite && unresolved.is_missing_from(finding, run.suite));
     if (ours && finding.branch == history && finding.is_alarm() &&
         !reported.contains({finding.problem, finding.kind})) {
       assessment.still_open.push_back(finding);
@@ -177,7 +203,9 @@ void Gate::submit(std::span<JudgedRun> runs, std::span<const std::string_view> d
   }
 }
 
-std::vector<std::optional<Receipt>> Gate::submit_more(std::span<JudgedRun> runs, std::span<const Run> more) {
+bool Gate::submit_more(std::span<JudgedRun> runs, std::span<const Run> more) {
+  std::vector<std::size_t> alarmed(runs.size());
+  std::ranges::transform(runs, alarmed.begin(), alarmed_problems);
   std::vector<std::string> documents(more.size());
   std::ranges::transform(more, documents.begin(), to_json);
   auto receipts = deliver(std::vector<std::string_view>(documents.begin(), documents.end()));
@@ -191,34 +219,30 @@ std::vector<std::optional<Receipt>> Gate::submit_more(std::span<JudgedRun> runs,
     }
     take(runs, more[i].suite, *receipt);
   }
-  return receipts;
-}
-
-void Gate::settle_by_control(std::span<JudgedRun> runs) {
-  const std::vector<Finding> found = slowdowns(runs);
-  const std::vector<Run> paired = found.empty() ? std::vector<Run>() : control_(found);
-  if (paired.empty()) return;
-  std::vector<std::size_t> alarmed(runs.size());
-  std::ranges::transform(runs, alarmed.begin(), alarmed_problems);
-  const std::vector<std::optional<Receipt>> receipts = submit_more(runs, paired);
-  // The first answer counted as standing what the control has now cleared.
+  // What stands has changed by the alarms that these runs confirmed or took back.
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    const auto own = std::ranges::find(paired, runs[i].run.suite, &Run::suite);
-    if (own == paired.end() || !runs[i].assessment) continue;
-    const std::optional<Receipt>& receipt = receipts[static_cast<std::size_t>(own - paired.begin())];
+    const auto own = std::ranges::find(more, runs[i].run.suite, &Run::suite);
+    if (own == more.end() || !runs[i].assessment) continue;
+    const std::optional<Receipt>& receipt = receipts[static_cast<std::size_t>(own - more.begin())];
     if (!receipt) continue;
     std::size_t& standing = runs[i].assessment->caveats.standing;
     const std::size_t with_now = standing + alarmed_problems(runs[i]);
     standing = std::max(with_now - std::min(with_now, alarmed[i]), receipt->caveats.standing);
   }
+  return std::ranges::all_of(receipts, [](const auto& receipt) { return receipt.has_value(); });
+}
+
+void Gate::settle_by_control(std::span<JudgedRun> runs) {
+  const std::vector<Finding> found = slowdowns(runs);
+  const std::vector<Run> paired = found.empty() ? std::vector<Run>() : control_(found);
+  if (!paired.empty()) submit_more(runs, paired);
 }
 
 void Gate::settle_suspects(std::span<JudgedRun> runs, const Rerun& rerun) {
   for (bool delivered = true; delivered && !suspects(runs).empty();) {
     const std::vector<Run> again = rerun(suspects(runs));
     if (again.empty()) return;
-    delivered = std::ranges::all_of(submit_more(runs, again),
-                                    [](const auto& receipt) { return receipt.has_value(); });
+    delivered = submit_more(runs, again);
   }
 }
 
@@ -230,7 +254,8 @@ void Gate::explain(std::span<JudgedRun> runs) const {
       Assessment& assessment = *judged.assessment;
       for (const auto* findings : {&assessment.findings, &assessment.still_open}) {
         for (const Finding& finding : *findings) {
-          if (!finding.incident || (!finding.confirmed && !finding.open)) continue;
+          // What a control has cleared is told, since its word overruled the history.
+          if (!finding.incident || (!finding.confirmed && !finding.open && !control_)) continue;
           if (seen.size() == kMaxIncidents || !seen.insert(*finding.incident).second) continue;
           assessment.incidents.emplace_back(*finding.incident, api::incident(*server_, *finding.incident));
         }
@@ -245,10 +270,10 @@ void Gate::explain(std::span<JudgedRun> runs) const {
 void Gate::conclude(std::span<JudgedRun> runs) {
   if (fail_on_ == FailOn::open) {
     attempt([&] {
-      std::optional<std::vector<Finding>> unresolved;
+      std::optional<Unresolved> unresolved;
       for (JudgedRun& judged : runs) {
         if (!judged.assessment) continue;
-        if (!unresolved) unresolved = api::unresolved_findings(*server_, judged.run.target);
+        if (!unresolved) unresolved.emplace(*server_, judged.run.target);
         find_still_open(judged.run, *unresolved, *judged.assessment);
       }
     });

@@ -51,7 +51,7 @@ class Gate {
  private:
   std::vector<std::optional<Receipt>> deliver(std::span<const std::string_view> documents);
   void submit(std::span<JudgedRun> runs, std::span<const std::string_view> documents);
-  std::vector<std::optional<Receipt>> submit_more(std::span<JudgedRun> runs, std::span<const Run> more);
+  bool submit_more(std::span<JudgedRun> runs, std::span<const Run> more);  // whether all arrived
   void settle_by_control(std::span<JudgedRun> runs);
   void settle_suspects(std::span<JudgedRun> runs, const Rerun& rerun);
   void explain(std::span<JudgedRun> runs) const;

@@ -6,14 +6,28 @@
 #include <cmath>
 #include <map>
 
+#include "server/detect/thresholds.h"
 #include "server/explain/phrases.h"
 
 namespace convwatch::server {
 namespace {
 
+// A control that shows a loss clears a suspicion only if an earlier slowdown accounts for all of it.
+bool shows_earlier_loss(const Finding& finding, const PairedRatio& paired) {
+  return !finding.confirmed_at && finding.fixed_at == finding.raised_at &&
+         paired.low > 1 + Thresholds{}.min_change;
+}
+
+// It is clear, and shows little of the rise, yet it has not cleared the finding.
+bool seems_too_old(const Finding& finding, const PairedRatio& paired) {
+  const double halfway = std::sqrt(finding.ratio.value_or(1));
+  return (finding.confirmed_at || !finding.fixed_at) && paired.low <= 1 && paired.high < halfway;
+}
+
 ControlOutcome outcome_of(const Finding& finding, const Control& control) {
   const PairedRatio& paired = control.layer;
   if (finding.confirmed_at) return paired.low > 1 ? ControlOutcome::library : ControlOutcome::inconclusive;
+  if (shows_earlier_loss(finding, paired)) return ControlOutcome::machine;
   const double rise = finding.ratio.value_or(1);
   const double halfway = std::sqrt(rise);
   if (!finding.fixed_at || paired.high >= rise || paired.low >= halfway) return ControlOutcome::inconclusive;
@@ -21,24 +35,30 @@ ControlOutcome outcome_of(const Finding& finding, const Control& control) {
   return as_slow ? ControlOutcome::machine : ControlOutcome::noise;
 }
 
-std::string clause_of(ControlOutcome outcome, const std::string& some) {
+// The history's figure stands in the same sentence, and most of it may be the machine's.
+std::string reservation(const Finding& finding, const PairedRatio& paired) {
+  if (finding.kind != FindingKind::slowdown || paired.high >= std::sqrt(finding.ratio.value_or(1))) return "";
+  return fmt::format(", although in turns the loss is only {}", phrase::factor(paired.ratio));
+}
+
+std::string clause_of(ControlOutcome outcome, const Finding& finding, const PairedRatio& paired,
+                      const std::string& some) {
   switch (outcome) {
     case ControlOutcome::library:
-      return fmt::format("; the old build is faster tonight{}, so it is the library", some);
+      return fmt::format("; the old build is faster tonight{}, so it is the library{}", some,
+                         reservation(finding, paired));
     case ControlOutcome::machine:
+      if (shows_earlier_loss(finding, paired))
+        return fmt::format("; the old build has slowed as much tonight{}, so it is the machine", some);
       return fmt::format("; the old build is as slow tonight{}, so it is the machine", some);
     case ControlOutcome::noise:
       return fmt::format("; the old build is no faster tonight{}, so it is not the library", some);
     case ControlOutcome::inconclusive:
       break;
   }
-  return "; measuring it against the old build was inconclusive";
-}
-
-// The history's figure stands in the same sentence, and most of it may be the machine's.
-std::string reservation(const Finding& finding, const PairedRatio& paired) {
-  if (finding.kind != FindingKind::slowdown || paired.high >= std::sqrt(finding.ratio.value_or(1))) return "";
-  return fmt::format(", although in turns the loss is only {}", phrase::factor(paired.ratio));
+  return seems_too_old(finding, paired)
+             ? "; the old build is no faster, but may date from before a speedup, so give a newer control"
+             : "; measuring it against the old build was inconclusive";
 }
 
 }  // namespace
@@ -60,9 +80,8 @@ std::optional<ControlSummary> summarize_controls(std::span<const AffectedLayer> 
       .layers = alike.size(),
       .problem = first.problem,
       .control = control,
-      .clause = clause_of(outcome,
-                          alike.size() < layers.size() ? fmt::format(" on {} of them", alike.size()) : "") +
-                (outcome == ControlOutcome::library ? reservation(first.finding, control.layer) : ""),
+      .clause = clause_of(outcome, first.finding, control.layer,
+                          alike.size() < layers.size() ? fmt::format(" on {} of them", alike.size()) : ""),
       .note = fmt::format("In turns with the last good build on one card, {} took {:.3f} times as long "
                           "(between {:.3f} and {:.3f}).",
                           phrase::layer(first.layer, first.problem), control.layer.ratio, control.layer.low,

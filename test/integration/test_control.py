@@ -47,6 +47,25 @@ def test_the_control_decides_and_the_incident_says_so(
     assert (control["outcome"], control["ratio"], control["base_ms"]) == (outcome, ms / base_ms, base_ms)
 
 
+def test_a_control_from_before_a_speedup_clears_nothing_and_is_called_old(nights):
+    for night in range(12):
+        nights.send(night, [result(PROBLEM, 1.5 if night < 5 else 1.0)])
+    first = nights.send(12, [result(PROBLEM, 1.5)])
+    nights.send(12, [controlled(1.5, 1.5)], minutes=1, partial=True)
+    assert nights.run(first)["verdict"] == "suspect"
+    assert "so give a newer control" in nights.incident()["summary"]
+
+
+def test_a_slow_machine_is_cleared_on_top_of_an_open_slowdown(nights):
+    for night in range(12):
+        nights.send(night, [result(PROBLEM, 1.0 if night < 6 else 2.0)])
+    first = nights.send(12, [result(PROBLEM, 2.6)])
+    nights.send(12, [controlled(2.6, 1.3)], minutes=1, partial=True)
+    assert nights.run(first)["verdict"] == "pass"
+    (cleared,) = nights.listed("incidents", state="fixed")
+    assert "the old build has slowed as much tonight, so it is the machine" in cleared["summary"]
+
+
 def test_a_control_that_agrees_with_the_history_is_told_too(nights):
     nights.steady(6, [result(PROBLEM, 1.0)])
     assert nights.send(6, [result(PROBLEM, 3.0)])["verdict"] == "fail"
@@ -109,7 +128,17 @@ def test_the_agent_clears_a_slow_machine(nights, tonight, branch):
     done = tonight({"pace_us": 30_000}, {"pace_us": 30_000}, "--branch", branch, expect=0)
     assert "1 no slower" in done.stderr and "Verdict: pass" in done.stdout
     if branch == "main":
-        assert "so it is the machine" in nights.incident()["summary"]
+        assert "so it is the machine" in done.stdout
+
+
+def test_the_agent_tells_a_loss_that_is_less_than_the_rise(tonight):
+    done = tonight({"pace_us": 17_000}, {"pace_us": 15_000}, "--reruns", 0, expect=1)
+    assert "1 slower" in done.stderr and "although in turns the loss is only" in done.stdout
+
+
+def test_what_a_rerun_confirms_is_standing(tonight):
+    done = tonight({"pace_us": 15_000}, {"pace_us": 10_000, "drop": 110}, expect=1)
+    assert "Standing: 1 problem" in done.stdout
 
 
 @pytest.mark.parametrize("branch", ["main", "pr-1"])

@@ -13,7 +13,7 @@
 namespace convwatch::server {
 namespace {
 
-constexpr std::uint32_t kStateVersion = 3;
+constexpr std::uint32_t kStateVersion = 4;
 
 template <class T, class Plain>
 concept Is = std::same_as<std::remove_const_t<T>, Plain>;
@@ -42,7 +42,7 @@ void fields(auto& io, Is<TimeFinding> auto& v) {
   io(v.finding, v.before, v.after, v.present, v.told, v.good, v.rise, v.good_builds);
 }
 void fields(auto& io, Is<TimeState> auto& v) {
-  io(v.history, v.suspect, v.slowdowns, v.latest, v.former);
+  io(v.history, v.suspect, v.slowdowns, v.gains, v.latest, v.former);
 }
 void fields(auto& io, Is<WrongCandidates> auto& v) {
   io(v.finding, v.solvers);
@@ -235,10 +235,15 @@ class Reader {
   std::vector<std::uint32_t> cards_;
 };
 
+// As many bits as four bytes of a varint hold.
+std::uint32_t checksum_of(std::string_view bytes) {
+  return hash_bytes(bytes) & 0xfff'ffffU;
+}
+
 std::string write(const auto& state) {
   Writer writer;
   writer(kStateVersion, state);
-  writer(hash_bytes(writer.bytes));
+  writer(checksum_of(writer.bytes));
   return std::move(writer.bytes);
 }
 
@@ -251,7 +256,7 @@ bool read(std::string_view bytes, auto& state) {
   const std::string_view content = bytes.substr(0, bytes.size() - reader.remaining());
   std::uint64_t checksum = 0;
   reader(checksum);
-  return reader.complete() && checksum == hash_bytes(content);
+  return reader.complete() && checksum == checksum_of(content);
 }
 
 }  // namespace

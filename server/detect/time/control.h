@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "protocol/fields/control.h"
@@ -16,14 +17,20 @@ namespace convwatch::server {
 enum class Testimony {
   silent,   // the history decides
   proves,   // the build is slower
-  leans,    // it is not clear, but looks like the rise that the history shows
+  leans,    // it is not clear, but fits the rise that the history shows
   doubts,   // it is not clear, and shows too little for that
   refutes,  // the build is not what made the time rise
 };
 
-// `rise` is what the history shows. `known` is that of the slowdowns that are confirmed already, which the
-// control shows too if its build is from before them.
-Testimony testimony_of(const PairedRatio& control, double rise, double known, const ChangeLimits& limits);
+// The control's build is of an unknown age, so it may lie at an earlier level of the series.
+struct EarlierLevels {
+  double loss = 0;                // of the confirmed slowdowns, which a build from before them shows too
+  std::span<const double> gains;  // how far slower levels lie above the one that rose
+};
+
+// `rise` is what the history shows.
+Testimony testimony_of(const PairedRatio& control, double rise, const EarlierLevels& earlier,
+                       const ChangeLimits& limits);
 
 // Of a build's controls the narrowest counts, whatever their order.
 bool is_surer(const PairedRatio& one, const PairedRatio& other);

@@ -148,9 +148,20 @@ class Life {
     move(change, excursion);
   }
 
+  void note_gains(double rise) {
+    constexpr std::size_t kMostGains = 4;
+    std::vector<double>& gains = state_.gains;
+    if (std::ranges::none_of(gains, [&](double gain) { return gain < limits_.min_change; }))
+      gains.push_back(0);
+    for (double& gain : gains) gain -= rise;
+    std::erase_if(gains, [&](double gain) { return gain < limits_.min_change / 2; });
+    if (gains.size() > kMostGains) gains.erase(gains.begin());
+  }
+
   void move(const Change& change, bool excursion = false) {
     for (TimeFinding& slowdown : state_.slowdowns)
       slowdown.rise = rise_of(slowdown, change.before) + change.size;
+    note_gains(change.size);
     const std::size_t first = change.onset == Onset::creep ? history_.newest() : change.sure_first;
     // Readings that no card ties to the carried ones cannot join them.
     const bool joins = excursion || change.before.shift;
@@ -286,7 +297,7 @@ class Life {
     for (const TimeFinding& slowdown : state_.slowdowns) {
       if (slowdown.finding.confirmed_at) known = std::max(known, rise_of(slowdown, change.before));
     }
-    const Testimony testimony = testimony_of(*build_.control, change.size, known, limits_);
+    const Testimony testimony = testimony_of(*build_.control, change.size, {known, state_.gains}, limits_);
     // A real loss must not stay a suspicion for ever on a card that is too noisy for a proof.
     const auto builds = static_cast<double>(history_.builds_in(change.first, history_.readings.size()));
     if (testimony == Testimony::leans &&
@@ -298,7 +309,7 @@ class Life {
 
   // For what the history would confirm without a search.
   bool is_doubted(const TimeFinding& entry) const {
-    return build_.control && testimony_of(*build_.control, entry.rise, 0, limits_) > Testimony::leans;
+    return build_.control && testimony_of(*build_.control, entry.rise, {}, limits_) > Testimony::leans;
   }
 
   // The times since the change tell of the machine. As a new level they would hide a later loss.

@@ -39,6 +39,9 @@ struct TimeState {
   // measured again is still suspected.
   std::vector<TimeFinding> slowdowns;
 
+  // How far the last few slower levels lie above the present one, oldest first.
+  std::vector<double> gains;
+
   // Solver and error of the newest build, and of the last one with another solver. Times are the readings'.
   Snapshot latest;
   std::optional<Snapshot> former;

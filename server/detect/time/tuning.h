@@ -75,6 +75,8 @@ struct ChangeLimits {
   double suspicion(double error) const { return std::hypot(min_change, tuning.suspicion * sigmas * error); }
   double proof(double error) const { return std::hypot(min_change, sigmas * error); }
 
+  double least_control() const { return tuning.control_guard * min_change; }
+
   const Tuning& tuning;
   double min_change;
   double ceiling;

@@ -8,7 +8,7 @@ const ANSWERS: Record<IncidentControl["outcome"], string> = {
   library: "It is the library: the old build is faster on the same card",
   machine: "It is the machine: the old build is as slow",
   noise: "It was noise: neither build is slow any more",
-  inconclusive: "Inconclusive: the card was too noisy to tell the builds apart",
+  inconclusive: "Inconclusive: the card was too noisy, or the old build too old, to tell",
 };
 
 export function answerOf({ outcome, layers }: IncidentControl): string {

@@ -71,9 +71,43 @@ TEST(Control, NeverEndsAConfirmedSlowdownNorProvesItTwice) {
   series.nights(5, 2);
   EXPECT_EQ(series.build({timed(2), controlled(2, 1)}), Words{});
   EXPECT_EQ(series.build({timed(2.6), controlled(2.6, 1)}), Words{"slowdown cleared"});
-  EXPECT_EQ(series.build({timed(2.6), controlled(2, 2)}), Words{"slowdown suspected"});
+  EXPECT_EQ(series.build({timed(2.6), controlled(2.6, 2)}), Words{"slowdown cleared"});
   EXPECT_EQ(series.confirmed(), 1);
   EXPECT_FALSE(series.open().front().fixed_at);
+}
+
+TEST(Control, AnOldLossThatEqualsTheRiseProvesNothing) {
+  TestSeries series = steady();
+  series.nights(6, 1.2);
+  EXPECT_EQ(series.build({timed(1.44), timed(1.44), controlled(1.44, 1.2)}), Words{"slowdown suspected"});
+  EXPECT_EQ(series.night(1.2), Words{"slowdown cleared"});
+  EXPECT_EQ(series.build({timed(1.44), controlled(1.44, 1.44)}), Words{"slowdown confirmed"});
+}
+
+TEST(Control, OneFromBeforeASpeedupDoesNotHideItsLoss) {
+  for (const double gained : {0.85, 0.5, 0.1}) {
+    for (const double ms : {gained * 1.15, 1.0, 1.03}) {
+      TestSeries series = steady();
+      series.nights(8, gained);
+      series.detector = Detector::load(series.detector.save()).value();
+      EXPECT_EQ(series.build({timed(ms), controlled(ms, ms)}), Words{"slowdown suspected"})
+          << gained << " " << ms;
+      for (int night = 0; night < 3; ++night) series.build({timed(ms), controlled(ms, ms)});
+      EXPECT_EQ(series.confirmed(), 1) << gained << " " << ms;
+    }
+  }
+}
+
+TEST(Control, OneFromBeforeANewSolverDoesNotDelayItsLoss) {
+  TestSeries series = steady();
+  for (int night = 0; night < 5; ++night) series.night(timed(0.1, "137"));
+  EXPECT_EQ(series.build({timed(1), controlled(1, 1)}), Words{"slowdown confirmed"});
+}
+
+TEST(Control, StillClearsASlowMachineAfterASpeedup) {
+  TestSeries series = steady();
+  series.nights(8, 0.5);
+  EXPECT_EQ(series.build({timed(0.7), controlled(0.7, 1)}), Words{"slowdown cleared"});
 }
 
 TEST(Control, TheNarrowestCountsInAnyOrder) {
