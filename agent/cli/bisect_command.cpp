@@ -103,6 +103,8 @@ Exit judge_for_git(const BisectCommand& command, const Tester& tester) {
     const ResultSummary good = tester.measure(command.good_library);
     if (!good.time_ms) throw CannotRun("--good-library gives no time: it is " + outcome_label(good));
     symptom.slower_than_ratio = command.min_ratio;
+  } else if (!command.good_ms) {
+    say("without --good-library or --good-ms only correctness is judged, and no time");
   }
   const Health health = tester.test(command.setup.library, symptom, command.good_library);
   return health == Health::good ? Exit::pass : health == Health::bad ? Exit::regression : Exit::skip_commit;

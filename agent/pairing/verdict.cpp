@@ -57,6 +57,8 @@ Verdict verdict_of(const Answer& answer, std::optional<double> limit) {
   if (const auto unmeasured = count(Standing::unmeasured); unmeasured > 0)
     return {Kind::undecided, counted(unmeasured, "layer") + " could not be measured"};
   if (count(Standing::compared) == 0) return {Kind::undecided, "no layer runs on both sides"};
+  if (limit && !std::ranges::all_of(answer.models, [](const auto& model) { return model.has_value(); }))
+    return {Kind::undecided, "a suite has no layer that runs on both sides"};
   const auto may_be_above = [&](const Estimate& found) { return limit && found.high > *limit; };
   if (const std::string open = count_estimates(answer, may_be_above); !open.empty())
     return {Kind::undecided, fmt::format("{} may be above {}x; raise --time-budget", open, limit.value())};

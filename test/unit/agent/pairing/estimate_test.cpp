@@ -113,6 +113,7 @@ TEST(Verdict, PassesOnlyWhatWasChecked) {
   EXPECT_EQ(beside_a_good_one(layer(ok, out_of_memory)), undecided);
   EXPECT_EQ(beside_a_good_one({}), undecided);
   EXPECT_EQ(verdict_of({.layers = {layer(unsupported, unsupported)}}, {}).kind, undecided);
+  EXPECT_EQ(verdict_of({.layers = {layer(ok, ok)}, .models = {std::nullopt}}, 1.5).kind, undecided);
   EXPECT_EQ(verdict_of({.layers = {layer(ok, ok)}, .cut_short = "interrupted"}, {}).kind, undecided);
 }
 
