@@ -334,7 +334,8 @@ void check_empty_values(const CLI::App& command) {
           "nothing is delivered or judged");
   check("--library", strict, "the system's library is used");
   check("--control-library", false, "there is no control");
-  check("--branch", false, "the default is used");
+  check("--target", strict, "the default is used");
+  for (const char* flag : {"--branch", "--build"}) check(flag, false, "the default is used");
   if (branch.empty() || branch == kMainBranch) return;
   for (const char* flag : {"--base", "--base-branch"}) check(flag, strict, "it is ignored");
 }

@@ -57,6 +57,10 @@ Publisher::Publisher(Destination destination, Scope scope)
   gate_.use_server(connect(destination_.server), destination_.spool, destination_.retries, interrupted());
 }
 
+void Publisher::tell_gap(std::string gap) {
+  say(gaps_.emplace_back(std::move(gap)));
+}
+
 void Publisher::show(std::string_view text) const {
   const bool taken = destination_.out == "-" || destination_.benchmark_json == "-" ||
                      destination_.markdown == "-" || destination_.junit == "-";
@@ -135,7 +139,8 @@ Exit Publisher::finish() {
   if (!destination_.markdown.empty())
     gate_.attempt([&] { write_file(destination_.markdown, markdown_report()); });
   if (!destination_.junit.empty())
-    gate_.attempt([&] { write_file(destination_.junit, junit_report(gate_.runs())); });
+    gate_.attempt(
+        [&] { write_file(destination_.junit, junit_report(gate_.runs(), destination_.require_baseline)); });
   const Gate::Outcome outcome = gate_.outcome();
   if (outcome == Gate::Outcome::undecided || (destination_.require_baseline && !has_baselines()))
     return Exit::cannot_run;
@@ -163,6 +168,7 @@ void Publisher::show_verdict(const JudgedRun& judged) const {
 
 std::string Publisher::markdown_report() const {
   Page page(Markup::markdown);
+  for (const std::string& gap : gaps_) page.line("WARNING: " + gap + ".");
   if (night_) {
     report_night(page, gate_.runs());
     report_summary(page, *night_);

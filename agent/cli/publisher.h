@@ -21,6 +21,9 @@ class Publisher {
   // For people: standard output, unless a file for programs goes there.
   void show(std::string_view text) const;
 
+  // Of work that was left undone: said at once, and again at the head of the Markdown.
+  void tell_gap(std::string gap);
+
   // `json` is the run's document. `shown` is printed once that is in its file.
   void publish(Run run, std::string_view json, std::string_view shown);
 
@@ -49,6 +52,7 @@ class Publisher {
 
   Destination destination_;
   Gate gate_;
+  std::vector<std::string> gaps_;
   std::optional<Run> night_;  // `all`
 };
 

@@ -39,6 +39,10 @@ ListedRun read_run(const json& object) {
       .correct = count_in(object.at("statuses"), "ok"),
       .baseline = {text(baseline, "build"), count_in(baseline, "compared"), count_in(baseline, "results")}};
   run.baseline.branch = baseline.value("branch", run.baseline.branch);
+  if (const json* shard = find(object, "shard"))
+    run.shard = Shard::of(shard->at("index").get<std::int64_t>(), shard->at("count").get<std::int64_t>());
+  run.wrong_or_crashed =
+      count_in(object.at("statuses"), "wrong") + count_in(object.at("statuses"), "crashed");
   run.base_unknown = object.value("base_unknown", false);
   run.build.label = text(build, "label");
   run.build.commit = text(build, "commit");
@@ -124,6 +128,8 @@ std::vector<ListedIncident> incidents_of(const Http& server, const std::string& 
       for (const json& twin : object.value("twins", json::array()))
         incident.twins.push_back(twin.at("id").get<std::int64_t>());
       incident.target = target;
+      incident.branch = text(object, "branch");
+      incident.cost_ms = number_in(object, "cost_ms").value_or(0);
       incident.confirmed = text(object, "confidence") == "confirmed";
       incident.began = date_in(object, "date");
       if (find(object, "fixed_date") != nullptr) incident.fixed = date_in(object, "fixed_date");

@@ -7,6 +7,7 @@
 
 #include "agent/client/answers.h"
 #include "agent/client/http.h"
+#include "protocol/fields/shard.h"
 
 // The server's views that `report` is made from. All throw ServerError.
 namespace convwatch::agent {
@@ -33,8 +34,10 @@ struct ListedRun {
   std::string suite;
   Build build;
   bool partial = false;
+  std::optional<Shard> shard;
   std::size_t correct = 0;  // results
   std::size_t faults = 0;
+  std::size_t wrong_or_crashed = 0;  // of those
   Baseline baseline;
   bool base_unknown = false;
 };
@@ -55,11 +58,15 @@ struct ListedIncident : Incident {
   std::int64_t id = 0;
   std::vector<std::int64_t> twins;  // of one cause, on other targets
   std::string target;
+  std::string branch;
+  double cost_ms = 0;
   bool confirmed = false;
   Timestamp began;
   std::optional<Timestamp> fixed;
   std::string ticket;
 
+  // One that was accepted keeps that state when it is fixed.
+  bool is_over() const { return state == "fixed" || (state == "accepted" && fixed); }
   bool stands() const { return state == "open" || state == "acknowledged"; }
 };
 

@@ -81,7 +81,7 @@ std::vector<Reservation> reservations_of(const JudgedRun& judged) {
   if (!judged.assessment) return {Reservation::undelivered};
   const Caveats& caveats = judged.assessment->caveats;
   std::vector<Reservation> found;
-  if (caveats.standing > 0) found.push_back(Reservation::standing);
+  if (caveats.standing > 0 || !judged.assessment->still_open.empty()) found.push_back(Reservation::standing);
   if (std::ranges::any_of(judged.run.results, is_unverified)) found.push_back(Reservation::unverified);
   if (caveats.base_unknown) found.push_back(Reservation::unknown_base);
   if (judged.run.results.empty() && shard_of(judged.run)) return found;
@@ -102,7 +102,7 @@ std::optional<double> baseline_of(const JudgedRun& judged, std::size_t position)
 std::string lack_of_baseline(const JudgedRun& judged) {
   if (!judged.assessment || !judged.assessment->caveats.baseline) return "the server named no baseline";
   const Caveats& caveats = judged.assessment->caveats;
-  if (caveats.base_unknown) return "its base was never measured";
+  if (caveats.base_unknown) return "its base was never measured, or its base branch has no history";
   const std::vector<Result>& results = judged.run.results;
   if (results.empty() && shard_of(judged.run)) return "";
   const auto timed = static_cast<std::size_t>(std::ranges::count(results, Status::ok, &Result::status));

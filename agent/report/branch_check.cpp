@@ -31,14 +31,33 @@ std::string elsewhere(const ListedRun& run) {
   return "measured only in another build, " + run.build.label;
 }
 
-// `runs` are the suite's in that build.
-SuiteCheck check_suite(BuiltSuite built, Runs runs) {
-  // Reruns repeat what a complete run has.
-  if (!std::ranges::all_of(runs, &ListedRun::partial)) {
-    const ListedRun whole = *std::ranges::find(runs, false, &ListedRun::partial);
-    runs = {whole};
+// The newest complete run, or else the newest of each shard, or else all.
+Runs without_repeats(const Runs& runs) {
+  if (const auto whole = std::ranges::find(runs, false, &ListedRun::partial); whole != runs.end())
+    return {*whole};
+  Runs shards;
+  for (const ListedRun& run : runs) {
+    if (run.shard && std::ranges::count(shards, run.shard, &ListedRun::shard) == 0) shards.push_back(run);
   }
+  return shards.empty() ? runs : shards;
+}
+
+// A correct retry excuses neither a wrong result nor a crash, whatever its label.
+std::optional<std::string> earlier_fault(const Runs& earlier, const Runs& runs) {
+  std::size_t now = 0;
+  for (const ListedRun& run : runs) now += run.wrong_or_crashed;
+  for (const ListedRun& run : earlier) {
+    if (!run.build.commit.empty() && run.wrong_or_crashed > now)
+      return "wrong or crashed in an earlier run of this commit, " + run.id;
+  }
+  return std::nullopt;
+}
+
+// `all` are the suite's runs in that build, and `earlier` its other runs of the revision.
+SuiteCheck check_suite(BuiltSuite built, const Runs& all, const Runs& earlier) {
+  const Runs runs = without_repeats(all);
   SuiteCheck check{.built = std::move(built)};
+  if (auto fault = earlier_fault(earlier, all)) check.gaps.push_back(std::move(*fault));
   std::size_t correct = 0;
   std::size_t faults = 0;
   std::size_t unjudged = 0;
@@ -96,14 +115,21 @@ class TargetChecker {
     std::erase_if(runs, [&](const ListedRun& run) { return !is_of(run, branch_.revision); });
     if (runs.empty()) return absent;
     const std::string label = runs.front().build.label;
-    for (const ListedBuild& build : builds_labelled(label)) {
+    const std::vector<ListedBuild>& builds = builds_labelled(label);
+    for (const ListedBuild& build : builds) {
       const auto built = std::ranges::find(build.suites, suite, &BuiltSuite::suite);
       if (built == build.suites.end() || std::ranges::count(runs, built->run, &ListedRun::id) == 0) continue;
+      // Only a commit says that two builds of one label are of the same code.
+      if (runs.front().build.commit.empty() && &build != &builds.front())
+        return {.built = {.suite = suite}, .gaps = {"measured only with an earlier library"}};
       const Timestamp begin = std::min(build.date, runs.front().build.date);
-      std::erase_if(runs,
-                    [&](const ListedRun& run) { return run.build.label != label || run.build.date < begin; });
-      for (const ListedRun& run : runs) add_findings(run);
-      return check_suite(*built, std::move(runs));
+      Runs own;
+      Runs earlier;
+      std::ranges::partition_copy(
+          runs, std::back_inserter(own), std::back_inserter(earlier),
+          [&](const ListedRun& run) { return run.build.label == label && run.build.date >= begin; });
+      for (const ListedRun& run : own) add_findings(run);
+      return check_suite(*built, own, earlier);
     }
     return absent;
   }

@@ -65,7 +65,7 @@ std::string properties_xml(const StepTime& step) {
          (step.change ? property("change", *step.change) : "") + "    </properties>\n";
 }
 
-std::string suite_xml(const JudgedRun& judged) {
+std::string suite_xml(const JudgedRun& judged, bool require_baseline) {
   std::map<std::string_view, Case> cases;
   for (std::size_t i = 0; i < judged.run.results.size(); ++i) {
     const Result& result = judged.run.results[i];
@@ -81,17 +81,25 @@ std::string suite_xml(const JudgedRun& judged) {
     failures += test.objections.empty() ? 0 : 1;
     skipped += test.skipped() ? 1 : 0;
   }
+  const std::string lack = require_baseline ? lack_of_baseline(judged) : "";
+  const std::size_t errors = lack.empty() ? 0 : 1;
+  if (errors > 0) {
+    body += fmt::format(
+        "    <testcase classname=\"{}\" name=\"baseline\">\n      <error message=\"{}\"/>\n    </testcase>\n",
+        xml(judged.run.target + "." + judged.run.suite), xml(lack));
+  }
   return fmt::format(
-      "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\">\n{}  "
+      "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n{}  "
       "</testsuite>\n",
-      xml(judged.run.suite + " on " + judged.run.target), cases.size(), failures, skipped, body);
+      xml(judged.run.suite + " on " + judged.run.target), cases.size() + errors, failures, errors, skipped,
+      body);
 }
 
 }  // namespace
 
-std::string junit_report(std::span<const JudgedRun> runs) {
+std::string junit_report(std::span<const JudgedRun> runs, bool require_baseline) {
   std::string out = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"convwatch\">\n";
-  for (const JudgedRun& judged : runs) out += suite_xml(judged);
+  for (const JudgedRun& judged : runs) out += suite_xml(judged, require_baseline);
   return out + "</testsuites>\n";
 }
 

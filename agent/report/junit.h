@@ -5,6 +5,7 @@
 namespace convwatch::agent {
 
 // A test suite for each run and a test case for each problem. A case fails exactly where the gate objects.
-std::string junit_report(std::span<const JudgedRun> runs);
+// With `require_baseline`, a run that lacks one has a case in error.
+std::string junit_report(std::span<const JudgedRun> runs, bool require_baseline = false);
 
 }  // namespace convwatch::agent

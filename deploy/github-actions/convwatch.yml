@@ -50,7 +50,7 @@ jobs:
           if [ -n "${GITHUB_BASE_REF:-}" ]; then
             # A pull request is built as a merge into its base, which is the first parent.
             base=(--base "$(git rev-parse HEAD^1)" --base-date "$(git show -s --format=%cI HEAD^1)"
-              --base-branch "$GITHUB_BASE_REF" --require-baseline)
+              --base-branch "$GITHUB_BASE_REF" --require-baseline --fail-on new)
           fi
           convwatch-agent run "$SUITE" --backend miopen --library install --batch 256 \
             --server "$CONVWATCH_SERVER" --branch "$BRANCH" "${base[@]}" \

@@ -144,6 +144,10 @@ std::optional<double> Detector::level_ms(std::uint32_t device) const {
   return std::exp(times.level(kLayerTuning.prior_noise, kLayerTuning).on(device).level);
 }
 
+bool Detector::knows_card(std::uint32_t device) const {
+  return std::ranges::count(state_->times.history.readings, device, &Reading::device) > 0;
+}
+
 std::optional<Finding> Detector::drop_suspicion() {
   return state_->times.drop_suspicion();
 }

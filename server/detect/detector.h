@@ -44,6 +44,7 @@ class Detector {
 
   // The confirmed level on a card, slowdowns included: what the next build is judged against.
   std::optional<double> level_ms(std::uint32_t device) const;
+  bool knows_card(std::uint32_t device) const;
 
   // Forgets the times of the builds under suspicion, and returns what was suspected.
   std::optional<Finding> drop_suspicion();

@@ -143,6 +143,11 @@ std::optional<double> Fold::level_ms(std::uint32_t device) const {
   return detector != nullptr ? detector->level_ms(device) : std::nullopt;
 }
 
+bool Fold::knows_card(std::uint32_t device) const {
+  const auto* detector = std::get_if<Detector>(&detector_);
+  return detector != nullptr && detector->knows_card(device);
+}
+
 std::optional<Finding> Fold::drop_suspicion() {
   return std::visit([](auto& detector) { return detector.drop_suspicion(); }, detector_);
 }

@@ -85,6 +85,7 @@ class Fold {
   std::optional<BuildId> last_good() const;
   std::optional<double> baseline_ms(std::span<const BuildId> accepted) const;
   std::optional<double> level_ms(std::uint32_t device) const;
+  bool knows_card(std::uint32_t device) const;
 
   // See Detector.
   std::optional<Finding> drop_suspicion();

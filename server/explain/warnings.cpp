@@ -36,7 +36,9 @@ std::optional<std::string> baseline_warning(const Run& run, const RunCircumstanc
       "these problems.{}",
       phrase::name(run.branch), phrase::name(base ? base->branch : std::string(kMainBranch)),
       phrase::name(run.target),
-      base ? "" : " If the branch has nightlies of its own, " + how_to_track(run.branch));
+      base ? ""
+           : " If the branch has nightlies of its own, " + how_to_track(run.branch) +
+                 " If they run on another, track that one.");
 }
 
 std::optional<std::string> base_warning(const Run& run, const RunCircumstances& of) {
@@ -83,6 +85,12 @@ std::vector<std::string> warnings_for(const Run& run, const RunCircumstances& of
                     "verdict goes by the "
                     "level from before it; `ab` against the base can tell whether the branch undoes it.",
                     phrase::list(of.lost_gains)));
+  }
+  if (of.slower_on_strange_card > 0) {
+    warnings.push_back(fmt::format(
+        "The run is slower than its baseline in {}, but on a card that no recent nightly has used, "
+        "which may explain it. `ab` against the base can tell.",
+        phrase::counted(of.slower_on_strange_card, "result")));
   }
   if (!of.former_default.empty()) {
     warnings.push_back(

@@ -20,8 +20,9 @@ struct RunCircumstances {
   bool tracked = true;
   Base base;  // of a run on an untracked branch, or in the first build of a tracked one
   bool base_branch_tracked = false;
-  std::vector<std::string> lost_gains;  // see BranchAnalysis
-  std::string former_default;           // the default branch, if the run has made main that
+  std::vector<std::string> lost_gains;     // see BranchAnalysis
+  std::size_t slower_on_strange_card = 0;  // the same
+  std::string former_default;              // the default branch, if the run has made main that
   std::int64_t findings_left_out = 0;
   std::string renamed_to;  // the target's name, if the run has a former one
 };

@@ -23,6 +23,7 @@ namespace {
 bool bears_out(const Finding& found, const Finding& suspicion) {
   constexpr double kAnotherCard = 1.2;
   if (found.kind != suspicion.kind || found.fixed_at || !found.ratio || !suspicion.ratio) return false;
+  if (solver_changed(suspicion.after.solver, found.after.solver)) return false;
   const double apart = std::abs(std::log(*found.ratio / *suspicion.ratio));
   return apart < std::min(std::log(kAnotherCard), std::abs(std::log(*suspicion.ratio)) / 2);
 }
@@ -98,6 +99,7 @@ class BranchBuild {
       if (std::ranges::binary_search(own_series_, series[i]))
         baseline_.add(series[i], folds[i], own_device(sightings[i]));
       std::vector<FindingUpdate> updates = changes(folds[i], series[i], build_, sightings[i]);
+      if (updates.empty()) note_strange_card(folds[i], series[i], sightings[i]);
       const auto old = old_ids.lower_bound({series[i], FindingKind{}});
       if (old != old_ids.end() && old->first.first == series[i] && !run_.excluded)
         add_withdrawn(updates, changes(folds[i], series[i], without_run_, sightings[i]));
@@ -111,6 +113,20 @@ class BranchBuild {
       }
     }
     insert_branch_findings(db_, build_.id, rows);
+  }
+
+  void note_strange_card(const Fold& fold, Id series, const std::vector<SeriesSighting>& sightings) {
+    const auto own = std::ranges::find(sightings, run_.id, &SeriesSighting::run);
+    if (own == sightings.end()) return;
+    const Observation& seen = own->sighting.observation;
+    const std::optional<double> level = fold.level_ms(seen.device);
+    if (!level || seen.status != Status::ok || fold.knows_card(seen.device)) return;
+    const std::string& problem = memory_.dictionary.series(series).problem;
+    const std::string& layer = own->sighting.layer->name;
+    const TargetThresholds& thresholds = session_.thresholds();
+    if (seen.time_ms >
+        *level * (1 + thresholds_for(thresholds.overrides, thresholds.target, layer, problem).min_change))
+      ++analysis_.slower_on_strange_card;
   }
 
   std::uint32_t own_device(const std::vector<SeriesSighting>& sightings) const {

@@ -20,6 +20,8 @@ struct BranchAnalysis {
   std::vector<FindingRecord> findings;  // on the run's problems; those that it took away are given as fixed
   // The layers that lack a speedup which their base shows, but has not confirmed.
   std::vector<std::string> lost_gains;
+  // Results above their level that raise nothing, since the history does not know their card.
+  std::size_t slower_on_strange_card = 0;
 };
 
 // Judges the problems of an untracked branch's run, which has just been stored, excluded or restored, by all

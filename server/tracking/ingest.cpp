@@ -5,6 +5,7 @@
 #include "server/detect/builds/placement.h"
 #include "server/detect/step_series.h"
 #include "server/explain/warnings.h"
+#include "server/store/admin/run_removal.h"
 #include "server/store/admin/target_removal.h"
 #include "server/store/columns.h"
 #include "server/store/findings/run_findings.h"
@@ -149,6 +150,7 @@ class Ingestion {
     answer_.baseline = analysis.baseline;
     circumstances_.base = std::move(analysis.base);
     circumstances_.lost_gains = std::move(analysis.lost_gains);
+    circumstances_.slower_on_strange_card = analysis.slower_on_strange_card;
     findings_ = std::move(analysis.findings);
     if (findings_.size() <= kMostFindingsTold) return;
     std::ranges::stable_sort(findings_, std::greater(), [](const FindingRecord& f) {
@@ -251,6 +253,11 @@ void set_exclusion(TargetSession& session, Id id, bool excluded, const FindingWr
     if (run.tracked) {
       session.enter(run.branch);
       const Timestamp from = judge_exclusion(session, run.id);
+      owe_judgement(db, run.build_id);
+      // While the run was out, its pull requests may have fallen back on the build before.
+      const Timeline& timeline = session.memory().timeline;
+      if (const BuildRuns* before = excluded ? nullptr : timeline.last_before(timeline.rank(run.build_id)))
+        owe_judgement(db, before->id);
       settle(session, Announce::all);
       pass_on_to_later_branches(session, from);
     } else {

@@ -25,7 +25,8 @@ enum class WithTimes { no, yes };
 Receipt ingest(db::Connection& db, MemoryCache& cache, Run& run, const FindingWriter& write,
                WithTimes with_times = WithTimes::no);
 
-// Takes a run out of history and analysis, or puts it back, in a transaction of its own. Throws Busy.
+// Takes a run out of history and analysis, or puts it back, in a transaction of its own. The pull requests
+// that rest on it are judged again later, by remove_deleted(). Throws Busy.
 void exclude_run(db::Connection& db, MemoryCache& cache, const RunRecord& run, bool excluded,
                  const FindingWriter& write);
 

@@ -1,10 +1,14 @@
 """A pass is of the library, the base and the commit that were meant, or says what it leaves open."""
 
+import json
+from xml.etree import ElementTree
+
 import pytest
 
 from support.agent import agent
 from support.nights import date_of
 from support.runs import key, result
+from support.server import wait_for
 
 A, B = key(c=8), key(c=16)
 TINY = key("fwd", n=1, c=8, size=6, k=8, f=3)
@@ -24,6 +28,11 @@ def report(nights, *flags, expect=0):
     return agent("report", *online, "--branch", "pr", "--check", *flags, expect=expect)
 
 
+def push(nights, minutes, library, results, **fields):
+    environment = {"library_sha256": library}
+    return nights.send(7, results, minutes, "pr", branch="pr", environment=environment, **fields)["verdict"]
+
+
 def test_a_date_between_a_fork_and_the_first_build_of_its_branch_gives_the_fork(nights):
     for night in range(8):
         nights.send(night, times(a=1 if night < 5 else 3))
@@ -36,16 +45,12 @@ def test_a_date_between_a_fork_and_the_first_build_of_its_branch_gives_the_fork(
 
 
 def test_earlier_pushes_under_one_label_do_not_outvote_another_library(nights):
-    def push(minutes, library, results, **fields):
-        environment = {"library_sha256": library}
-        return nights.send(7, results, minutes, "pr", branch="pr", environment=environment, **fields)["verdict"]
-
     nights.steady(6, times())
-    assert [push(minutes, "first", times()) for minutes in range(3)] == ["pass"] * 3
-    assert push(10, "second", times(a=1.3)) == "suspect"
-    assert push(10, "second", times(a=1.3)[:1], partial=True) == "fail"
+    assert [push(nights, minutes, "first", times()) for minutes in range(3)] == ["pass"] * 3
+    assert push(nights, 10, "second", times(a=1.3)) == "suspect"
+    assert push(nights, 10, "second", times(a=1.3)[:1], partial=True) == "fail"
     report(nights, expect=1)
-    assert push(20, "third", times()) == "pass"
+    assert push(nights, 20, "third", times()) == "pass"
     report(nights)
     assert len(nights.listed("builds", branch="pr")) == 3
 
@@ -115,7 +120,8 @@ def test_compare_names_its_branches_and_what_its_threshold_did_not_check(nights)
     [("ab smoke", "--head-library"), ("ab smoke", "--base-library"), ("bisect smoke", "--good-library"),
      ("report --branch pr --server URL", "--commit"), ("run smoke --require-baseline --server URL", "--library"),
      ("run smoke --fail-on open", "--server"), ("run smoke --branch pr --require-baseline --server URL", "--base"),
-     ("run smoke --branch pr --require-baseline --server URL", "--base-branch")],
+     ("run smoke --branch pr --require-baseline --server URL", "--base-branch"),
+     ("run smoke --require-baseline --server URL", "--target")],
 )
 def test_a_gate_refuses_an_empty_value(server, command, flag):
     words = command.replace("URL", server.url).split()
@@ -132,3 +138,82 @@ def test_elsewhere_an_empty_value_is_warned_of():
 def test_ab_warns_of_a_denial_that_changes_nothing(glob, idle):
     said = agent("ab", TINY, "--backend", "onednn", "--time-budget", 0, "--head-deny-solver", glob).stderr
     assert ("changed nothing" in said) == idle
+
+
+@pytest.mark.parametrize("first, second, verdict, code", [(3, 1, "fail", 1), (1, 3, "pass", 0)])
+def test_a_push_that_returns_to_an_earlier_library_is_the_newest(nights, first, second, verdict, code):
+    nights.steady(6, times())
+    verdicts = [push(nights, minutes, str(a), times(a)) for minutes, a in enumerate((first, second, first))]
+    assert verdicts[-1] == verdict
+    report(nights, expect=code)
+
+
+def test_earlier_pushes_do_not_outvote_a_shard(nights):
+    nights.steady(6, times())
+    verdicts = [
+        push(nights, 2 * number + index, str(a), [one], partial=True, shard={"index": index, "count": 2})
+        for number, a in enumerate((1, 1, 3))
+        for index, one in enumerate(times(a))
+    ]
+    assert verdicts == ["pass"] * 4 + ["fail", "pass"]
+    assert [build["complete"] for build in nights.listed("builds", branch="pr")] == [True, True]
+    report(nights, expect=1)
+
+
+def test_a_shard_of_a_commit_may_be_built_and_run_again(nights):
+    nights.steady(6, times())
+    for minutes, index in enumerate((0, 1, 1)):
+        build = {"label": "pr", "commit": "c0ffee12", "date": date_of(7, minutes)}
+        shard = {"index": index, "count": 2}
+        push(nights, minutes, str(minutes), [times()[index]], partial=True, shard=shard, build=build)
+    assert "| 2 of 2 |" in report(nights).stdout
+
+
+def test_a_suite_that_only_an_earlier_push_ran_is_not_checked(nights):
+    nights.steady(6, times())
+    nights.steady(6, times(), suite="other")
+    push(nights, 0, "first", times())
+    push(nights, 1, "first", times(), suite="other")
+    push(nights, 2, "second", times())
+    assert "measured only with an earlier library" in report(nights, expect=3).stdout
+
+
+def test_a_retry_under_another_label_does_not_excuse_a_wrong_result(nights):
+    nights.steady(6, times())
+    for minutes, a in enumerate((result(A, 1, layer="a", status="wrong"), result(A, 1, layer="a"))):
+        build = {"label": f"job-{minutes}", "commit": "c0ffee12", "date": date_of(7, minutes)}
+        nights.send(7, [a, times()[1]], branch="pr", build=build)
+    assert "wrong or crashed in an earlier run of this commit" in report(nights, expect=3).stdout
+
+
+def test_a_pull_request_follows_the_exclusion_of_its_base_and_its_return(nights):
+    nights.steady(6, times())
+    base = nights.send(6, times(a=3))
+    answer = nights.send(7, times(a=3), branch="pr")
+    assert answer["verdict"] == "pass"
+    for excluded, verdict, build in ((True, "fail", "night-5"), (False, "pass", "night-6")):
+        nights.exclude(base, excluded)
+        wait_for(lambda: nights.run(answer)["baseline"]["build"] == build)
+        assert nights.run(answer)["verdict"] == verdict
+
+
+def test_a_rise_that_an_unfamiliar_card_may_explain_is_warned_of(nights):
+    nights.steady(8, times(), card="nightly")
+    answer = nights.send(9, times(a=1.07), branch="slower", card="other")
+    (warning,) = answer["warnings"]
+    assert answer["verdict"] == "pass" and "in 1 result, but on a card that no recent nightly has used" in warning
+    assert nights.send(9, times(), branch="same", card="other")["warnings"] == []
+
+
+def test_a_suspicion_of_the_base_does_not_excuse_another_solver(nights):
+    nights.steady(8, times())
+    assert nights.send(8, times(a=1.5))["verdict"] == "suspect"
+    assert nights.send(9, [result(A, 1.6, layer="a", solver="102"), times()[1]], branch="pr")["verdict"] == "fail"
+
+
+def test_junit_tells_a_required_baseline_that_is_lacking(nights, tmp_path):
+    (tmp_path / "run.json").write_text(json.dumps(nights.document(0, times(), branch="pr")))
+    flags = "--server", nights.server.url, "--require-baseline", "--junit", tmp_path / "junit.xml"
+    agent("submit", tmp_path / "run.json", *flags, expect=3)
+    suite = ElementTree.parse(tmp_path / "junit.xml").find("testsuite")
+    assert suite.get("errors") == "1" and "baseline" in suite.find("testcase/error").get("message")

@@ -83,23 +83,30 @@ void move_runs(db::Connection& db, std::span<const RunStamp> runs) {
 }
 
 BuildKey find_or_add_branch_build(db::Connection& db, Id target, const Run& run, const RunStamp& stamp) {
-  // Shards may each have built the library, so only a complete run's hash tells builds apart.
+  // A run replaces the complete run, or the same shard, of its suite. If that had another library, a new push
+  // has come, and the run joins neither that build nor an older one. A commit tells as much for shards, which
+  // may each build the library, and again when they are repeated.
   constexpr std::string_view kBuild = R"(
-      SELECT b.id, b.date FROM builds b CROSS JOIN LATERAL (
-        SELECT bool_or(suite = $7 AND library = $8) AS has_suite, bool_or(library = $8) AS has_library,
-               bool_or(suite = $7 AND NOT partial AND library <> $8) AS differs
-        FROM runs r JOIN run_details d ON d.run = r.id, coalesce(
-          d.environment->>'library_file_sha256', d.environment->>'library_sha256') library
-        WHERE branch_build = b.id AND build_commit = $6 HAVING count(*) > 0) own
-      WHERE target = $1 AND branch = $2 AND label = $3 AND date > $4 AND date < $5
-        AND ($9 OR $8 = '' OR differs IS NOT TRUE)
-      ORDER BY has_suite IS TRUE DESC, has_library IS TRUE DESC, date DESC, b.id DESC LIMIT 1)";
+      WITH pushes AS (
+        SELECT b.id, b.date, own.* FROM builds b CROSS JOIN LATERAL (
+          SELECT bool_or(suite = $7 AND library = $8) AS has_suite, bool_or(library = $8) AS has_library,
+                 bool_or(suite = $7 AND (NOT partial OR shard = $10) AND library <> $8) AS differs
+          FROM runs r JOIN run_details d ON d.run = r.id, coalesce(
+            d.environment->>'library_file_sha256', d.environment->>'library_sha256') library
+          WHERE branch_build = b.id AND build_commit = $6 HAVING count(*) > 0) own
+        WHERE target = $1 AND branch = $2 AND label = $3 AND date > $4 AND date < $5)
+      SELECT id, date FROM pushes
+      WHERE NOT $9 OR id > (SELECT coalesce(max(id), 0) FROM pushes WHERE differs)
+      ORDER BY has_suite IS TRUE DESC, has_library IS TRUE DESC, date DESC, id DESC LIMIT 1)";
   std::string library(value_in(run.environment, "library_file_sha256"));
   if (library.empty()) library = value_in(run.environment, "library_sha256");
   const std::string& label = run.build.label;
+  std::optional<std::int32_t> shard;
+  if (stamp.shard && run.build.commit.empty()) shard = stamp.shard->index;
+  const bool replaces = !library.empty() && (!run.partial || shard);
   const db::Rows found =
       db.query(kBuild, target, run.branch, label, Timestamp(stamp.date - kNight),
-               Timestamp(stamp.date + kNight), run.build.commit, stamp.suite, library, run.partial);
+               Timestamp(stamp.date + kNight), run.build.commit, stamp.suite, library, replaces, shard);
   if (found.empty())
     return {insert_build(db, target, run.branch, stamp.date, label), stamp.date, label, run.branch};
   return {found[0].get<Id>(0), found[0].get<Timestamp>(1), label, run.branch};
