@@ -170,7 +170,8 @@ Exit execute(const RunCommand& command) {
       measure(command, given == Backend::automatic ? backend_of(command.identity.target) : given, layers);
   const bool complete = measured.results.size() == layers.size();
   if (!complete)
-    say(fmt::format("stopped after {} of {}", measured.results.size(), counted(layers.size(), "problem")));
+    publisher.tell_gap(
+        fmt::format("stopped after {} of {}", measured.results.size(), counted(layers.size(), "problem")));
   if (!complete && measured.results.empty()) return Exit::cannot_run;
   for (const std::string& denial : measured.idle_denials)
     say("--deny-solver: " + excerpt(denial) + " matched no solver that the library offered");
@@ -178,7 +179,7 @@ Exit execute(const RunCommand& command) {
   name_run(measured.header, command.identity);
   std::vector<Run> runs = runs_of(night.suites, measured.header, measured.results, command.shard);
   if (runs.size() < night.suites.size())
-    say("nothing was run of " + counted(night.suites.size() - runs.size(), "suite"));
+    publisher.tell_gap("nothing was run of " + counted(night.suites.size() - runs.size(), "suite"));
   if (runs.empty()) return Exit::pass;
 
   if (!command.control_library.empty()) {

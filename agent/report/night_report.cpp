@@ -9,6 +9,7 @@
 #include "agent/report/cells.h"
 #include "agent/report/moved_times.h"
 #include "agent/report/run_report.h"
+#include "protocol/fields/shard.h"
 
 namespace convwatch::agent {
 namespace {
@@ -132,6 +133,9 @@ void report_night(Page& page, std::span<const JudgedRun> runs) {
                {"ratio", kRight}}};
   for (const JudgedRun& judged : runs) table.rows.push_back(row_of(judged));
   page.table(table);
+  if (std::ranges::any_of(runs,
+                          [](const JudgedRun& judged) { return judged.assessment && shard_of(judged.run); }))
+    page.line("The step and its change are of all shards that have arrived; the rest is of this shard.");
   report_moved_times(page, runs);
 }
 

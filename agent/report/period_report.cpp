@@ -39,7 +39,7 @@ struct Incidents {
     const bool is_new = incident.began >= since;
     if (is_new) ++begun;
     if (incident.stands()) ++standing;
-    if (incident.state == "fixed") {
+    if (incident.is_over()) {
       if (is_new || incident.fixed >= since) fixed.push_back(std::move(incident));
     } else if (is_new) {
       broke.push_back(std::move(incident));
@@ -49,22 +49,30 @@ struct Incidents {
   }
 };
 
-// An event that hit several targets is told once, by its first incident.
-void list_incidents(Page& page, std::string_view heading, const std::vector<ListedIncident>& incidents) {
+// An event that hit several targets is told once, by its costliest incident.
+void list_incidents(Page& page, std::string_view heading, std::vector<ListedIncident> incidents) {
   if (incidents.empty()) return;
+  std::ranges::stable_sort(incidents, std::greater(), &ListedIncident::cost_ms);
   page.heading(heading);
   std::set<std::int64_t> told;
   for (const ListedIncident& incident : incidents) {
     if (!told.insert(incident.id).second) continue;
-    std::vector<std::string_view> also;
+    std::vector<std::string> also;
+    std::size_t suites = 0;  // the twins on one target are late suites
     for (const std::int64_t id : incident.twins) {
       const auto twin = std::ranges::find(incidents, id, &ListedIncident::id);
-      if (twin != incidents.end() && twin->state == incident.state && told.insert(id).second)
+      if (twin == incidents.end() || twin->state != incident.state || !told.insert(id).second) continue;
+      if (twin->target == incident.target) {
+        ++suites;
+      } else if (std::ranges::count(also, twin->target) == 0) {
         also.push_back(twin->target);
+      }
     }
+    if (suites > 0) also.push_back(counted(suites, "more suite") + " of " + incident.target);
     std::string when = "since " + day_of(incident.began) + ", " + incident.state;
-    if (incident.state == "fixed")
+    if (incident.is_over())
       when = day_of(incident.began) + (incident.fixed ? " to " + day_of(*incident.fixed) : "");
+    if (!incident.branch.empty() && incident.branch != kMainBranch) when = incident.branch + ", " + when;
     if (!incident.ticket.empty()) when += ", " + incident.ticket;
     page.item(fmt::format("{} ({}): {}{}", incident.target, when, incident.summary,
                           also.empty() ? "" : fmt::format(" Likewise on {}.", fmt::join(also, ", "))),
@@ -86,6 +94,8 @@ class StepTable {
       for (const BuiltSuite& suite : build.suites) by_suite_[suite.suite].push_back({&build, &suite});
     }
   }
+
+  bool has_history() const { return !builds_.empty(); }
 
   std::size_t builds() const {
     return static_cast<std::size_t>(
@@ -112,6 +122,7 @@ class StepTable {
  private:
   std::pair<double, std::vector<std::string>> row(std::vector<Sighting> seen) const {
     const auto is_part = [](const Sighting& one) { return !one.suite->complete; };
+    const Sighting newest = seen.front();
     if (!std::ranges::all_of(seen, is_part)) std::erase_if(seen, is_part);
     const BuiltSuite& now = *seen.front().suite;
     const BuiltSuite& before = *seen.back().suite;
@@ -119,6 +130,7 @@ class StepTable {
     if (!now.complete) notes.emplace_back("only part of the suite");
     if (now.failed > 0) notes.push_back("without " + counted(now.failed, "failed layer"));
     if (seen.front().build != &builds_.front()) notes.push_back("as of " + day_of(seen.front().build->date));
+    if (newest.build != seen.front().build) notes.push_back("only part of it ran in " + newest.build->label);
     std::optional<double> change;
     if (seen.size() > 1 && now.complete) {
       const bool alike = has_the_same_layers(seen);
@@ -162,11 +174,13 @@ void report_period(Page& page, const Http& server, const std::vector<std::string
   Incidents incidents;
   std::vector<std::pair<std::string, Table>> steps;
   std::vector<std::string_view> silent;
+  std::vector<std::string_view> untracked;
   for (const std::string& target : targets) {
     for (ListedIncident& incident : api::incidents_of(server, target))
       incidents.add(std::move(incident), since);
     const StepTable own(server, target, since);
     Table table = own.table();
+    if (!own.has_history()) untracked.push_back(target);
     if (table.rows.empty()) continue;
     if (own.builds() == 0) {
       silent.push_back(target);
@@ -180,6 +194,8 @@ void report_period(Page& page, const Http& server, const std::vector<std::string
                         counted(steps.size(), "target"), incidents.begun, incidents.fixed.size(),
                         incidents.standing));
   if (!silent.empty()) page.line(fmt::format("Not measured in this time: {}.", fmt::join(silent, ", ")));
+  if (!untracked.empty())
+    page.line(fmt::format("Without a run on main or a tracked branch: {}.", fmt::join(untracked, ", ")));
   list_incidents(page, "What broke, and is not fixed", incidents.broke);
   list_incidents(page, "What was fixed", incidents.fixed);
   list_incidents(page, "What still stands from before", incidents.older);

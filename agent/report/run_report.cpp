@@ -284,9 +284,11 @@ void report_assessment(Page& page, const JudgedRun& judged) {
   if (!judged.assessment) return;
   const Assessment& assessment = *judged.assessment;
   const Verdict verdict = assessment.verdict();
-  page.heading(
-      fmt::format("Verdict: {}{}", name_of(verdict),
-                  verdict == Verdict::fail ? "" : reservations(judged, assessment.caveats.standing)));
+  page.heading(fmt::format(
+      "Verdict: {}{}", name_of(verdict),
+      verdict == Verdict::fail
+          ? ""
+          : reservations(judged, std::max(assessment.caveats.standing, assessment.still_open.size()))));
   report_caveats(page, assessment.caveats);
   report_step_against_baseline(page, judged);
   report_findings(page, assessment);

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "agent/runner/placement.h"
+#include "protocol/fault.h"
 
 namespace convwatch::agent {
 namespace {
@@ -146,7 +147,7 @@ std::vector<Crew::Task> Crew::work(Card& card, std::span<const Task> tasks, cons
       result = card.runner->run(job.layers[tasks[done].place], job.options);
       if (!result) break;
       // A failure is the solver's only if the card outlives it.
-      if (has_others) card.runner->revive();
+      card.runner->revive();
       finish(tasks[done], *std::exchange(result, std::nullopt));
     }
     card.runner->rest();
@@ -158,7 +159,11 @@ std::vector<Crew::Task> Crew::work(Card& card, std::span<const Task> tasks, cons
     say_(has_others ? fmt::format("device {} is lost, and leaves its problems to the others: {}", card.index,
                                   error.what())
                     : error.what());
-    if (!result && tasks[done].lost_a_card) {
+    if (result && is_fault(result->status)) {
+      result->detail = clean_text(fmt::format("the card stopped working, so it may be at fault ({}); {}",
+                                              error.what(), result->detail),
+                                  run_limits::kTextBytes);
+    } else if (!result && tasks[done].lost_a_card) {
       const Layer& layer = job.layers[tasks[done].place];
       result = Result{{.status = Status::crashed, .detail = "two cards stopped working on this problem"},
                       layer.problem,
@@ -167,8 +172,9 @@ std::vector<Crew::Task> Crew::work(Card& card, std::span<const Task> tasks, cons
     }
   }
   std::vector<Task> undone(tasks.begin() + static_cast<std::ptrdiff_t>(done), tasks.end());
-  // A problem under which two cards die is the likely cause, and must not go on to a third.
-  if (was_alive && std::exchange(undone.front().lost_a_card, true)) {
+  // A problem under which two cards die is the likely cause, and must not go on to a third. With a single
+  // card nothing tells.
+  if (was_alive && (std::exchange(undone.front().lost_a_card, true) || (!has_others && result))) {
     finish(undone.front(), std::move(result).value());
     undone.erase(undone.begin());
   }

@@ -127,10 +127,10 @@ def placed(tmp_path):
     """Runs a list on a node, and gives the card of each problem and the run."""
     (tmp_path / "dead").mkdir()
 
-    def run(channels, *times, devices="all", expect=0, **variables):
+    def run(channels, *times, devices="all", flags=(), expect=0, **variables):
         env = cards(*times, FAULTY_DEAD_CARDS=tmp_path / "dead", **variables)
         suite = write_list(tmp_path / "net.txt", *channels)
-        runs, done = run_night(suite, "--devices", devices, env=env, expect=expect)
+        runs, done = run_night(suite, "--devices", devices, *flags, env=env, expect=expect)
         return {each["problem"]: each["device_id"] for each in runs["net"]["results"]}, runs["net"], done.stderr
 
     return run
@@ -175,6 +175,15 @@ def test_what_was_measured_outlives_the_last_card(placed):
     assert run["partial"] and [each["status"] for each in run["results"]] == ["ok"] * 4
 
 
+def test_the_death_of_the_only_card_is_told_in_the_result_and_the_report(placed, tmp_path):
+    report = tmp_path / "night.md"
+    death = {"FAULTY_CARD_DIES": "x", "FAULTY_CARD_LIFE": 3}
+    _, run, _ = placed(range(1, 9), "x=2", flags=["--markdown", report], expect=3, **death)
+    assert [each["status"] for each in run["results"]] == ["ok", "ok", "crashed"]
+    assert run["results"][-1]["detail"].startswith("the card stopped working, so it may be at fault")
+    assert report.read_text().startswith("WARNING: stopped after 3 of 8 problems.")
+
+
 @pytest.fixture
 def nightly(server, target, models):
     def run(number, *flags, env, expect=0):
@@ -182,6 +191,19 @@ def nightly(server, target, models):
         return agent("run", models, *COMMON, "-q", *build, "--server", server.url, *flags, env=env, expect=expect)
 
     return run
+
+
+def test_a_missing_layer_stands_against_the_lists_that_lost_it(server, target, models, nightly):
+    write_list(models / "d.txt", 2, 4)
+    nightly(0, env=cards("x=10"))
+    write_list(models / "a.txt", 1)
+    write_list(models / "d.txt", 4)
+    nightly(1, env=cards("x=10"), expect=1)
+    done = nightly(2, "--fail-on", "open", env=cards("x=10"), expect=1)
+    assert "Verdict: pass, with regressions still open in 2 suites" in done.stdout
+    (models / "a.txt").unlink()
+    (models / "d.txt").unlink()
+    nightly(3, "--fail-on", "open", env=cards("x=10"))
 
 
 def test_a_shared_measurement_does_not_confirm_itself(server, target, nightly):

@@ -189,6 +189,34 @@ def test_one_cause_on_two_targets_takes_one_line(gpus, report):
     assert line.startswith(f"  {gpus[0].target} (") and line.endswith(f" Likewise on {gpus[1].target}.")
 
 
+def test_the_costliest_twin_leads(gpus, report):
+    for nights, ms in zip(gpus, (3, 9)):
+        nights.send(6, model(a=ms))
+    (line,) = (line for line in report("--since", "2026-09-07").splitlines() if "conv1" in line)
+    assert line.startswith(f"  {gpus[1].target} (") and "9.0x slower" in line
+
+
+def test_an_accepted_slowdown_that_ends_is_fixed(nights, report):
+    nights.steady(6, model())
+    nights.send(6, model(a=9))
+    nights.rule("accepted")
+    nights.send(7, model())
+    text = report("--since", "2026-09-07")
+    assert "1 new, 1 fixed" in text and "What broke" not in text
+
+
+def test_the_week_names_a_release_a_part_of_a_night_and_a_target_without_history(server, target, gpus, report):
+    first, second = gpus
+    first.patch(f"targets?target={first.target}", {"tracked_branches": ["release/*"]})
+    first.send(6, model(a=9), branch="release/7")
+    second.send(6, model()[:1], partial=True, shard={"index": 0, "count": 2})
+    Nights(server, f"{target}.c").send(6, model(), branch="develop")
+    text = report("--since", "2026-09-05")
+    assert f"{first.target} (release/7, since 2026-09-07, open): conv1" in text
+    assert "only part of it ran in night-6" in text
+    assert f"Without a run on main or a tracked branch: {target}.c." in text
+
+
 def test_a_step_that_lost_a_layer_is_not_called_faster(nights, report):
     nights.steady(3, model())
     nights.send(3, model(a=1.015)[:2] + [{"problem": C, "status": "crashed"}])

@@ -16,13 +16,14 @@ constexpr std::string_view kIncidentRows = R"(
 // The page is chosen first, so that only its incidents' findings are read.
 constexpr std::string_view kIncidentPage = R"(
   SELECT i.id, i.target, i.target_name, i.branch, i.summary, i.cost_ms, f.count, f.last_good, i.label,
-    CASE WHEN i.state = 'fixed' THEN f.fixed_in END, CASE WHEN i.state = 'fixed' THEN f.fixed_date END,
+    CASE WHEN f.is_over THEN f.fixed_in END, CASE WHEN f.is_over THEN f.fixed_date END,
     i.date, i.note, i.ticket, i.withdrawn, i.stale,
     costs.names, costs.costs, s.name, i.cause, coalesce(f.kind, 'missing'), i.state, i.confidence
   FROM ({}{}) i
   LEFT JOIN suites s ON s.id = i.suite
   CROSS JOIN LATERAL (
     SELECT count(*), max(fixed.date) AS fixed_date,
+      i.state = 'fixed' OR i.state = 'accepted' AND bool_and(f.fixed_at IS NOT NULL) AS is_over,
       max(f.kind) AS kind,  -- wrong_result above accuracy_loss, slowdown above broad_slowdown
       (array_agg(good.label ORDER BY good.date DESC NULLS LAST, good.label DESC))[1] AS last_good,
       (array_agg(fixed.label ORDER BY fixed.date DESC NULLS LAST, fixed.label DESC))[1] AS fixed_in

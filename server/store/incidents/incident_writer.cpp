@@ -18,8 +18,8 @@ constexpr std::string_view kClasses = R"(
   GROUP BY 1, 2, 3, 4, 5, 6, 7, 8 ORDER BY 1, 2, 3, 4, 5, 6, 7, 8)";
 
 // A summary tells of the findings that are open or, failing those, dismissed, fixed or refuted. An open one
-// costs the suites that list its layer now, and a fixed one did cost those that ran it then. A suite's broad
-// slowdown includes what its layers lost.
+// costs the suites that list its layer now, and a fixed one did cost those that ran it then. A missing layer
+// is of those that ran it last. A suite's broad slowdown includes what its layers lost.
 constexpr std::string_view kCosts = R"(
   INSERT INTO incident_suites (incident, suite, cost_ms, told_ms)
   SELECT incident, suite, CASE WHEN is_over THEN 0 ELSE told_ms END, told_ms FROM (
@@ -28,7 +28,7 @@ constexpr std::string_view kCosts = R"(
       sum(f.lost) FILTER (WHERE f.told AND f.kind = 'broad_slowdown')))::float8 AS told_ms
     FROM (
       SELECT *, tier = min(tier) OVER (PARTITION BY incident) AS told FROM (
-        SELECT incident, branch, series, layer, kind, first_bad, fixed_at,
+        SELECT incident, branch, series, layer, kind, first_bad, last_good, fixed_at,
           greatest(0, CASE WHEN fixed_at IS NULL AND now_since IS NOT NULL THEN now_time_ms ELSE after_time_ms END
                       - before_time_ms)::numeric AS lost,
           {} AS tier
@@ -41,7 +41,7 @@ constexpr std::string_view kCosts = R"(
         CROSS JOIN LATERAL (SELECT run, layer FROM results WHERE series = f.series AND build_date >= b.date
                             AND build_date < b.date + $2 * interval '1 hour' OFFSET 0) x
         CROSS JOIN LATERAL (SELECT suite, count FROM layers WHERE id = x.layer OFFSET 0) l
-        WHERE b.id = f.first_bad AND f.fixed_at IS NOT NULL
+        WHERE b.id = CASE WHEN f.kind = 'missing' THEN f.last_good WHEN f.fixed_at IS NOT NULL THEN f.first_bad END
           AND (SELECT build = b.id AND NOT excluded FROM runs WHERE id = x.run)
         UNION ALL
         SELECT suite, 0 FROM layers WHERE id = f.layer) any_suite
