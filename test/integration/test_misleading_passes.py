@@ -44,6 +44,15 @@ def test_a_date_between_a_fork_and_the_first_build_of_its_branch_gives_the_fork(
     assert nights.send(10, times(a=3), branch="pr", base_date=date_of(7, 60))["verdict"] == "pass"
 
 
+def test_a_base_may_name_its_branch_as_git_does(nights):
+    nights.steady(3, times())
+    track(nights, "release/*")
+    nights.send(4, times(a=3), label="r", branch=RELEASE)
+    for base in (RELEASE, f"origin/{RELEASE}", f"refs/heads/{RELEASE}"):
+        answer = nights.send(5, times(a=3), branch="pr", build={"label": base, "date": date_of(5), "base": base})
+        assert (answer["verdict"], answer["baseline"]["build"], answer["warnings"]) == ("pass", "r", [])
+
+
 def test_earlier_pushes_under_one_label_do_not_outvote_another_library(nights):
     nights.steady(6, times())
     assert [push(nights, minutes, "first", times()) for minutes in range(3)] == ["pass"] * 3

@@ -56,6 +56,15 @@ bool has_builds(Builds builds, std::string_view branch) {
   return std::ranges::any_of(builds, [&](const MeasuredBuild& build) { return build.branch == branch; });
 }
 
+// The branch that a name means, also in git's longer spellings; empty if it has no history.
+std::string_view branch_named(Builds builds, std::string_view name) {
+  for (const std::string_view prefix : {"", "origin/", "upstream/", "refs/heads/", "refs/remotes/origin/"}) {
+    if (name.starts_with(prefix) && has_builds(builds, name.substr(prefix.size())))
+      return name.substr(prefix.size());
+  }
+  return {};
+}
+
 // In the first of these histories that had begun by then: the one asked for, the trunk, main, and the oldest.
 // Between a branch's fork and its first build, that is the fork, whatever its parent has done since.
 const MeasuredBuild* latest_by(Builds all, const Inheritance& inherited, Timestamp date,
@@ -79,8 +88,9 @@ const MeasuredBuild* latest_by(Builds all, const Inheritance& inherited, Timesta
 
 Base choose_base(Builds builds, const Inheritance& inherited, const BaseWish& wish, std::string_view trunk,
                  Timestamp date) {
-  const bool names_branch = has_builds(builds, wish.name);
-  std::string_view branch = names_branch ? std::string_view(wish.name) : trunk;
+  std::string_view branch = branch_named(builds, wish.name);
+  const bool names_branch = !branch.empty();
+  if (!names_branch) branch = trunk;
   if (!wish.branch.empty()) branch = wish.branch;
 
   Base base;
