@@ -57,6 +57,7 @@ struct IncidentFacts {
   RunFacts first_bad;
   std::string fixed_in;  // a build label, once every finding is fixed
   StringMap conditions;  // what disturbed most of a slowdown's first bad timings
+  std::string card;      // of a node's several, if a sample of those timings are all from it
 };
 
 // Another target that ran some of an incident's problems.

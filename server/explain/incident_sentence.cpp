@@ -32,8 +32,8 @@ class IncidentSentence {
         build_("build " + phrase::name(facts.first_bad.build.label)) {}
 
   std::string text() const {
-    return main_clause() + cost() + machine() + kernels() + traits() + disturbance() + control() + outcome() +
-           ".";
+    return main_clause() + cost() + machine() + card() + kernels() + traits() + disturbance() + control() +
+           outcome() + ".";
   }
 
  private:
@@ -288,6 +288,18 @@ class IncidentSentence {
     if (broad_) return changed.empty() ? "" : ", and " + phrase::list(changed);
     return "; a shift this uniform points at the machine" +
            (changed.empty() ? "" : ", where " + phrase::list(changed));
+  }
+
+  // Problems are spread over a node's cards by a hash, so many do not meet on one by chance.
+  std::string card() const {
+    constexpr double kChance = 0.02;
+    const auto ids = facts_.first_bad.environment.find("device_id");
+    if (facts_.card.empty() || ids == facts_.first_bad.environment.end()) return "";
+    const auto cards = 1 + std::ranges::count(ids->second, ' ');
+    if (std::pow(cards, 1 - std::ssize(layers_)) > kChance) return "";
+    if (explanation_.is_decided() && !explanation_.control->clears()) return "";
+    return fmt::format("; they ran on card {}, one of {}, which points at that card",
+                       phrase::name(facts_.card), cards);
   }
 
   std::string kernels() const { return kernel_clause(explanation_.kernels, broad_ || !single_); }

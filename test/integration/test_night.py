@@ -193,6 +193,14 @@ def nightly(server, target, models):
     return run
 
 
+@pytest.mark.parametrize("z, named", [(10, True), (30, False)])
+def test_one_slow_card_is_named(models, nightly, z, named):
+    write_list(models / "d.txt", *range(1, 31))
+    nightly(0, "--devices", "all", env=cards("x=10", "y=10", "z=10"))
+    said = nightly(1, "--devices", "all", env=cards("x=10", "y=30", f"z={z}"), expect=1).stdout
+    assert ("they ran on card y, one of 3, which points at that card" in said) == named
+
+
 def test_a_missing_layer_stands_against_the_lists_that_lost_it(server, target, models, nightly):
     write_list(models / "d.txt", 2, 4)
     nightly(0, env=cards("x=10"))

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <unordered_map>
 
+#include "protocol/fields/origin.h"
 #include "protocol/run_json.h"
 #include "server/store/columns.h"
 #include "server/store/findings/finding_record.h"
@@ -155,19 +157,20 @@ void add_numerical_facts(db::Connection& db, std::int64_t incident, const std::v
   }
 }
 
-// Those that most of a sample of the findings' first bad results report.
-StringMap common_conditions(db::Connection& db, std::vector<std::int64_t> findings) {
+// From a sample of the findings' results.
+void add_circumstances(db::Connection& db, std::span<const std::int64_t> findings, IncidentFacts& facts) {
   constexpr std::size_t kSample = 25;
-  findings.resize(std::min(findings.size(), kSample));
+  const std::size_t sampled = std::min(findings.size(), kSample);
   std::map<std::string, std::vector<std::string>> values;
-  for (const TellingResult& telling : read_telling_results(db, findings)) {
+  std::set<std::string> cards;
+  for (const TellingResult& telling : read_telling_results(db, findings.first(sampled))) {
     for (const auto& [name, value] : telling.result.conditions) values[name].push_back(value);
+    cards.insert(origin_of(telling.result).device_id);
   }
-  StringMap conditions;
   for (const auto& [name, seen] : values) {
-    if (2 * seen.size() > findings.size()) conditions[name] = seen.front();
+    if (2 * seen.size() > sampled) facts.conditions[name] = seen.front();
   }
-  return conditions;
+  if (cards.size() == 1) facts.card = *cards.begin();
 }
 
 }  // namespace
@@ -201,7 +204,7 @@ std::optional<IncidentFacts> read_incident_facts(db::Connection& db, std::int64_
   // A reader without the target's lock or a snapshot may have seen the findings withdrawn meanwhile.
   if (facts.affected.size() != ids.size() || facts.suites.empty()) return std::nullopt;
   if (facts.cause == Cause::numerics) add_numerical_facts(db, incident, ids, facts.affected);
-  if (facts.cause == Cause::slowdown) facts.conditions = common_conditions(db, ids);
+  if (facts.cause == Cause::slowdown) add_circumstances(db, ids, facts);
   add_controls(db, ids, facts.affected);
   facts.kernels = read_layer_kernels(db, ids);
   facts.last_good = read_run(db, good_build, suite);
