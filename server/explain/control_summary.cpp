@@ -6,17 +6,10 @@
 #include <cmath>
 #include <map>
 
-#include "server/detect/thresholds.h"
 #include "server/explain/phrases.h"
 
 namespace convwatch::server {
 namespace {
-
-// A control that shows a loss clears a suspicion only if an earlier slowdown accounts for all of it.
-bool shows_earlier_loss(const Finding& finding, const PairedRatio& paired) {
-  return !finding.confirmed_at && finding.fixed_at == finding.raised_at &&
-         paired.low > 1 + Thresholds{}.min_change;
-}
 
 // It is clear, and shows little of the rise, yet it has not cleared the finding.
 bool seems_too_old(const Finding& finding, const PairedRatio& paired) {
@@ -27,7 +20,6 @@ bool seems_too_old(const Finding& finding, const PairedRatio& paired) {
 ControlOutcome outcome_of(const Finding& finding, const Control& control) {
   const PairedRatio& paired = control.layer;
   if (finding.confirmed_at) return paired.low > 1 ? ControlOutcome::library : ControlOutcome::inconclusive;
-  if (shows_earlier_loss(finding, paired)) return ControlOutcome::machine;
   const double rise = finding.ratio.value_or(1);
   const double halfway = std::sqrt(rise);
   if (!finding.fixed_at || paired.high >= rise || paired.low >= halfway) return ControlOutcome::inconclusive;
@@ -48,8 +40,6 @@ std::string clause_of(ControlOutcome outcome, const Finding& finding, const Pair
       return fmt::format("; the old build is faster tonight{}, so it is the library{}", some,
                          reservation(finding, paired));
     case ControlOutcome::machine:
-      if (shows_earlier_loss(finding, paired))
-        return fmt::format("; the old build has slowed as much tonight{}, so it is the machine", some);
       return fmt::format("; the old build is as slow tonight{}, so it is the machine", some);
     case ControlOutcome::noise:
       return fmt::format("; the old build is no faster tonight{}, so it is not the library", some);

@@ -56,16 +56,6 @@ def test_a_control_from_before_a_speedup_clears_nothing_and_is_called_old(nights
     assert "so give a newer control" in nights.incident()["summary"]
 
 
-def test_a_slow_machine_is_cleared_on_top_of_an_open_slowdown(nights):
-    for night in range(12):
-        nights.send(night, [result(PROBLEM, 1.0 if night < 6 else 2.0)])
-    first = nights.send(12, [result(PROBLEM, 2.6)])
-    nights.send(12, [controlled(2.6, 1.3)], minutes=1, partial=True)
-    assert nights.run(first)["verdict"] == "pass"
-    (cleared,) = nights.listed("incidents", state="fixed")
-    assert "the old build has slowed as much tonight, so it is the machine" in cleared["summary"]
-
-
 def test_a_control_that_agrees_with_the_history_is_told_too(nights):
     nights.steady(6, [result(PROBLEM, 1.0)])
     assert nights.send(6, [result(PROBLEM, 3.0)])["verdict"] == "fail"

@@ -6,16 +6,23 @@
 namespace convwatch::server {
 namespace {
 
-// Of a control whose build is taken to be `faster` than the level that rose. It is short of a proof.
-Testimony weigh(const PairedRatio& control, double faster, double rise, const ChangeLimits& limits) {
-  const double size = std::log(control.ratio) - faster;
-  const bool shows_loss = std::log(control.low) - faster > limits.least_control();
+// Of a control that is short of a proof, if its build lies at the level that rose.
+Testimony weigh(const PairedRatio& control, double rise, const ChangeLimits& limits) {
+  const double size = std::log(control.ratio);
+  const bool shows_loss = std::log(control.low) > limits.least_control();
   const double telling = std::max(limits.min_change, rise / 2);
   if (size >= telling) {
     const bool is_slower = shows_loss || std::min(size, rise) > std::log(limits.tuning.several_fold);
     return is_slower ? Testimony::silent : Testimony::leans;
   }
-  return !shows_loss && std::log(control.high) - faster < telling ? Testimony::refutes : Testimony::doubts;
+  return !shows_loss && std::log(control.high) < telling ? Testimony::refutes : Testimony::doubts;
+}
+
+// A build from before a slowdown shows that loss, also on a night when only the machine is slow.
+bool may_show_old_loss(const PairedRatio& control, double rise, double loss, const ChangeLimits& limits) {
+  const double size = std::log(control.ratio);
+  return loss > 0 &&
+         std::abs(size - loss) < std::min(limits.min_change, std::abs(size - rise) + limits.min_change / 2);
 }
 
 // A build from before a speedup is as slow as one that has lost it again, on a machine that is well.
@@ -36,15 +43,11 @@ Testimony testimony_of(const PairedRatio& control, double rise, const EarlierLev
   if (size - earlier.loss > limits.min_change &&
       std::log(control.low) - earlier.loss > limits.least_control())
     return Testimony::proves;
-  // The ratio may be the old loss and no more, or the new one against a build from after the old.
-  const double from_loss = std::abs(size - earlier.loss);
-  const double lead = std::abs(size - rise) - from_loss;
-  if (earlier.loss > 0 && from_loss < limits.min_change && lead > -limits.min_change / 2)
-    return lead > limits.min_change / 2 ? weigh(control, earlier.loss, rise, limits) : Testimony::leans;
-  const Testimony testimony = weigh(control, 0, rise, limits);
-  return testimony > Testimony::leans && may_lack_gain(control, rise, earlier.gains, limits)
-             ? Testimony::leans
-             : testimony;
+  const Testimony testimony = weigh(control, rise, limits);
+  const bool may_mislead = testimony == Testimony::silent
+                               ? may_show_old_loss(control, rise, earlier.loss, limits)
+                               : may_lack_gain(control, rise, earlier.gains, limits);
+  return may_mislead ? Testimony::leans : testimony;
 }
 
 bool is_surer(const PairedRatio& one, const PairedRatio& other) {

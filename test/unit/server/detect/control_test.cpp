@@ -71,17 +71,19 @@ TEST(Control, NeverEndsAConfirmedSlowdownNorProvesItTwice) {
   series.nights(5, 2);
   EXPECT_EQ(series.build({timed(2), controlled(2, 1)}), Words{});
   EXPECT_EQ(series.build({timed(2.6), controlled(2.6, 1)}), Words{"slowdown cleared"});
-  EXPECT_EQ(series.build({timed(2.6), controlled(2.6, 2)}), Words{"slowdown cleared"});
+  EXPECT_EQ(series.build({timed(2.6), controlled(2, 2)}), Words{"slowdown suspected"});
   EXPECT_EQ(series.confirmed(), 1);
   EXPECT_FALSE(series.open().front().fixed_at);
 }
 
-TEST(Control, AnOldLossThatEqualsTheRiseProvesNothing) {
-  TestSeries series = steady();
-  series.nights(6, 1.2);
-  EXPECT_EQ(series.build({timed(1.44), timed(1.44), controlled(1.44, 1.2)}), Words{"slowdown suspected"});
-  EXPECT_EQ(series.night(1.2), Words{"slowdown cleared"});
-  EXPECT_EQ(series.build({timed(1.44), controlled(1.44, 1.44)}), Words{"slowdown confirmed"});
+TEST(Control, ARatioThatEqualsAnOldLossNeitherProvesNorClears) {
+  for (const double ms : {1.32, 1.44, 1.7}) {
+    TestSeries series = steady();
+    series.nights(6, 1.2);
+    EXPECT_EQ(series.build({timed(ms), timed(ms), controlled(ms, 1.2)}), Words{"slowdown suspected"}) << ms;
+    EXPECT_EQ(series.night(1.2), Words{"slowdown cleared"}) << ms;
+    EXPECT_EQ(series.build({timed(ms), controlled(ms, ms)}), Words{"slowdown confirmed"}) << ms;
+  }
 }
 
 TEST(Control, OneFromBeforeASpeedupDoesNotHideItsLoss) {
