@@ -128,7 +128,7 @@ class TargetChecker {
       std::ranges::partition_copy(
           runs, std::back_inserter(own), std::back_inserter(earlier),
           [&](const ListedRun& run) { return run.build.label == label && run.build.date >= begin; });
-      for (const ListedRun& run : own) add_findings(run);
+      for (const ListedRun& run : without_repeats(own)) add_findings(run);
       return check_suite(*built, own, earlier);
     }
     return absent;

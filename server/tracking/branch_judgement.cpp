@@ -96,8 +96,8 @@ class BranchBuild {
 
     std::vector<BranchFinding> rows;
     for (std::size_t i = 0; i < series.size(); ++i) {
-      if (std::ranges::binary_search(own_series_, series[i]))
-        baseline_.add(series[i], folds[i], own_device(sightings[i]));
+      const bool is_own = std::ranges::binary_search(own_series_, series[i]);
+      if (is_own) baseline_.add(series[i], folds[i], own_device(sightings[i]));
       std::vector<FindingUpdate> updates = changes(folds[i], series[i], build_, sightings[i]);
       if (updates.empty()) note_strange_card(folds[i], series[i], sightings[i]);
       const auto old = old_ids.lower_bound({series[i], FindingKind{}});
@@ -106,10 +106,13 @@ class BranchBuild {
       for (FindingUpdate& update : updates) {
         const auto same = old_ids.extract({update.series, update.finding.kind});
         const Id layer = update.layer;
-        const FindingRecord& found =
-            analysis_.findings.emplace_back(record(std::move(update), same ? same.mapped() : ids_.next()));
-        rows.push_back({found.id, found.series, layer, found.finding.kind, found.state,
-                        found.finding.confidence(), write_(found)});
+        FindingRecord found = record(std::move(update), same ? same.mapped() : ids_.next());
+        const FindingKind kind = found.finding.kind;
+        rows.push_back(
+            {found.id, found.series, layer, kind, found.state, found.finding.confidence(), write_(found)});
+        // The last shard has the whole suite judged, but does not answer for the others' results.
+        if (is_own || kind == FindingKind::missing || kind == FindingKind::broad_slowdown)
+          analysis_.findings.push_back(std::move(found));
       }
     }
     insert_branch_findings(db_, build_.id, rows);

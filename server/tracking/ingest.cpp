@@ -213,6 +213,18 @@ class Ingestion {
   Answer answer_;
 };
 
+// While a run was excluded, its pull requests may have fallen back on the build before, or on none.
+void owe_judgement_of_branches(TargetSession& session, const RunRecord& run) {
+  owe_judgement(session.db(), run.build_id);
+  if (run.excluded) return;
+  const Timeline& timeline = session.memory().timeline;
+  if (const BuildRuns* before = timeline.last_before(timeline.rank(run.build_id))) {
+    owe_judgement(session.db(), before->id);
+  } else {
+    owe_judgement_without_base(session.db(), run.target_id, run.placed);
+  }
+}
+
 std::optional<Answer> store(db::Connection& db, MemoryCache& cache, Run& run, const FindingWriter& write,
                             WithTimes with_times) {
   TargetSession session(db, cache, run.target);
@@ -253,11 +265,7 @@ void set_exclusion(TargetSession& session, Id id, bool excluded, const FindingWr
     if (run.tracked) {
       session.enter(run.branch);
       const Timestamp from = judge_exclusion(session, run.id);
-      owe_judgement(db, run.build_id);
-      // While the run was out, its pull requests may have fallen back on the build before.
-      const Timeline& timeline = session.memory().timeline;
-      if (const BuildRuns* before = excluded ? nullptr : timeline.last_before(timeline.rank(run.build_id)))
-        owe_judgement(db, before->id);
+      owe_judgement_of_branches(session, run);
       settle(session, Announce::all);
       pass_on_to_later_branches(session, from);
     } else {

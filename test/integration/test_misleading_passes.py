@@ -169,6 +169,24 @@ def test_earlier_pushes_do_not_outvote_a_shard(nights):
     report(nights, expect=1)
 
 
+def test_the_last_shard_does_not_answer_for_the_layers_of_another(nights):
+    nights.steady(6, times())
+    first, last = (
+        nights.send(7, [one], index, branch="pr", partial=True, shard={"index": index, "count": 2})
+        for index, one in enumerate(times(a=3))
+    )
+    assert (first["verdict"], last["verdict"], last["findings"]) == ("fail", "pass", [])
+    report(nights, expect=1)
+
+
+def test_a_late_rerun_of_an_earlier_push_is_not_in_the_report(nights):
+    nights.steady(6, times())
+    assert push(nights, 0, "first", times(a=1.3)) == "suspect"
+    assert push(nights, 1, "second", times()) == "pass"
+    assert push(nights, 2, "first", times(a=1.3)[:1], partial=True) == "fail"
+    assert "slowdown" not in report(nights).stdout
+
+
 def test_a_shard_of_a_commit_may_be_built_and_run_again(nights):
     nights.steady(6, times())
     for minutes, index in enumerate((0, 1, 1)):
@@ -204,6 +222,15 @@ def test_a_pull_request_follows_the_exclusion_of_its_base_and_its_return(nights)
         nights.exclude(base, excluded)
         wait_for(lambda: nights.run(answer)["baseline"]["build"] == build)
         assert nights.run(answer)["verdict"] == verdict
+
+
+def test_a_pull_request_gets_its_only_baseline_back(nights):
+    base = nights.send(0, times())
+    answer = nights.send(1, times(a=3), branch="pr")
+    for excluded, verdict in ((True, "pass"), (False, "fail")):
+        nights.exclude(base, excluded)
+        wait_for(lambda: nights.run(answer)["verdict"] == verdict)
+    assert nights.run(answer)["baseline"]["build"] == "night-0"
 
 
 def test_a_rise_that_an_unfamiliar_card_may_explain_is_warned_of(nights):

@@ -71,6 +71,15 @@ void owe_judgement(db::Connection& db, Id base_build) {
            base_build);
 }
 
+void owe_judgement_without_base(db::Connection& db, Id target, Timestamp since) {
+  db.query(R"(
+      INSERT INTO runs_to_judge (run, target)
+      SELECT id, target FROM runs
+      WHERE target = $1 AND base_build IS NULL AND build IS NULL AND NOT excluded AND build_date >= $2
+      ON CONFLICT DO NOTHING)",
+           target, since);
+}
+
 std::optional<Id> take_run_to_judge(db::Connection& db, Id target) {
   const db::Rows rows = db.query(
       "DELETE FROM runs_to_judge WHERE run = (SELECT min(run) FROM runs_to_judge WHERE target = $1) "

@@ -20,6 +20,7 @@ void withdraw_lateness(db::Connection& db, const RunRecord& dropped);
 
 // Notes the runs of untracked branches that were judged against a build.
 void owe_judgement(db::Connection& db, Id base_build);
+void owe_judgement_without_base(db::Connection& db, Id target, Timestamp since);  // and those that had none
 std::optional<Id> take_run_to_judge(db::Connection& db, Id target);
 void set_base_unknown(db::Connection& db, Id run, bool unknown);
 
