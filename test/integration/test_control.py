@@ -122,7 +122,7 @@ def test_the_agent_clears_a_slow_machine(nights, tonight, branch):
 
 
 def test_the_agent_tells_a_loss_that_is_less_than_the_rise(tonight):
-    done = tonight({"pace_us": 17_000}, {"pace_us": 15_000}, "--reruns", 0, expect=1)
+    done = tonight({"pace_us": 60_000}, {"pace_us": 42_000}, "--reruns", 0, expect=1)
     assert "1 slower" in done.stderr and "although in turns the loss is only" in done.stdout
 
 
