@@ -54,12 +54,20 @@ JobOptions job_of(const Side& side, const std::string& problem) {
 
 // Pairs of workers that start and end together, since either would disturb a sample.
 struct Batch {
-  std::deque<Seat> seats;  // a base, its head, the next base
+  std::size_t earlier_pairs = 0;
+  std::deque<Seat> seats;  // in the order of their start
 
   ~Batch() {
     for (Seat& seat : seats) seat.dismiss();
   }
   std::size_t pairs() const { return seats.size() / 2; }
+
+  // Who starts first may get the better CPU or memory. That changes every other pair, so that it is
+  // independent of who takes the first turn.
+  std::size_t starter(std::size_t pair) const { return (earlier_pairs + pair) / 2 % 2; }
+  const Seat& seat(std::size_t pair, std::size_t side) const {
+    return seats[2 * pair + (side ^ starter(pair))];
+  }
 };
 
 using Workers = std::array<Supervisor*, 2>;
@@ -132,11 +140,12 @@ class Session {
 
   void start(Batch& batch) {
     while (batch.pairs() < batch_size()) {
-      for (const std::size_t side : {kBase, kHead})
+      const std::size_t starter = batch.starter(batch.pairs());
+      for (const std::size_t side : {starter, 1 - starter})
         batch.seats.emplace_back(sides_[side].setup, plan_ahead(side, 0, cpus() / (2 * batch_size())),
                                  interrupted_);
       if (answer_.backend == Backend::automatic)
-        meet(batch.seats[kBase].started(), batch.seats[kHead].started());
+        meet(batch.seat(0, kBase).started(), batch.seat(0, kHead).started());
     }
     for (const Seat& seat : batch.seats) seat.worker();
   }
@@ -160,11 +169,11 @@ class Session {
 
   void run_batch() {
     const auto begun = Clock::now();
-    Batch batch;
+    Batch batch{.earlier_pairs = answer_.pairs};
     start(batch);
     start_per_pair_ = Seconds(Clock::now() - begun) / batch.pairs();
     for (std::size_t pair = 0; pair < batch.pairs() && !wanted_.empty() && !is_late(pair_time()); ++pair) {
-      run_pair({&batch.seats[2 * pair + kBase].worker(), &batch.seats[2 * pair + kHead].worker()});
+      run_pair({&batch.seat(pair, kBase).worker(), &batch.seat(pair, kHead).worker()});
       if (const std::size_t before = answer_.pairs++; answer_.pairs < next_look(before)) continue;
       wanted_ = ledger_.wanted();
       if (experiment_.on_look) experiment_.on_look(answer_.pairs, wanted_.size());

@@ -72,7 +72,7 @@ void list_incidents(Page& page, std::string_view heading, std::vector<ListedInci
     std::string when = "since " + day_of(incident.began) + ", " + incident.state;
     if (incident.is_over())
       when = day_of(incident.began) + (incident.fixed ? " to " + day_of(*incident.fixed) : "");
-    if (!incident.branch.empty() && incident.branch != kMainBranch) when = incident.branch + ", " + when;
+    if (!incident.branch.empty() && incident.branch != kMainBranch) when.insert(0, incident.branch + ", ");
     if (!incident.ticket.empty()) when += ", " + incident.ticket;
     page.item(fmt::format("{} ({}): {}{}", incident.target, when, incident.summary,
                           also.empty() ? "" : fmt::format(" Likewise on {}.", fmt::join(also, ", "))),

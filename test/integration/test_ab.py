@@ -48,9 +48,10 @@ def test_a_slowdown_fails_only_above_the_limit_and_reads_as_markdown(tmp_path):
 
 def test_two_settings_of_the_real_library():
     problem = key("fwd", n=1, c=16, size=14, k=16, f=3)
-    answer = ab(problem, "--backend", "onednn", "--base-deny-solver", "*jit*", "--base-deny-solver", "*brg*")
-    assert answer["outcome"] == "faster" and answer["interval"][1] < 0.5
-    assert answer["results"][0]["base"]["solver"]["id"].startswith("ref")
+    denials = "--head-deny-solver", "*jit*", "--head-deny-solver", "*brg*"
+    answer = ab(problem, "--backend", "onednn", *denials, "--fail-above", 2, expect=1)
+    assert answer["outcome"] == "slower" and answer["interval"][0] > 2
+    assert answer["results"][0]["head"]["solver"]["id"].startswith("ref")
 
 
 def test_the_real_library_against_itself_is_not_different():
