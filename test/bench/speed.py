@@ -35,7 +35,7 @@ AGENTS = 32
 
 BARE_ROWS = """
     SELECT build_date + '1 hour', time_ms, error, check_share, check_worst, -run, position, series, layer,
-           solver, command, status, metric, check_method, samples, rest
+           solver, command, status, metric, check_method, samples, rest, kernel_list
     FROM results WHERE run = (SELECT id FROM runs WHERE uid = '{uid}') ORDER BY position"""
 
 BARE_HISTORY = """
