@@ -11,9 +11,14 @@ namespace {
 // A wrong result is no twin of a loss of accuracy, whose sentence or ruling would else stand for it.
 // The incidents of one event share their days, so those `near` them are looked for once.
 constexpr std::string_view kTwins = R"(
-  WITH asked AS (SELECT * FROM incidents WHERE id = ANY($1)),
+  WITH asked AS MATERIALIZED (
+    SELECT *, EXISTS (SELECT FROM findings WHERE incident = a.id AND kind = 'wrong_result' OFFSET 0) AS is_wrong,
+      array(SELECT id FROM findings WHERE incident = a.id ORDER BY series LIMIT 1000) AS sample
+    FROM incidents a WHERE id = ANY($1)),
   near AS MATERIALIZED (
-    SELECT b.*, theirs.date AS their_date, theirs.label AS their_label FROM (
+    SELECT b.*, theirs.date AS their_date, theirs.label AS their_label,
+      EXISTS (SELECT FROM findings WHERE incident = b.id AND kind = 'wrong_result' OFFSET 0) AS is_wrong
+    FROM (
       SELECT DISTINCT theirs.id, theirs.date, theirs.label FROM (
         SELECT DISTINCT branch, date_trunc('day', date) AS day FROM builds
         WHERE id = ANY(array(SELECT first_bad FROM asked))) ours
@@ -27,15 +32,16 @@ constexpr std::string_view kTwins = R"(
          b.cost_ms, b.state, b.confidence
   FROM asked a
   CROSS JOIN LATERAL (
-    SELECT *, NULL, NULL FROM incidents WHERE a.cause = 'late' AND cause = 'late' AND suite <> a.suite
+    SELECT *, NULL, NULL, NULL FROM incidents WHERE a.cause = 'late' AND cause = 'late' AND suite <> a.suite
       AND opened_at BETWEEN a.opened_at - interval '8 hours' AND a.opened_at + interval '8 hours'
     UNION ALL
     SELECT b.* FROM (SELECT * FROM builds WHERE id = a.first_bad OFFSET 0) ours
     CROSS JOIN LATERAL (
       SELECT * FROM near WHERE target <> a.target AND branch = ours.branch AND cause = a.cause
+        AND is_wrong = a.is_wrong
         AND their_date BETWEEN ours.date - $3 * interval '1 day' AND ours.date + $3 * interval '1 day' OFFSET 0) b
     WHERE EXISTS (
-      SELECT FROM (SELECT * FROM findings WHERE incident = a.id ORDER BY series LIMIT 1000) f
+      SELECT FROM unnest(a.sample) s (id) CROSS JOIN LATERAL (SELECT * FROM findings WHERE id = s.id OFFSET 0) f
       CROSS JOIN LATERAL (
         SELECT * FROM findings WHERE series = (
           SELECT id FROM series WHERE target = b.target AND problem = (SELECT problem FROM series WHERE id = f.series))
@@ -48,8 +54,6 @@ constexpr std::string_view kTwins = R"(
              OR NOT EXISTS (
                SELECT FROM builds WHERE id = CASE WHEN ours.date > b.their_date THEN f.last_good ELSE g.last_good END
                  AND date + interval '1 day' > least(ours.date, b.their_date) + $4 * interval '1 hour')))
-      AND (a.cause <> 'numerics' OR (
-        SELECT count(DISTINCT incident) <> 1 FROM findings WHERE incident IN (a.id, b.id) AND kind = 'wrong_result'))
     OFFSET 0) b
   CROSS JOIN LATERAL (SELECT name FROM targets WHERE id = b.target AND name LIKE ANY($2) OFFSET 0) t
   WHERE b.branch = a.branch AND (a.state, a.confidence) <> ('fixed', 'suspected')
