@@ -290,6 +290,8 @@ class IncidentSentence {
            (changed.empty() ? "" : ", where " + phrase::list(changed));
   }
 
+  bool is_proven() const { return explanation_.is_decided() && !explanation_.control->clears(); }
+
   // Problems are spread over a node's cards by a hash, so many do not meet on one by chance.
   std::string card() const {
     constexpr double kChance = 0.02;
@@ -297,7 +299,7 @@ class IncidentSentence {
     if (facts_.card.empty() || ids == facts_.first_bad.environment.end()) return "";
     const auto cards = 1 + std::ranges::count(ids->second, ' ');
     if (std::pow(cards, 1 - std::ssize(layers_)) > kChance) return "";
-    if (explanation_.is_decided() && !explanation_.control->clears()) return "";
+    if (is_proven()) return "";
     return fmt::format("; they ran on card {}, one of {}, which points at that card",
                        phrase::name(facts_.card), cards);
   }
@@ -317,7 +319,7 @@ class IncidentSentence {
   std::string control() const { return explanation_.control ? explanation_.control->clause : ""; }
 
   std::string disturbance() const {
-    if (explanation_.is_decided() && !explanation_.control->clears()) return "";
+    if (is_proven()) return "";
     if (is_shared(facts_.conditions)) return "; other processes were using the device";
     return facts_.conditions.contains("throttling") ? "; the device was throttled" : "";
   }

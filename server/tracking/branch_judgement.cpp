@@ -97,9 +97,10 @@ class BranchBuild {
     std::vector<BranchFinding> rows;
     for (std::size_t i = 0; i < series.size(); ++i) {
       const bool is_own = std::ranges::binary_search(own_series_, series[i]);
-      if (is_own) baseline_.add(series[i], folds[i], own_device(sightings[i]));
+      const Sighting* own = own_sighting(sightings[i]);
+      if (is_own) baseline_.add(series[i], folds[i], own != nullptr ? own->observation.device : 0);
       std::vector<FindingUpdate> updates = changes(folds[i], series[i], build_, sightings[i]);
-      if (updates.empty()) note_strange_card(folds[i], series[i], sightings[i]);
+      if (own != nullptr && updates.empty()) note_strange_card(folds[i], series[i], *own);
       const auto old = old_ids.lower_bound({series[i], FindingKind{}});
       if (old != old_ids.end() && old->first.first == series[i] && !run_.excluded)
         add_withdrawn(updates, changes(folds[i], series[i], without_run_, sightings[i]));
@@ -118,23 +119,20 @@ class BranchBuild {
     insert_branch_findings(db_, build_.id, rows);
   }
 
-  void note_strange_card(const Fold& fold, Id series, const std::vector<SeriesSighting>& sightings) {
-    const auto own = std::ranges::find(sightings, run_.id, &SeriesSighting::run);
-    if (own == sightings.end()) return;
-    const Observation& seen = own->sighting.observation;
+  void note_strange_card(const Fold& fold, Id series, const Sighting& own) {
+    const Observation& seen = own.observation;
+    if (seen.status != Status::ok || fold.knows_card(seen.device)) return;
     const std::optional<double> level = fold.level_ms(seen.device);
-    if (!level || seen.status != Status::ok || fold.knows_card(seen.device)) return;
-    const std::string& problem = memory_.dictionary.series(series).problem;
-    const std::string& layer = own->sighting.layer->name;
-    const TargetThresholds& thresholds = session_.thresholds();
-    if (seen.time_ms >
-        *level * (1 + thresholds_for(thresholds.overrides, thresholds.target, layer, problem).min_change))
-      ++analysis_.slower_on_strange_card;
+    if (!level) return;
+    const TargetThresholds& all = session_.thresholds();
+    const Thresholds thresholds =
+        thresholds_for(all.overrides, all.target, own.layer->name, memory_.dictionary.series(series).problem);
+    if (seen.time_ms > *level * (1 + thresholds.min_change)) ++analysis_.slower_on_strange_card;
   }
 
-  std::uint32_t own_device(const std::vector<SeriesSighting>& sightings) const {
+  const Sighting* own_sighting(const std::vector<SeriesSighting>& sightings) const {
     const auto own = std::ranges::find(sightings, run_.id, &SeriesSighting::run);
-    return own == sightings.end() ? 0 : own->sighting.observation.device;
+    return own == sightings.end() ? nullptr : &own->sighting;
   }
 
   std::vector<Fold> folds_at_base(const std::vector<Id>& series) {
