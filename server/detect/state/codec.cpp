@@ -151,7 +151,6 @@ class Reader {
   explicit Reader(std::string_view bytes) : rest_(bytes) {}
 
   void operator()(auto&... values) { (get(values), ...); }
-  std::size_t remaining() const { return rest_.size(); }
   bool complete() const { return !damaged_ && rest_.empty(); }
 
  private:
@@ -235,28 +234,31 @@ class Reader {
   std::vector<std::uint32_t> cards_;
 };
 
-// As many bits as four bytes of a varint hold.
-std::uint32_t checksum_of(std::string_view bytes) {
-  return hash_bytes(bytes) & 0xfff'ffffU;
+constexpr std::size_t kChecksumBytes = sizeof(std::uint32_t);
+
+std::string checksum_of(std::string_view content) {
+  const std::uint32_t hash = hash_bytes(content);
+  std::string bytes;
+  for (std::size_t i = 0; i < kChecksumBytes; ++i) bytes.push_back(static_cast<char>(hash >> (8 * i)));
+  return bytes;
 }
 
 std::string write(const auto& state) {
   Writer writer;
   writer(kStateVersion, state);
-  writer(checksum_of(writer.bytes));
+  writer.bytes += checksum_of(writer.bytes);
   return std::move(writer.bytes);
 }
 
 bool read(std::string_view bytes, auto& state) {
-  Reader reader(bytes);
+  const std::string_view content = bytes.substr(0, bytes.size() - std::min(bytes.size(), kChecksumBytes));
+  if (!bytes.ends_with(checksum_of(content))) return false;
+  Reader reader(content);
   std::uint32_t version = 0;
   reader(version);
   if (version != kStateVersion) return false;
   reader(state);
-  const std::string_view content = bytes.substr(0, bytes.size() - reader.remaining());
-  std::uint64_t checksum = 0;
-  reader(checksum);
-  return reader.complete() && checksum == checksum_of(content);
+  return reader.complete();
 }
 
 }  // namespace
