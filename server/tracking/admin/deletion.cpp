@@ -75,6 +75,8 @@ bool delete_run(db::Connection& db, MemoryCache& cache, const RunRecord& run, co
   if (found.empty()) return false;
   const RunRecord& now = found.front();
   set_exclusion(session, now.id, true, write);
+  // Earlier releases excluded a run without judging its pull requests again.
+  if (now.tracked && now.excluded) owe_judgement(db, now.build_id);
   const Deletion deletion{DeletionKind::run, author,          now.target_id, now.target,
                           now.branch,        now.build.label, now.suite,     now.uid};
   drop_runs(db, now.target_id, std::array{now.id}, log_deletion(db, deletion));
