@@ -52,6 +52,9 @@ def test_two_settings_of_the_real_library():
     answer = ab(problem, "--backend", "onednn", *denials, "--fail-above", 2, expect=1)
     assert answer["outcome"] == "slower" and answer["interval"][0] > 2
     assert answer["results"][0]["head"]["solver"]["id"].startswith("ref")
+    answer = ab(problem, "--backend", "onednn", "--base-deny-solver", "*jit*", "--base-deny-solver", "*brg*")
+    assert answer["outcome"] == "faster"
+    assert answer["results"][0]["base"]["solver"]["id"].startswith("ref")
 
 
 def test_the_real_library_against_itself_is_not_different():

@@ -118,6 +118,7 @@ def test_the_agent_clears_a_slow_machine(nights, tonight, branch):
     done = tonight({"pace_us": 30_000}, {"pace_us": 30_000}, "--branch", branch, expect=0)
     assert "1 no slower" in done.stderr and "Verdict: pass" in done.stdout
     if branch == "main":
+        assert "so it is the machine" in nights.incident()["summary"]
         assert "so it is the machine" in done.stdout
 
 
