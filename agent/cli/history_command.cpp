@@ -17,7 +17,8 @@ namespace {
 
 std::string choose_target(const Http& server, const std::string& given) {
   if (!given.empty()) return given;
-  const std::vector<std::string> names = api::targets(server);
+  std::vector<std::string> names;
+  for (const auto& [name, former] : api::targets(server)) names.push_back(name);
   if (names.size() == 1) return names[0];
   if (names.empty()) throw InputError("the server has no runs yet");
   throw InputError(fmt::format("--target is needed; the server has {}", fmt::join(names, ", ")));

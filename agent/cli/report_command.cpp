@@ -13,13 +13,20 @@ namespace {
 
 // A glob that matches no target stays as it is in a branch's report, which then calls it unchecked.
 std::vector<std::string> chosen_targets(const Http& server, const ReportCommand& command) {
-  std::vector<std::string> all = api::targets(server);
-  if (command.targets.empty()) return all;
+  const auto all = api::targets(server);
   std::set<std::string> chosen;
+  for (const auto& [name, former] : all) {
+    if (command.targets.empty()) chosen.insert(name);
+  }
   for (const std::string& glob : command.targets) {
     const auto matches = [&](const std::string& name) { return glob_match(glob, name); };
-    std::ranges::copy_if(all, std::inserter(chosen, chosen.end()), matches);
-    if (std::ranges::any_of(all, matches)) continue;
+    bool matched = false;
+    for (const auto& [name, former] : all) {
+      if (!matches(name) && std::ranges::none_of(former, matches)) continue;
+      chosen.insert(name);
+      matched = true;
+    }
+    if (matched) continue;
     if (command.since) throw InputError("--target: the server has no target " + excerpt(glob));
     chosen.insert(glob);
   }

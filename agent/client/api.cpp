@@ -139,10 +139,11 @@ std::vector<SuiteStep> newest_steps(const Http& server, const Run& run) {
   return steps;
 }
 
-std::vector<std::string> targets(const Http& server) {
-  std::vector<std::string> names;
+std::map<std::string, std::vector<std::string>> targets(const Http& server) {
+  std::map<std::string, std::vector<std::string>> names;
   for_each_page(server, "/api/v1/targets", {}, [&](const json& page) {
-    for (const json& target : page.at("targets")) names.push_back(text(target, "name"));
+    for (const json& target : page.at("targets"))
+      names[text(target, "name")] = target.value("former_names", std::vector<std::string>());
   });
   return names;
 }

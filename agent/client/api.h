@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "agent/client/answers.h"
 #include "agent/client/http.h"
 
@@ -11,7 +13,8 @@ Incident incident(const Http& server, std::int64_t id);
 std::vector<Finding> unresolved_findings(const Http& server, const std::string& target);
 // Of the newest build that has the run's target, branch and label.
 std::vector<SuiteStep> newest_steps(const Http& server, const Run& run);
-std::vector<std::string> targets(const Http& server);
+// Each target's name, with the former ones that still lead to it.
+std::map<std::string, std::vector<std::string>> targets(const Http& server);
 std::vector<HistoryPoint> history(const Http& server, const Query& query);
 
 // Base and head.

@@ -129,7 +129,8 @@ std::vector<ListedIncident> incidents_of(const Http& server, const std::string& 
         incident.twins.push_back(twin.at("id").get<std::int64_t>());
       incident.target = target;
       incident.branch = text(object, "branch");
-      incident.cost_ms = number_in(object, "cost_ms").value_or(0);
+      incident.cost_ms =
+          number_in(object, "former_cost_ms").value_or(number_in(object, "cost_ms").value_or(0));
       incident.confirmed = text(object, "confidence") == "confirmed";
       incident.began = date_in(object, "date");
       if (find(object, "fixed_date") != nullptr) incident.fixed = date_in(object, "fixed_date");

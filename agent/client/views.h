@@ -59,7 +59,7 @@ struct ListedIncident : Incident {
   std::vector<std::int64_t> twins;  // of one cause, on other targets
   std::string target;
   std::string branch;
-  double cost_ms = 0;
+  double cost_ms = 0;  // once it is over, what it had cost
   bool confirmed = false;
   Timestamp began;
   std::optional<Timestamp> fixed;

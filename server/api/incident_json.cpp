@@ -43,6 +43,7 @@ void write_fields(JsonWriter& json, const IncidentRecord& incident, std::span<co
       .field("first_bad", incident.first_bad)
       .field("date", incident.date);
   if (incident.fixed_in) json.field("fixed_in", incident.fixed_in).field("fixed_date", incident.fixed_date);
+  if (incident.former_cost_ms) json.field("former_cost_ms", incident.former_cost_ms);
   if (!incident.note.empty()) json.field("note", incident.note);
   if (!incident.ticket.empty()) json.field("ticket", incident.ticket);
   if (incident.withdrawn) json.field("withdrawn", true);

@@ -111,6 +111,12 @@ std::optional<Timestamp> Query::timestamp(std::string_view name) const {
   return parse_timestamp(*value, name);
 }
 
+void Query::replace(std::string_view name, const std::string& value) {
+  for (auto& [key, given] : values_) {
+    if (key == name && !given.empty()) given = value;
+  }
+}
+
 void Query::allow_only(std::initializer_list<std::string_view> names) const {
   for (const auto& [key, value] : values_) {
     if (std::ranges::find(names, key) != names.end()) continue;

@@ -43,6 +43,9 @@ class Query {
   // Refuses other parameters, so that a misspelt filter does not pass for an answer.
   void allow_only(std::initializer_list<std::string_view> names) const;
 
+  // Gives a parameter that is present another value.
+  void replace(std::string_view name, const std::string& value);
+
   const NameValues& values() const { return values_; }
 
  private:

@@ -32,7 +32,6 @@ def test_history_incidents_and_branches_follow_the_name(server, nights):
     renamed = Nights(server, new)
     assert renamed.incident() == before | {"target": new}
     assert len(server.get("history", target=new, problem=A)["points"]) == 7
-    assert server.get("history", target=old, problem=A)["points"] == []
     assert nights.run(branch)["target"] == new
     assert [finding["target"] for finding in server.get("findings", run=branch["run"])["findings"]] == [new]
     assert renamed.send(8, [result(A, 9), result(B, 1)])["standing"] == 1
@@ -47,6 +46,39 @@ def test_an_agent_that_still_uses_the_old_name_is_judged_and_told(server, nights
     assert names(server, nights.target) == [new]
     still = saved(tmp_path, nights.document(7, [result(A, 9)]))
     agent("submit", still, "--server", server.url, "--fail-on", "open", expect=1)
+
+
+def test_every_reading_route_answers_under_the_old_name_as_under_the_new(server, nights):
+    old, new = nights.target, nights.target + "-2"
+    nights.steady(6, [result(A, 1)])
+    nights.send(6, [result(A, 9)])
+    rename(server, old, name=new)
+    suite = nights.document(0, [])["suite"]
+    needs = {"history": {"problem": A}, "heatmap": {"suite": suite}, "search": {"q": "conv"}, "compare": {"suite": suite}}
+    paths = server.get("openapi.json")["paths"]
+    routes = [path.rsplit("/", 1)[1] for path, methods in paths.items() if "target" in str(methods.get("get", {}).get("parameters"))]
+    assert len(routes) >= 10
+    for route in set(routes) - {"deletions"}:  # a log, of the names of its time
+        under_old, under_new = (server.get(route, target=name, **needs.get(route, {})) for name in (old, new))
+        assert under_old == under_new != server.request("GET", f"/api/v1/{route}?target=none").json, route
+    sides = {"base_build": "night-5", "head_build": "night-6"}
+    assert server.get("compare", base_target=old, head_target=old, **sides) == server.get("compare", target=new, **sides)
+    assert f"{new} (since" in agent("report", "--server", server.url, "--since", "2026-09-01", "--target", old).stdout
+
+
+def test_a_change_under_the_old_name_is_refused_with_the_new_one(server, nights):
+    old, new = nights.target, nights.target + "-2"
+    nights.steady(1, [result(A, 1)])
+    rename(server, old, name=new)
+    suite = nights.document(0, [])["suite"]
+    for method, path, body in [
+        ("DELETE", f"targets?target={old}", None),
+        ("PATCH", f"targets?target={old}", {"name": "other"}),
+        ("PATCH", f"suites?target={old}&suite={suite}", {"retired": True}),
+    ]:
+        reply = server.request(method, f"/api/v1/{path}", body)
+        assert reply.status == 404 and "renamed to" in reply.json["detail"] and "-2" in reply.json["detail"]
+    assert names(server, old) == [new]
 
 
 def test_the_same_document_is_known_under_each_name_that_its_target_has_had(server, nights):
@@ -77,7 +109,7 @@ def test_a_refused_request_changes_nothing(server, nights):
     rename(server, nights.target, 409, name=nights.target + "-taken", tracked_branches=["develop"])
     rename(server, nights.target, 400, name=nights.target + "-new", default_branch="untracked")
     rename(server, nights.target + "-none", 404, name="x")
-    for bad in ("", None, 7, "mi*", "x" * 513, "two\nlines"):
+    for bad in ("", "  ", None, 7, "mi*", "x" * 513, "two\nlines"):
         assert rename(server, nights.target, 400, name=bad)["detail"].startswith("name")
     same = rename(server, nights.target, name=nights.target)
     assert (same["name"], same["tracked_branches"]) == (nights.target, []) and "former_names" not in same

@@ -196,6 +196,16 @@ def test_the_costliest_twin_leads(gpus, report):
     assert line.startswith(f"  {gpus[1].target} (") and "9.0x slower" in line
 
 
+def test_the_twin_that_had_cost_most_leads_once_they_are_fixed(gpus, report):
+    for nights, ms in zip(gpus, (3, 9)):
+        nights.send(6, model(a=ms))
+        nights.send(7, model())
+    small, large = (nights.incident() for nights in gpus)
+    assert large["cost_ms"] == 0 and large["former_cost_ms"] == pytest.approx(4 * small["former_cost_ms"], rel=0.01)
+    (line,) = (line for line in report("--since", "2026-09-07").splitlines() if "conv1" in line)
+    assert line.startswith(f"  {gpus[1].target} (")
+
+
 def test_an_accepted_slowdown_that_ends_is_fixed(nights, report):
     nights.steady(6, model())
     nights.send(6, model(a=9))

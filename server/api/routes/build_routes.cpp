@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "server/api/former_names.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
 #include "server/store/targets/histories.h"
@@ -76,8 +77,8 @@ Response get_night(const Request& request, db::Connection& db) {
 }  // namespace
 
 void add_build_routes(Router& router, Services& services) {
-  router.add(Method::get, "/api/v1/builds", Role::read, with_database(services, get_builds));
-  router.add(Method::get, "/api/v1/night", Role::read, with_database(services, get_night));
+  router.add(Method::get, "/api/v1/builds", Role::read, reading_targets(services, get_builds));
+  router.add(Method::get, "/api/v1/night", Role::read, reading_targets(services, get_night));
 }
 
 }  // namespace convwatch::server

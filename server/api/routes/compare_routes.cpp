@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "server/api/facts_json.h"
+#include "server/api/former_names.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
 #include "server/store/runs/shard_store.h"
@@ -192,7 +193,7 @@ Response get_compare(const Request& request, db::Connection& db) {
 }  // namespace
 
 void add_compare_routes(Router& router, Services& services) {
-  router.add(Method::get, "/api/v1/compare", Role::read, with_database(services, get_compare));
+  router.add(Method::get, "/api/v1/compare", Role::read, reading_targets(services, get_compare));
 }
 
 }  // namespace convwatch::server

@@ -1,4 +1,5 @@
 #include "server/api/finding_json.h"
+#include "server/api/former_names.h"
 #include "server/api/route_support.h"
 #include "server/store/admin/deletion_log.h"
 #include "server/support/log.h"
@@ -7,11 +8,11 @@
 namespace convwatch::server {
 namespace {
 
-// A former name does not count here: it may be meant for something else.
 Response remove_target(const Request& request, db::Connection& db) {
   request.query.allow_only({"target"});
   const std::string target = request.query.required("target");
   request.caller.require_target(target);
+  refuse_former_name(request, db, target);
   if (!delete_target(db, target, request.caller.name))
     throw HttpError(404, "target: there is no target " + excerpt(target));
   log(LogLevel::info, "target deleted", {{"target", target}, {"by", request.caller.name}});

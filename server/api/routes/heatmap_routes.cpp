@@ -1,4 +1,5 @@
 #include "server/api/facts_json.h"
+#include "server/api/former_names.h"
 #include "server/api/route_support.h"
 #include "server/explain/layer_filter.h"
 #include "server/store/targets/histories.h"
@@ -87,7 +88,7 @@ Response get_heatmap(const Request& request, db::Connection& db) {
 }  // namespace
 
 void add_heatmap_routes(Router& router, Services& services) {
-  router.add(Method::get, "/api/v1/heatmap", Role::read, with_database(services, get_heatmap));
+  router.add(Method::get, "/api/v1/heatmap", Role::read, reading_targets(services, get_heatmap));
 }
 
 }  // namespace convwatch::server

@@ -1,4 +1,5 @@
 #include "server/api/facts_json.h"
+#include "server/api/former_names.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
 #include "server/store/targets/histories.h"
@@ -129,7 +130,7 @@ Response get_history(const Request& request, db::Connection& db) {
 }  // namespace
 
 void add_history_routes(Router& router, Services& services) {
-  router.add(Method::get, "/api/v1/history", Role::read, with_database(services, get_history));
+  router.add(Method::get, "/api/v1/history", Role::read, reading_targets(services, get_history));
 }
 
 }  // namespace convwatch::server

@@ -5,9 +5,9 @@
 #include "server/api/decision_body.h"
 #include "server/api/facts_json.h"
 #include "server/api/finding_json.h"
+#include "server/api/former_names.h"
 #include "server/api/incident_json.h"
 #include "server/api/route_support.h"
-#include "server/store/admin/target_names.h"
 #include "server/store/findings/run_findings.h"
 #include "server/tracking/incidents/incidents.h"
 
@@ -87,8 +87,6 @@ Response get_findings(const Request& request, db::Connection& db) {
                        query.text("problem"),
                        query.integer("incident", 1, std::numeric_limits<std::int64_t>::max()),
                        page.after.empty() ? std::nullopt : std::optional(page.after[0])};
-  // A gate asks for these under the name that it sent its run to, and must not be told that none is open.
-  if (filter.target) filter.target = present_name(db, *filter.target);
   std::optional<RunRecord> run;
   if (const auto id = query.text("run")) {
     run = visible_run(request, db, *id);
@@ -163,8 +161,8 @@ Response patch_incident(Request& request, db::Connection& db, const AccessPolicy
 }  // namespace
 
 void add_incident_routes(Router& router, Services& services) {
-  router.add(Method::get, "/api/v1/findings", Role::read, with_database(services, get_findings));
-  router.add(Method::get, "/api/v1/incidents", Role::read, with_database(services, get_incidents));
+  router.add(Method::get, "/api/v1/findings", Role::read, reading_targets(services, get_findings));
+  router.add(Method::get, "/api/v1/incidents", Role::read, reading_targets(services, get_incidents));
   router.add(Method::get, "/api/v1/incidents/{id}", Role::read, with_database(services, get_incident));
   router.add(Method::patch, "/api/v1/incidents/{id}", Role::triage, [&services](Request& request) {
     return patch_incident(request, *services.pool.acquire(), services.access);

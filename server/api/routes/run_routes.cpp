@@ -4,6 +4,7 @@
 #include "protocol/run_json.h"
 #include "server/api/facts_json.h"
 #include "server/api/finding_json.h"
+#include "server/api/former_names.h"
 #include "server/api/json_body.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
@@ -183,7 +184,7 @@ void add_run_routes(Router& router, Services& services) {
   services.metrics.count(kResultsTotal, {}, 0);
   const auto submit = [&services](Request& request) { return post_run(request, services); };
   router.add(Method::post, "/api/v1/runs", Role::submit, submit, BodySize::upload);
-  router.add(Method::get, "/api/v1/runs", Role::read, with_database(services, get_runs));
+  router.add(Method::get, "/api/v1/runs", Role::read, reading_targets(services, get_runs));
   router.add(Method::get, "/api/v1/runs/{id}", Role::read, with_database(services, get_run));
   router.add(Method::patch, "/api/v1/runs/{id}", Role::triage, with_database(services, patch_run));
 }

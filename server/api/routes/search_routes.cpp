@@ -2,6 +2,7 @@
 
 #include "protocol/ops/driver_command.h"
 #include "server/api/facts_json.h"
+#include "server/api/former_names.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
 #include "server/explain/layer_filter.h"
@@ -115,7 +116,7 @@ Response get_problems(const Request& request) {
 
 void add_search_routes(Router& router, Services& services) {
   router.add(Method::get, "/api/v1/problems", Role::read, get_problems);
-  router.add(Method::get, "/api/v1/search", Role::read, with_database(services, get_search));
+  router.add(Method::get, "/api/v1/search", Role::read, reading_targets(services, get_search));
 }
 
 }  // namespace convwatch::server

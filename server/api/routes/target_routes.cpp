@@ -1,4 +1,5 @@
 #include "protocol/text.h"
+#include "server/api/former_names.h"
 #include "server/api/json_body.h"
 #include "server/api/route_support.h"
 #include "server/api/run_json.h"
@@ -60,8 +61,9 @@ BranchSettings read_branch_settings(const JsonBody& body) {
 std::optional<std::string> read_new_name(const JsonBody& body) {
   if (!body.has("name")) return std::nullopt;
   std::string name = body.text("name", run_limits::kNameBytes).value_or("");
-  if (name.empty() || name != one_line(name) || name.find_first_of("*?") != std::string::npos)
-    throw InputError("name: " + excerpt(name) + " is empty, or has *, ? or control characters");
+  const bool is_blank = name.find_first_not_of(' ') == std::string::npos;
+  if (is_blank || name != one_line(name) || name.find_first_of("*?") != std::string::npos)
+    throw InputError("name: " + excerpt(name) + " is blank, or has *, ? or control characters");
   return name;
 }
 
@@ -69,6 +71,7 @@ Response patch_target(Request& request, db::Connection& db, MemoryCache& cache) 
   request.query.allow_only({"target"});
   const std::string name = request.query.required("target");
   request.caller.require_target(name);
+  refuse_former_name(request, db, name);
   const JsonBody body(request.body, {"name", "forward", "tracked_branches", "default_branch"});
   const TargetChange change{read_branch_settings(body), read_new_name(body),
                             !body.has("forward") || body.flag("forward")};
@@ -135,6 +138,7 @@ Response patch_suite(const Request& request, db::Connection& db) {
   const std::string target = request.query.required("target");
   const std::string name = request.query.required("suite");
   request.caller.require_target(target);
+  refuse_former_name(request, db, target);
   const bool retired = JsonBody(request.body, {"retired"}).flag("retired");
   const std::optional<Id> suite = find_suite(db, target, name);
   if (!suite) throw HttpError(404, "suite: target " + excerpt(target) + " has no suite " + excerpt(name));
@@ -154,7 +158,7 @@ Response patch_suite(const Request& request, db::Connection& db) {
 void add_target_routes(Router& router, Services& services) {
   router.add(Method::get, "/api/v1/targets", Role::read, with_database(services, get_targets));
   router.add(Method::patch, "/api/v1/targets", Role::admin, with_database(services, patch_target));
-  router.add(Method::get, "/api/v1/overview", Role::read, with_database(services, get_overview));
+  router.add(Method::get, "/api/v1/overview", Role::read, reading_targets(services, get_overview));
   router.add(Method::patch, "/api/v1/suites", Role::triage, with_database(services, patch_suite));
 }
 

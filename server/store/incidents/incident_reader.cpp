@@ -18,7 +18,7 @@ constexpr std::string_view kIncidentPage = R"(
   SELECT i.id, i.target, i.target_name, i.branch, i.summary, i.cost_ms, f.count, f.last_good, i.label,
     CASE WHEN f.is_over THEN f.fixed_in END, CASE WHEN f.is_over THEN f.fixed_date END,
     i.date, i.note, i.ticket, i.withdrawn, i.stale,
-    costs.names, costs.costs, s.name, i.cause, coalesce(f.kind, 'missing'), i.state, i.confidence
+    CASE WHEN f.is_over THEN costs.told END, costs.names, costs.costs, s.name, i.cause, coalesce(f.kind, 'missing'), i.state, i.confidence
   FROM ({}{}) i
   LEFT JOIN suites s ON s.id = i.suite
   CROSS JOIN LATERAL (
@@ -31,7 +31,8 @@ constexpr std::string_view kIncidentPage = R"(
     WHERE f.incident = i.id) f
   CROSS JOIN LATERAL (
     SELECT coalesce(array_agg(u.name ORDER BY c.cost_ms DESC, c.told_ms DESC, u.name), '{{}}') AS names,
-           coalesce(array_agg(c.cost_ms ORDER BY c.cost_ms DESC, c.told_ms DESC, u.name), '{{}}') AS costs
+           coalesce(array_agg(c.cost_ms ORDER BY c.cost_ms DESC, c.told_ms DESC, u.name), '{{}}') AS costs,
+           max(c.told_ms) AS told
     FROM incident_suites c JOIN suites u ON u.id = c.suite WHERE c.incident = i.id) costs
   ORDER BY i.{} DESC, i.id DESC)";
 
@@ -78,7 +79,7 @@ std::vector<IncidentRecord> select_incidents(db::Connection& db, const Condition
                  i.first_bad, i.fixed_in, i.fixed_date, i.date, i.note, i.ticket, i.withdrawn, i.stale);
     std::vector<std::string> suites;
     std::vector<double> costs;
-    columns.into(suites, costs);
+    columns.into(i.former_cost_ms, suites, costs);
     for (std::size_t k = 0; k < suites.size(); ++k) i.suites.push_back({std::move(suites[k]), costs[k]});
     i.suite = columns.text();
     i.cause = parse_enum<Cause>(columns.text(), "cause");

@@ -23,7 +23,8 @@ struct IncidentRecord {
   std::string summary;
   bool stale = false;  // the summary has to be written again
   double cost_ms = 0;
-  std::vector<SuiteCost> suites;  // the costliest first
+  std::optional<double> former_cost_ms;  // once it is over
+  std::vector<SuiteCost> suites;         // the costliest first
   std::int64_t finding_count = 0;
   std::optional<std::string> last_good;  // build labels
   std::optional<std::string> first_bad;
