@@ -1,80 +1,87 @@
 #include "server/store/incidents/twins.h"
 
-#include "server/detect/grouping.h"
-#include "server/store/columns.h"
+#include <algorithm>
+#include <array>
+
+#include "server/store/incidents/twin_evidence.h"
 
 namespace convwatch::server {
 namespace {
 
-// `f` and `g` are the findings of one problem in the two incidents. A target that did not run for some nights
-// sees the event late, which shows in that its last good build lies before the other's first bad one.
+// Of an incident's findings. Twins nearly always share the first, so only other pairs need more.
+constexpr std::array<std::int32_t, 2> kSampleSizes{1, 1'000};
+
+struct Pair {
+  const TwinCandidate* asked;
+  const TwinCandidate* other;
+  bool are_twins;
+};
+
 // A wrong result is no twin of a loss of accuracy, whose sentence or ruling would else stand for it.
-// The incidents of one event share their days, so those `near` them are looked for once.
-constexpr std::string_view kTwins = R"(
-  WITH asked AS MATERIALIZED (
-    SELECT *, EXISTS (SELECT FROM findings WHERE incident = a.id AND kind = 'wrong_result' OFFSET 0) AS is_wrong,
-      array(SELECT id FROM findings WHERE incident = a.id ORDER BY series LIMIT 1000) AS sample
-    FROM incidents a WHERE id = ANY($1)),
-  near AS MATERIALIZED (
-    SELECT b.*, theirs.date AS their_date, theirs.label AS their_label,
-      EXISTS (SELECT FROM findings WHERE incident = b.id AND kind = 'wrong_result' OFFSET 0) AS is_wrong
-    FROM (
-      SELECT DISTINCT theirs.id, theirs.date, theirs.label FROM (
-        SELECT DISTINCT branch, date_trunc('day', date) AS day FROM builds
-        WHERE id = ANY(array(SELECT first_bad FROM asked))) ours
-      CROSS JOIN (SELECT id FROM targets OFFSET 0) other
-      CROSS JOIN LATERAL (
-        SELECT * FROM builds WHERE target = other.id AND branch = ours.branch
-          AND date BETWEEN ours.day - $3 * interval '1 day' AND ours.day + ($3 + 1) * interval '1 day'
-        OFFSET 0) theirs) theirs
-    CROSS JOIN LATERAL (SELECT * FROM incidents WHERE first_bad = theirs.id OFFSET 0) b)
-  SELECT a.id, b.id, b.target, t.name, coalesce((SELECT name FROM suites WHERE id = b.suite), '') AS suite,
-         b.cost_ms, b.state, b.confidence
-  FROM asked a
-  CROSS JOIN LATERAL (
-    SELECT *, NULL, NULL, NULL FROM incidents WHERE a.cause = 'late' AND cause = 'late' AND suite <> a.suite
-      AND opened_at BETWEEN a.opened_at - interval '8 hours' AND a.opened_at + interval '8 hours'
-    UNION ALL
-    SELECT b.* FROM (SELECT * FROM builds WHERE id = a.first_bad OFFSET 0) ours
-    CROSS JOIN LATERAL (
-      SELECT * FROM near WHERE target <> a.target AND branch = ours.branch AND cause = a.cause
-        AND is_wrong = a.is_wrong
-        AND their_date BETWEEN ours.date - $3 * interval '1 day' AND ours.date + $3 * interval '1 day' OFFSET 0) b
-    WHERE EXISTS (
-      SELECT FROM unnest(a.sample) s (id) CROSS JOIN LATERAL (SELECT * FROM findings WHERE id = s.id OFFSET 0) f
-      CROSS JOIN LATERAL (
-        SELECT * FROM findings WHERE series = (
-          SELECT id FROM series WHERE target = b.target AND problem = (SELECT problem FROM series WHERE id = f.series))
-        OFFSET 0) g
-      WHERE g.incident = b.id
-        AND (a.cause <> 'solver_change' OR g.before_solver_code = f.before_solver_code
-             OR g.after_solver_code = f.after_solver_code)
-        AND (ours.label = b.their_label
-             OR greatest(ours.date - b.their_date, b.their_date - ours.date) < $4 * interval '1 hour'
-             OR NOT EXISTS (
-               SELECT FROM builds WHERE id = CASE WHEN ours.date > b.their_date THEN f.last_good ELSE g.last_good END
-                 AND date + interval '1 day' > least(ours.date, b.their_date) + $4 * interval '1 hour')))
-    OFFSET 0) b
-  CROSS JOIN LATERAL (SELECT name FROM targets WHERE id = b.target AND name LIKE ANY($2) OFFSET 0) t
-  WHERE b.branch = a.branch AND (a.state, a.confidence) <> ('fixed', 'suspected')
-    AND (b.state, b.confidence) <> ('fixed', 'suspected')
-  ORDER BY t.name, suite, b.id)";
+bool may_be_twins(const TwinCandidate& a, const TwinCandidate& b) {
+  if (a.cause != b.cause || a.is_wrong != b.is_wrong || a.branch != b.branch) return false;
+  const auto apart = std::chrono::abs(a.began - b.began);
+  if (a.cause == Cause::late)
+    return apart <= kLateTogether && (a.target_id != b.target_id || a.suite != b.suite);
+  return apart <= kJoiningTime && a.target_id != b.target_id;
+}
+
+// `f` and `g` are the beginnings of one problem in `a` and `b`. A target that did not run for some nights
+// sees the event late, which shows in that its last good build lies before the other's first bad one.
+bool show_one_event(const TwinCandidate& a, const Beginning& f, const TwinCandidate& b, const Beginning& g) {
+  const bool shares_solver = f.solver_before == g.solver_before || f.solver_after == g.solver_after;
+  if (a.cause == Cause::solver_change && !shares_solver) return false;
+  if (std::chrono::abs(a.began - b.began) < kNight || a.label == b.label) return true;
+  const std::optional<Timestamp>& last_good = (a.began > b.began ? f : g).last_good;
+  return !last_good || *last_good + std::chrono::days(1) <= std::min(a.began, b.began) + kNight;
+}
+
+// Looks for a shared problem in the pairs that are not yet known to be twins.
+void match_findings(db::Connection& db, std::vector<Pair>& pairs, std::int32_t sample_size) {
+  std::vector<Pair*> open;
+  std::vector<std::int64_t> asked;
+  for (Pair& pair : pairs) {
+    if (pair.are_twins) continue;
+    open.push_back(&pair);
+    if (asked.empty() || asked.back() != pair.asked->id) asked.push_back(pair.asked->id);
+  }
+  if (open.empty()) return;
+  Beginnings samples = sample_beginnings(db, asked, sample_size);
+  std::map<std::int64_t, std::set<std::string_view>> wanted;
+  for (const Pair* pair : open) {
+    auto& problems = wanted[pair->other->id];
+    for (const auto& [problem, beginning] : samples[pair->asked->id]) problems.insert(problem);
+  }
+  Beginnings others = read_beginnings(db, wanted);
+  for (Pair* pair : open) {
+    const auto& theirs = others[pair->other->id];
+    pair->are_twins = std::ranges::any_of(samples[pair->asked->id], [&](const auto& ours) {
+      const auto [first, last] = theirs.equal_range(ours.first);
+      return std::any_of(first, last, [&](const auto& same) {
+        return show_one_event(*pair->asked, ours.second, *pair->other, same.second);
+      });
+    });
+  }
+}
 
 }  // namespace
 
 std::map<std::int64_t, std::vector<Twin>> read_twins(db::Connection& db,
                                                      std::span<const std::int64_t> incidents,
                                                      const std::vector<std::string>& visible) {
+  if (incidents.empty()) return {};
+  const std::vector<TwinCandidate> candidates = read_twin_candidates(db, incidents, visible);
+  std::vector<Pair> pairs;
+  for (const TwinCandidate& a : candidates) {
+    if (!a.is_asked) continue;
+    for (const TwinCandidate& b : candidates) {
+      if (b.is_visible && may_be_twins(a, b)) pairs.push_back({&a, &b, a.cause == Cause::late});
+    }
+  }
+  for (const std::int32_t size : kSampleSizes) match_findings(db, pairs, size);
   std::map<std::int64_t, std::vector<Twin>> twins;
-  if (incidents.empty()) return twins;
-  for (const db::Row& row :
-       db.query(kTwins, incidents, visible, static_cast<std::int32_t>(kJoiningTime.count()),
-                static_cast<std::int32_t>(kNight.count()))) {
-    Columns columns(row);
-    Twin& twin = twins[columns.next<std::int64_t>()].emplace_back();
-    columns.into(twin.id, twin.target_id, twin.target, twin.suite, twin.cost_ms);
-    twin.state = columns.named<FindingState>();
-    twin.confidence = columns.named<Confidence>();
+  for (const Pair& pair : pairs) {
+    if (pair.are_twins) twins[pair.asked->id].push_back(static_cast<const Twin&>(*pair.other));
   }
   return twins;
 }
