@@ -247,19 +247,27 @@ void Gate::settle_suspects(std::span<JudgedRun> runs, const Rerun& rerun) {
 }
 
 void Gate::explain(std::span<JudgedRun> runs) const {
+  // Only so many are told, so the gravest come first, whichever suite has them.
+  enum class Rank { alarm, suspect, still_open, over };
+  std::multimap<Rank, std::pair<std::int64_t, Assessment*>> wanted;
+  for (JudgedRun& judged : runs) {
+    if (!judged.assessment) continue;
+    const auto want = [&](Rank rank, const Finding& finding) {
+      if (finding.incident) wanted.insert({rank, {*finding.incident, &*judged.assessment}});
+    };
+    for (const Finding& finding : judged.assessment->findings) {
+      // What a control has cleared is told, since its word overruled the history.
+      if (finding.confirmed || finding.open || control_)
+        want(finding.is_alarm() ? Rank::alarm : finding.is_suspect() ? Rank::suspect : Rank::over, finding);
+    }
+    for (const Finding& finding : judged.assessment->still_open) want(Rank::still_open, finding);
+  }
   std::set<std::int64_t> seen;
   try {
-    for (JudgedRun& judged : runs) {
-      if (!judged.assessment) continue;
-      Assessment& assessment = *judged.assessment;
-      for (const auto* findings : {&assessment.findings, &assessment.still_open}) {
-        for (const Finding& finding : *findings) {
-          // What a control has cleared is told, since its word overruled the history.
-          if (!finding.incident || (!finding.confirmed && !finding.open && !control_)) continue;
-          if (seen.size() == kMaxIncidents || !seen.insert(*finding.incident).second) continue;
-          assessment.incidents.emplace_back(*finding.incident, api::incident(*server_, *finding.incident));
-        }
-      }
+    for (const auto& [rank, entry] : wanted) {
+      const auto& [id, assessment] = entry;
+      if (seen.size() < kMaxIncidents && seen.insert(id).second)
+        assessment->incidents.emplace_back(id, api::incident(*server_, id));
     }
   } catch (const ServerError& error) {
     // A token may submit without being allowed to read; the findings still speak for themselves.

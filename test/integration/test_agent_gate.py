@@ -32,6 +32,18 @@ def test_a_regression_fails_its_first_night_only(server, target, night):
     night(6, ms=40, expect=0)
 
 
+def test_incidents_that_end_do_not_crowd_out_a_new_one(server, target, tmp_path):
+    def results(slow):
+        return [result(key(c=c), 50 if c in slow else 1) for c in range(1, 13)]
+
+    for number in range(17):
+        server.submit(run(target, number, results(range(1, number - 4))))
+    assert len(server.get("incidents", target=target)["incidents"]) == 11
+    told = agent("submit", saved(tmp_path, run(target, 17, results([12]))), "--server", server.url, expect=1).stdout
+    (incident,) = server.get("incidents", target=target, state="open")["incidents"]
+    assert told.split("Incident ")[1].startswith(f"{incident['id']} (open)")
+
+
 def test_fail_on_open_fails_until_a_person_accepts(server, target, night):
     assert "Verdict: fail" in night(5, "--fail-on", "never", ms=40, expect=0)
     assert "still open slowdown" in night(6, "--fail-on", "open", ms=40, expect=1)

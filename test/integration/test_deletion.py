@@ -223,11 +223,14 @@ def test_a_deleted_run_can_be_sent_again(server, nights):
         assert nights.listed("incidents") == nights.listed("findings") == []
 
 
-def test_a_branch_is_judged_again_when_its_baseline_is_deleted(server, nights):
+@pytest.mark.parametrize("excluded_by_an_earlier_release", [False, True])
+def test_a_branch_is_judged_again_when_its_baseline_is_deleted(server, nights, excluded_by_an_earlier_release):
     nights.steady(6, [result(A, 1)])
     slow = nights.send(6, [result(A, 9)])
     branch = nights.send(6, [result(A, 9)], minutes=60, label="topic-1", branch="topic")
     assert (branch["verdict"], branch["baseline"]["build"]) == ("pass", "night-6")
+    if excluded_by_an_earlier_release:
+        sql(server.database_url, f"UPDATE runs SET excluded = true WHERE uid = '{slow['run']}'")
     delete(server, f"runs/{slow['run']}")
     finish(server)
     assert (nights.run(branch)["verdict"], nights.run(branch)["baseline"]["build"]) == ("fail", "night-5")
