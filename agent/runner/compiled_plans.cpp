@@ -1,64 +1,121 @@
 #include "agent/runner/compiled_plans.h"
 
 #include <algorithm>
-#include <array>
-#include <future>
-#include <mutex>
 
 #include "agent/runner/supervisor.h"
 
 namespace convwatch::agent {
 namespace {
 
-// A driver makes one context at a time. Were all workers to start at once, none would be ready before the
-// last.
-constexpr std::size_t kStartingAtOnce = 2;
+// For the last compilations. Nearly all take less, and a few take twenty times as long.
+constexpr std::chrono::seconds kPatience{1};
 
 bool is_answer(const Reply& reply) {
   const auto* failed = std::get_if<Failed>(&reply);
   return failed == nullptr || failed->status == Status::unsupported;
 }
 
+// The card may have no room for another process. An interruption is for the measuring worker to report.
+template <class Step>
+bool succeeds(Step step) try {
+  step();
+  return true;
+} catch (const std::exception&) {
+  return false;
+} catch (const Interrupted&) {
+  return false;
+}
+
 }  // namespace
 
-void CompiledPlans::compile(std::span<const Compilation> compilations, const Setup& setup,
-                            const JobOptions& options, int most_workers,
-                            const std::atomic<bool>& interrupted) {
-  replies_.clear();
-  std::atomic<std::size_t> next = 0;
-  std::mutex keeping;
-  std::array<std::mutex, kStartingAtOnce> starting;
+void CompiledPlans::compile(std::vector<Compilation> compilations, const Setup& setup,
+                            const JobOptions& options, int most_workers) {
+  finish();
   Setup light = setup;
   // These workers launch nothing, and a context with fewer queues is made sooner.
   light.variables["CUDA_DEVICE_MAX_CONNECTIONS"] = "1";
-  const auto work = [&](std::size_t number) {
-    std::unique_lock turn(starting.at(number % kStartingAtOnce));
-    if (next >= compilations.size() || interrupted) return;
-    try {
-      Supervisor worker(light, interrupted);
-      turn.unlock();
-      for (std::size_t i = next++; i < compilations.size(); i = next++) {
-        const auto& [problem, solver] = compilations[i];
-        Reply reply = worker.ask({Action::compile, problem, options, solver});
-        const std::scoped_lock lock(keeping);
-        if (is_answer(reply)) replies_.emplace(Key{problem, solver.id, solver.config}, std::move(reply));
-      }
-    } catch (const CannotRun&) {
-      return;  // the card may have no room for another process
-    } catch (const Interrupted&) {
-      return;
-    }
-  };
-  const std::size_t workers = std::min(static_cast<std::size_t>(most_workers), compilations.size());
-  std::vector<std::future<void>> running;
-  running.reserve(workers);
-  for (std::size_t i = 0; i < workers; ++i) running.push_back(std::async(std::launch::async, work, i));
-  for (std::future<void>& worker : running) worker.get();
+  std::unique_lock lock(mutex_);
+  phase_ = Phase::compiling;
+  replies_.clear();
+  queue_.assign(compilations.rbegin(), compilations.rend());
+  for (at_work_ = 0; at_work_ < std::min(static_cast<std::size_t>(most_workers), queue_.size()); ++at_work_) {
+    std::mutex& starting = starting_.at(at_work_ % starting_.size());
+    threads_.emplace_back([this, light, options, &starting] { work(light, options, starting); });
+  }
+  changed_.wait(lock, [&] { return queue_.empty() || at_work_ == 0; });
+  changed_.wait_for(lock, kPatience, [&] { return in_hand_.empty(); });
+  // The others are ending, or were still starting.
+  changed_.wait(lock, [&] { return at_work_ == in_hand_.size(); });
+  phase_ = Phase::measuring;
+  stragglers_.contexts = static_cast<int>(in_hand_.size());
 }
 
-const Reply* CompiledPlans::find(const std::string& problem, const Solver& solver) const {
+void CompiledPlans::work(const Setup& setup, const JobOptions& options, std::mutex& starting) {
+  std::optional<Supervisor> worker;
+  if (const std::scoped_lock turn(starting); has_queue())
+    succeeds([&] { worker.emplace(setup, interrupted_); });
+  if (worker) compile_on(*worker, options);
+  worker.reset();
+  const std::scoped_lock lock(mutex_);
+  --at_work_;
+  changed_.notify_all();
+}
+
+bool CompiledPlans::has_queue() const {
+  const std::scoped_lock lock(mutex_);
+  return !queue_.empty() && !interrupted_;
+}
+
+void CompiledPlans::compile_on(Supervisor& worker, const JobOptions& options) {
+  std::unique_lock lock(mutex_);
+  for (bool answers = true; answers && !queue_.empty();) {
+    const Compilation taken = std::move(queue_.back());
+    queue_.pop_back();
+    const auto held = in_hand_.insert(taken.problem);
+    changed_.notify_all();
+    lock.unlock();
+    Reply reply = Failed{.spent = true};
+    answers = succeeds([&] { reply = worker.ask({Action::compile, taken.problem, options, taken.solver}); });
+    lock.lock();
+    in_hand_.erase(held);
+    changed_.notify_all();
+    if (is_answer(reply)) replies_.emplace(Key{taken.problem, taken.solver.id, taken.solver.config}, reply);
+    if (phase_ != Phase::measuring) continue;
+    ++stragglers_.done;
+    if (const auto* failed = std::get_if<Failed>(&reply); failed != nullptr && failed->spent)
+      --stragglers_.contexts;
+    changed_.wait(lock, [&] { return phase_ == Phase::ending; });
+  }
+}
+
+bool CompiledPlans::is_compiling(const std::string& problem) const {
+  const std::scoped_lock lock(mutex_);
+  return in_hand_.contains(problem);
+}
+
+CompiledPlans::Stragglers CompiledPlans::stragglers() const {
+  const std::scoped_lock lock(mutex_);
+  return stragglers_;
+}
+
+void CompiledPlans::prepare_for(const std::string& problem) {
+  if (const std::scoped_lock lock(mutex_); !in_hand_.empty() && !in_hand_.contains(problem)) return;
+  finish();
+}
+
+void CompiledPlans::finish() {
+  std::unique_lock lock(mutex_);
+  phase_ = Phase::ending;
+  stragglers_ = {};
+  changed_.notify_all();
+  lock.unlock();
+  threads_.clear();
+}
+
+std::optional<Reply> CompiledPlans::find(const std::string& problem, const Solver& solver) const {
+  const std::scoped_lock lock(mutex_);
   const auto found = replies_.find({problem, solver.id, solver.config});
-  return found == replies_.end() ? nullptr : &found->second;
+  return found == replies_.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace convwatch::agent

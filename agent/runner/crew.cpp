@@ -124,10 +124,14 @@ void Crew::measure(std::span<const Layer> layers, const JobOptions& options, con
 }
 
 // Gives the tasks that the card's death left undone.
-std::vector<Crew::Task> Crew::work(Card& card, std::span<const Task> tasks, const Job& job) {
+std::vector<Crew::Task> Crew::work(Card& card, std::span<Task> tasks, const Job& job) {
   const auto finish = [&](const Task& task, Result result) {
     const std::scoped_lock lock(telling_);
     job.listener.finished(task.place, std::move(result), card.id);
+  };
+  const auto announce = [&](const Task& task) {
+    const std::scoped_lock lock(telling_);
+    job.listener.started(task.place);
   };
   const bool has_others = cards_.size() > 1;
   const std::size_t at_once = job.options.all_solvers ? kSearchedAtOnce : kPlannedAtOnce;
@@ -138,12 +142,17 @@ std::vector<Crew::Task> Crew::work(Card& card, std::span<const Task> tasks, cons
     if (!tasks.empty()) card.runner->revive();
     was_alive = true;
     for (; done < tasks.size(); ++done) {
-      {
-        const std::scoped_lock lock(telling_);
-        job.listener.started(tasks[done].place);
+      const std::span<Task> batch =
+          tasks.subspan(done, std::min(at_once - done % at_once, tasks.size() - done));
+      if (done % at_once == 0) {
+        announce(batch.front());
+        plan_ahead(card, batch, job);
       }
-      if (done % at_once == 0)
-        plan_ahead(card, tasks.subspan(done, std::min(at_once, tasks.size() - done)), job);
+      const auto ready = std::ranges::find_if(batch, [&](const Task& task) {
+        return !card.runner->is_compiling(job.layers[task.place].problem);
+      });
+      if (ready != batch.end()) std::rotate(batch.begin(), ready, ready + 1);
+      announce(batch.front());
       result = card.runner->run(job.layers[tasks[done].place], job.options);
       if (!result) break;
       // A failure is the solver's only if the card outlives it.
@@ -156,9 +165,10 @@ std::vector<Crew::Task> Crew::work(Card& card, std::span<const Task> tasks, cons
     card.dead = true;
     card.runner->rest();
     const std::scoped_lock lock(telling_);
-    say_(has_others ? fmt::format("device {} is lost, and leaves its problems to the others: {}", card.index,
-                                  error.what())
-                    : error.what());
+    say_(has_others
+             ? fmt::format("device {} is lost, and leaves its problems to the others (its id is {}): {}",
+                           card.index, card.id, error.what())
+             : error.what());
     if (result && is_fault(result->status)) {
       result->detail = clean_text(fmt::format("the card stopped working, so it may be at fault ({}); {}",
                                               error.what(), result->detail),

@@ -64,7 +64,7 @@ class Crew {
 
   void start_first(const Setup& setup, const Devices& devices, std::vector<std::string>& failures);
   void add_card(Setup setup, int index);
-  std::vector<Task> work(Card& card, std::span<const Task> tasks, const Job& job);
+  std::vector<Task> work(Card& card, std::span<Task> tasks, const Job& job);
   void plan_ahead(Card& card, std::span<const Task> tasks, const Job& job) const;
 
   const std::atomic<bool>& interrupted_;

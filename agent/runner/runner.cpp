@@ -26,7 +26,7 @@ std::vector<Backend> backends_to_try(const Setup& setup) {
 class Runner::Impl {
  public:
   Impl(Setup wanted, const std::atomic<bool>& interrupted, Hashing hashing)
-      : setup(std::move(wanted)), interrupted_(interrupted) {
+      : setup(std::move(wanted)), compiled(interrupted), interrupted_(interrupted) {
     std::string reasons;
     for (const Backend backend : backends_to_try(setup)) {
       try {
@@ -49,27 +49,46 @@ class Runner::Impl {
   }
 
   void plan_ahead(const Request& request) {
+    compiled.finish();
     const Reply reply = supervisor->ask(request);
     const auto* left = std::get_if<Uncompiled>(&reply);
-    compiled_.compile(left != nullptr ? left->compilations : std::vector<Compilation>(), setup,
-                      request.options, request.threads, interrupted_);
+    compiled.compile(left != nullptr ? left->compilations : std::vector<Compilation>(), setup,
+                     request.options, request.threads);
   }
 
   Reply ask(Request request) {
-    if (const Reply* known = compiled_.find(request.problem, request.solver)) {
+    if (std::optional<Reply> known = compiled.find(request.problem, request.solver)) {
       if (std::holds_alternative<Failed>(*known)) return *known;
-      request.saved_plan = std::get<Compiled>(*known).saved_plan;
+      request.saved_plan = std::move(std::get<Compiled>(*known).saved_plan);
     }
-    Reply reply = supervisor->ask(request);
+    Reply reply = ask_undisturbed(request);
     if (const auto* listed = std::get_if<Listed>(&reply)) note_denials(request, listed->offers);
     return reply;
   }
 
   Setup setup;
   std::optional<Supervisor> supervisor;
+  CompiledPlans compiled;
   std::set<std::string> matched_denials;
 
  private:
+  // Workers that still compile must cost no result its memory, and no sample its calm. A fault stands.
+  Reply ask_undisturbed(Request& request) {
+    while (true) {
+      const CompiledPlans::Stragglers before = compiled.stragglers();
+      request.own_contexts = before.contexts;
+      Reply reply = supervisor->ask(request);
+      const auto* failed = std::get_if<Failed>(&reply);
+      const auto* measured = std::get_if<Measured>(&reply);
+      if (before.contexts > 0 && failed != nullptr && failed->status == Status::out_of_memory) {
+        compiled.finish();
+      } else if (measured == nullptr || measured->result.status != Status::ok ||
+                 compiled.stragglers().done == before.done) {
+        return reply;
+      }
+    }
+  }
+
   void note_denials(const Request& request, const std::vector<Offer>& offers) {
     for (const std::string& glob : request.options.denied_solvers) {
       const auto direction = facts_of(request.problem).direction;
@@ -89,7 +108,6 @@ class Runner::Impl {
   }
 
   const std::atomic<bool>& interrupted_;
-  CompiledPlans compiled_;
   StringMap hashes_{{"library_sha256", "unknown"}};
   std::jthread hashing_;
 };
@@ -124,6 +142,7 @@ StringMap Runner::environment() {
 }
 
 std::optional<Result> Runner::run(const Layer& layer, const JobOptions& options) {
+  impl_->compiled.prepare_for(layer.problem);
   try {
     Result result = select_and_measure([&](const Request& request) { return impl_->ask(request); },
                                        layer.problem, impl_->setup.selection, options);
@@ -134,6 +153,10 @@ std::optional<Result> Runner::run(const Layer& layer, const JobOptions& options)
   } catch (const Interrupted&) {
     return std::nullopt;
   }
+}
+
+bool Runner::is_compiling(const std::string& problem) const {
+  return impl_->compiled.is_compiling(problem);
 }
 
 bool Runner::has_matched(const std::string& denial) const {
@@ -163,6 +186,7 @@ void Runner::revive() {
 }
 
 void Runner::rest() {
+  impl_->compiled.finish();
   impl_->supervisor->rest();
 }
 

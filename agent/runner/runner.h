@@ -50,6 +50,9 @@ class Runner {
   // call before. It only saves time: what fails here fails again in its problem's turn. Throws as run() does.
   void plan_ahead(std::vector<std::string> problems, const JobOptions& options, int threads);
 
+  // Whether run() would wait for a compilation that plan_ahead() has left going.
+  bool is_compiling(const std::string& problem) const;
+
   // Replaces a worker that is gone, which tells whether the device still works. Throws as run() does.
   void revive();
 

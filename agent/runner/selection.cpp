@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t kRankedInFind = 10;
 constexpr std::chrono::duration<double> kFindBudget{0.02};
 // A candidate this much slower than a right pick is no rival, whatever its exact time.
-constexpr double kHopelessRatio = 10;
+constexpr double kHopelessRatio = 3;
 
 bool is_skip(const Measurement& measurement) {
   return measurement.status == Status::unsupported || measurement.status == Status::out_of_memory;

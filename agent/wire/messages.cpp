@@ -109,6 +109,7 @@ Frame encode(const Request& request) {
       fmt::to_string(request.samples),
       fmt::to_string(request.expected_ms),
       fmt::to_string(request.has_compilers),
+      fmt::to_string(request.own_contexts),
       request.saved_plan};
   frame.insert(frame.end(), request.upcoming.begin(), request.upcoming.end());
   return frame;
@@ -130,6 +131,7 @@ Request decode_request(const Frame& frame) {
   request.samples = std::stoi(fields.text());
   request.expected_ms = std::stod(fields.text());
   request.has_compilers = fields.flag();
+  request.own_contexts = std::stoi(fields.text());
   request.saved_plan = fields.text();
   while (!fields.done()) request.upcoming.push_back(fields.text());
   return request;

@@ -50,6 +50,7 @@ struct Request {
   int samples = 0;                    // of a turn; with 0 it only makes the solver ready
   double expected_ms = 0;             // of a turn; see Device::time()
   bool has_compilers = false;         // planning ahead may leave compilations to other workers
+  int own_contexts = 0;               // on the card, of workers that compile; they are no neighbours
   std::string saved_plan;             // the solver's, if another worker has compiled it
   bool wants_kernels = false;         // in the result of a measure; the supervisor sees to that
 };

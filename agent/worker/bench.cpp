@@ -295,7 +295,7 @@ Measured Bench::verify_and_time(const Attempt& attempt, Result result, const Job
       check_last_launch(attempt, options, inspection);
   } else {
     result.time_ms = {first.ms};
-    result.conditions = device_.conditions();
+    result.conditions = calm_.conditions();
   }
   inspection.guard_bytes = overwritten_guard_bytes();
   if (!is_clean(inspection.outputs) && !inspection.overwrote_input && !inspection.passed_first)
@@ -306,6 +306,7 @@ Measured Bench::verify_and_time(const Attempt& attempt, Result result, const Job
 }
 
 Measured Bench::measure(const Request& request) {
+  calm_.set_own_contexts(request.own_contexts);
   load(request);
   Result result;
   result.problem = request.problem;

@@ -60,6 +60,28 @@ def test_other_workers_compile_everything_before_the_first_sample(run):
 
 
 @several_cpus
+@pytest.mark.parametrize("strangers", [0, 1])
+def test_a_long_compilation_holds_up_only_its_own_problem_and_is_no_neighbour(run, tmp_path, strangers):
+    contexts = tmp_path / "contexts"
+    contexts.mkdir()
+    for stranger in range(strangers):
+        (contexts / f"stranger-{stranger}").touch()
+    # The first problem's compilation ends only once four others have been measured.
+    results, log = run("--timeout", 60, FAULTY_COMPILER="straggles", FAULTY_CONTEXTS=str(contexts))
+    assert [(result["problem"], result["status"]) for result in results] == [(each, "ok") for each in PROBLEMS]
+    steps = [step for step, _ in log]
+    assert steps[:9] == ["compile"] * 5 + ["restore"] * 4 and steps.count("compile") == len(PROBLEMS)
+    assert {result.get("conditions", {}).get("other_processes") for result in results} == {"1" if strangers else None}
+    assert len(list(contexts.iterdir())) == strangers
+
+
+@several_cpus
+def test_a_compilation_that_never_ends_costs_only_its_own_result(run):
+    results, _ = run("--timeout", 2, problems=PROBLEMS[:4], expect=1, FAULTY_COMPILER="straggles")
+    assert [result["status"] for result in results] == ["timeout", "ok", "ok", "ok"]
+
+
+@several_cpus
 def test_a_few_compilations_start_no_other_worker(run):
     _, log = run(problems=PROBLEMS[:2], FAULTY_COMPILER="works")
     assert log == [["compile", log[0][1]]] * 2

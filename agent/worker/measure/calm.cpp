@@ -60,11 +60,20 @@ bool Calm::driver_tells_of_low_clock(const StringMap& conditions) const {
          std::stod(clock->second) * kClear < std::stod(most->second);
 }
 
+StringMap Calm::conditions() {
+  StringMap found = device_.conditions();
+  if (const auto others = found.extract("other_processes")) {
+    if (const int strangers = std::stoi(others.mapped()) - own_contexts_; strangers > 0)
+      found[others.key()] = std::to_string(strangers);
+  }
+  return found;
+}
+
 Calm::Take Calm::take(const Sample& sample) {
   await_clock();
   const auto start = Clock::now();
   Take taken{.timing = {sample()}, .slowdown = slowdown(), .was_brief = Clock::now() - start < kBrief};
-  StringMap& conditions = taken.timing.conditions = device_.conditions();
+  StringMap& conditions = taken.timing.conditions = this->conditions();
   if (!conditions.contains("throttling")) {
     if (taken.slowdown > kClear) {
       conditions["throttling"] = fmt::format("the clock was {:.0f}% low", 100 - 100 / taken.slowdown);

@@ -21,6 +21,11 @@ class Calm {
 
   explicit Calm(Device& device) : device_(device) {}
 
+  // From now on, that many of the device's other processes are ours, and leave it alone.
+  void set_own_contexts(int count) { own_contexts_ = count; }
+  // The device's, without those.
+  StringMap conditions();
+
   // Calls `sample` once the clock is up, and again where the device was disturbed. It gives the first
   // undisturbed timing. Of disturbed ones it does not simply give the fastest, which would bias them.
   Timing timing(const Sample& sample);
@@ -39,6 +44,7 @@ class Calm {
   bool driver_tells_of_low_clock(const StringMap& conditions) const;
 
   Device& device_;
+  int own_contexts_ = 0;
   double best_pace_ms_ = HUGE_VAL;
   bool best_is_unthrottled_ = false;
 };

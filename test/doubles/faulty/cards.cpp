@@ -27,13 +27,25 @@ class PretendedCard : public Device {
         grave_(variable("FAULTY_DEAD_CARDS") + "/" + id_) {
     if (!variable("FAULTY_DEAD_CARDS").empty() && std::filesystem::exists(grave_))
       throw CannotRun("the card has fallen off the bus");
+    if (variable("FAULTY_CONTEXTS").empty()) return;
+    context_ = variable("FAULTY_CONTEXTS") + "/" + std::to_string(getpid());
+    std::ofstream(context_) << id_;
   }
 
   // An id that begins with "old" is a card of another model.
   StringMap environment() const override {
     return {{"device", id_.starts_with("old") ? "Old Card" : "Card"}, {"device_id", id_}};
   }
-  StringMap conditions() override { return {}; }
+  ~PretendedCard() override {
+    if (!context_.empty()) std::filesystem::remove(context_);
+  }
+
+  StringMap conditions() override {
+    if (context_.empty()) return {};
+    const auto others = std::distance(std::filesystem::directory_iterator(context_.parent_path()), {}) - 1;
+    return others > 0 ? StringMap{{"other_processes", std::to_string(others)}} : StringMap{};
+  }
+
   void* stream() override { return variable("FAULTY_CAPTURE").empty() ? nullptr : this; }
   bool healthy() override { return true; }
   int count() const override { return count_; }
@@ -79,6 +91,7 @@ class PretendedCard : public Device {
   double ms_;
   int count_;
   std::string grave_;
+  std::filesystem::path context_;
   int launches_ = 0;
 };
 

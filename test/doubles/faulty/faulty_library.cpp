@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <iterator>
 #include <optional>
 #include <ranges>
 #include <span>
@@ -133,6 +134,13 @@ void log_step(const std::string& step) {
     std::ofstream(path, std::ios::app) << step + " " + std::to_string(getpid()) + "\n";
 }
 
+void await_steps(const std::string& step, int count) {
+  for (int seen = 0; seen < count; usleep(1000)) {
+    std::ifstream log(std::getenv("FAULTY_LOG"));
+    seen = static_cast<int>(std::count(std::istream_iterator<std::string>(log), {}, step));
+  }
+}
+
 // Accumulates in fp32, in the workspace.
 class FaultyPlan : public Plan {
  public:
@@ -249,6 +257,7 @@ class FaultySolvers : public Solvers {
   bool compiles(const Solver& /*solver*/) const override { return !compiler().empty(); }
 
   std::unique_ptr<Plan> plan(const Solver& solver) override {
+    if (compiler() == "straggles" && problem_.k == 1) await_steps("restore", 4);
     if (compiles(solver)) log_step("compile");
     return make_plan(solver);
   }
