@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "agent/cli/console.h"
 #include "agent/cli/publisher.h"
@@ -35,6 +36,24 @@ Query query_of(const HistoryCommand& command, const std::string& target) {
           {"since", date(command.since)},
           {"until", date(command.until)},
           {"last", command.last ? std::to_string(*command.last) : ""}};
+}
+
+// A result that several suites share is a point in each of them, and is shown once.
+std::vector<HistoryPoint> distinct_points(const Http& server, HistoryCommand command,
+                                          const std::string& target) {
+  constexpr std::int64_t kMostPoints = 100'000;
+  const std::optional<std::int64_t> wanted = command.last;
+  for (;; command.last = std::min(*command.last * 8, kMostPoints)) {
+    std::vector<HistoryPoint> points = api::history(server, query_of(command, target));
+    const bool has_all = !command.last || std::ssize(points) < *command.last || *command.last == kMostPoints;
+    std::set<std::tuple<std::string, std::string, std::string, Status, std::optional<double>>> seen;
+    std::erase_if(points, [&](const HistoryPoint& point) {
+      const auto& [build, date, reading] = point;
+      return !seen.emplace(build, date, reading.problem, reading.status, reading.time_ms).second;
+    });
+    if (wanted && std::ssize(points) >= *wanted) return {points.end() - *wanted, points.end()};
+    if (has_all) return points;
+  }
 }
 
 Table table_of(const std::vector<HistoryPoint>& points) {
@@ -70,7 +89,7 @@ Exit execute(const HistoryCommand& command) {
   const std::string target = choose_target(server, command.target);
 
   std::map<std::string, std::vector<HistoryPoint>> series;
-  for (HistoryPoint& point : api::history(server, query_of(command, target))) {
+  for (HistoryPoint& point : distinct_points(server, command, target)) {
     series[point.reading.problem.empty() ? command.problem : point.reading.problem].push_back(point);
   }
   if (series.empty()) {

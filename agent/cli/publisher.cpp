@@ -53,12 +53,17 @@ Publisher::Publisher(Destination destination, Scope scope)
   require_writable(destination_.benchmark_json, "--benchmark-json");
   require_writable(destination_.markdown, "--markdown");
   require_writable(destination_.junit, "--junit");
-  if (destination_.server.url.empty()) return;
-  gate_.use_server(connect(destination_.server), destination_.spool, destination_.retries, interrupted());
+  if (!destination_.server.url.empty())
+    gate_.use_server(connect(destination_.server), destination_.spool, destination_.retries, interrupted());
+  // Were the process killed, or no worker to start, an earlier night's reports would pass for tonight's.
+  const std::array unfinished{
+      std::string("convwatch-agent has not finished, so there is no verdict; see its log")};
+  if (is_plain_file(destination_.markdown)) write_file(destination_.markdown, markdown_report(unfinished));
+  if (is_plain_file(destination_.junit)) write_file(destination_.junit, junit_report({}, false, unfinished));
 }
 
-void Publisher::tell_gap(std::string gap) {
-  say(gaps_.emplace_back(std::move(gap)));
+void Publisher::warn(const std::string& warning) {
+  say(warnings_.emplace_back(warning));
 }
 
 void Publisher::show(std::string_view text) const {
@@ -137,10 +142,11 @@ void Publisher::send_spool() {
 
 Exit Publisher::finish() {
   if (!destination_.markdown.empty())
-    gate_.attempt([&] { write_file(destination_.markdown, markdown_report()); });
+    gate_.attempt([&] { write_file(destination_.markdown, markdown_report(gate_.gaps())); });
   if (!destination_.junit.empty())
-    gate_.attempt(
-        [&] { write_file(destination_.junit, junit_report(gate_.runs(), destination_.require_baseline)); });
+    gate_.attempt([&] {
+      write_file(destination_.junit, junit_report(gate_.runs(), destination_.require_baseline, gate_.gaps()));
+    });
   const Gate::Outcome outcome = gate_.outcome();
   if (outcome == Gate::Outcome::undecided || (destination_.require_baseline && !has_baselines()))
     return Exit::cannot_run;
@@ -166,9 +172,11 @@ void Publisher::show_verdict(const JudgedRun& judged) const {
   show("\n" + page.str());
 }
 
-std::string Publisher::markdown_report() const {
+std::string Publisher::markdown_report(std::span<const std::string> gaps) const {
   Page page(Markup::markdown);
-  for (const std::string& gap : gaps_) page.line("WARNING: " + gap + ".");
+  for (const std::span<const std::string> lines : {gaps, std::span(warnings_)}) {
+    for (const std::string& line : lines) page.line("WARNING: " + line + ".");
+  }
   if (night_) {
     report_night(page, gate_.runs());
     report_summary(page, *night_);

@@ -15,14 +15,18 @@ class Publisher {
   // run: each run has its own report. night: the runs of one build share one, and --out names a folder.
   enum class Scope { run, night };
 
-  // Throws InputError for a destination that cannot work, so make it before measuring.
+  // Throws InputError for a destination that cannot work, so make it before measuring. Until
+  // finish(), the report files say that the command has not finished.
   explicit Publisher(Destination destination, Scope scope = Scope::run);
 
   // For people: standard output, unless a file for programs goes there.
   void show(std::string_view text) const;
 
-  // Of work that was left undone: said at once, and again at the head of the Markdown.
-  void tell_gap(std::string gap);
+  // Said at once, and again at the head of the Markdown.
+  void warn(const std::string& warning);
+
+  // The same for work that was left undone, which is also an error in JUnit, and exit code 3.
+  void tell_gap(std::string gap) { gate_.tell_gap(std::move(gap)); }
 
   // `json` is the run's document. `shown` is printed once that is in its file.
   void publish(Run run, std::string_view json, std::string_view shown);
@@ -38,6 +42,8 @@ class Publisher {
 
   void send_spool();
 
+  bool fails() const { return gate_.outcome() == Gate::Outcome::fail; }
+
   // Writes the reports.
   Exit finish();
 
@@ -48,11 +54,11 @@ class Publisher {
   const JudgedRun& judge(Run run, std::string_view json, const Gate::Rerun& rerun);
   bool has_baselines() const;
   void show_verdict(const JudgedRun& judged) const;
-  std::string markdown_report() const;
+  std::string markdown_report(std::span<const std::string> gaps) const;
 
   Destination destination_;
   Gate gate_;
-  std::vector<std::string> gaps_;
+  std::vector<std::string> warnings_;
   std::optional<Run> night_;  // `all`
 };
 

@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 
@@ -33,6 +36,15 @@ std::vector<std::string> chosen_targets(const Http& server, const ReportCommand&
   return {chosen.begin(), chosen.end()};
 }
 
+std::string note_on_token(const Http& server, Markup markup) {
+  const std::vector<std::string> globs = api::read_limits(server);
+  if (globs.empty()) return "";
+  Page page(markup);
+  page.line(fmt::format("WARNING: the token may read only {}, so this says nothing of other targets.",
+                        fmt::join(globs, ", ")));
+  return "\n" + page.str();
+}
+
 Markup markup_of(const ReportCommand& command) {
   const ReportFormat usual = command.since ? ReportFormat::text : ReportFormat::markdown;
   return command.format.value_or(usual) == ReportFormat::text ? Markup::text : Markup::markdown;
@@ -45,16 +57,17 @@ Exit execute(const ReportCommand& command) {
     throw InputError("report needs --branch NAME or --since DATE");
   const Http server = connect(command.server);
   const std::vector<std::string> targets = chosen_targets(server, command);
+  const std::string note = note_on_token(server, markup_of(command));
   if (command.since) {
     Page page(markup_of(command));
     report_period(page, server, targets, *command.since);
-    print(page.str());
+    print(page.str() + note);
     return Exit::pass;
   }
   const BranchCheck check = check_branch(
       server, targets, command.targets.empty() ? RetiredTargets::leave_out : RetiredTargets::count,
       command.branch, command.commit);
-  print(branch_report(check, markup_of(command), server));
+  print(branch_report(check, markup_of(command), server) + note);
   if (!command.check || check.outcome == Checked::pass) return Exit::pass;
   return check.outcome == Checked::unchecked ? Exit::cannot_run : Exit::regression;
 }

@@ -37,10 +37,11 @@ void record_solver_flags(StringMap& environment, const JobOptions& job) {
 }
 
 // In workers of its own. Whatever stops it early, what was measured is returned.
-Measurements measure(const RunCommand& command, Backend backend, std::span<const Layer> layers) {
+Measurements measure(const RunCommand& command, Backend backend, std::span<const Layer> layers,
+                     const Crew::Say& warn) {
   Setup setup = command.setup;
   setup.backend = backend;
-  Crew crew(setup, command.devices, interrupted(), say);
+  Crew crew(setup, command.devices, interrupted(), warn);
   say_once(crew.first().warnings());
   setup.backend = crew.first().backend();
   if (backend == Backend::automatic && setup.backend == Backend::onednn && setup.library.empty())
@@ -125,7 +126,7 @@ std::vector<Run> measure_again(const RunCommand& command, std::span<const Suite>
   if (layers.empty() || interrupted()) return {};
   say("measuring " + counted(layers.size(), "suspect") + " again");
   std::vector<Run> runs =
-      runs_of(suites, first.header, measure(command, first.backend, layers).results, std::nullopt);
+      runs_of(suites, first.header, measure(command, first.backend, layers, say).results, std::nullopt);
   for (Run& run : runs) run.partial = true;
   return runs;
 }
@@ -167,20 +168,21 @@ Exit execute(const RunCommand& command) {
                     command.shard ? " in this shard" : ""));
   const Backend given = command.setup.backend;
   Measurements measured =
-      measure(command, given == Backend::automatic ? backend_of(command.identity.target) : given, layers);
+      measure(command, given == Backend::automatic ? backend_of(command.identity.target) : given, layers,
+              [&](const std::string& warning) { publisher.warn(warning); });
   const bool complete = measured.results.size() == layers.size();
   if (!complete)
     publisher.tell_gap(
         fmt::format("stopped after {} of {}", measured.results.size(), counted(layers.size(), "problem")));
-  if (!complete && measured.results.empty()) return Exit::cannot_run;
+  if (!complete && measured.results.empty()) return publisher.finish();
   for (const std::string& denial : measured.idle_denials)
     say("--deny-solver: " + excerpt(denial) + " matched no solver that the library offered");
   if (command.shard) label_shard(measured.header, command.identity);
   name_run(measured.header, command.identity);
   std::vector<Run> runs = runs_of(night.suites, measured.header, measured.results, command.shard);
   if (runs.size() < night.suites.size())
-    publisher.tell_gap("nothing was run of " + counted(night.suites.size() - runs.size(), "suite"));
-  if (runs.empty()) return Exit::pass;
+    publisher.warn("nothing was run of " + counted(night.suites.size() - runs.size(), "suite"));
+  if (runs.empty()) return publisher.finish();
 
   if (!command.control_library.empty()) {
     publisher.use_control([&](std::span<const Finding> slowdowns) {
@@ -200,15 +202,13 @@ Exit execute(const RunCommand& command) {
     const auto described = [&](const JudgedRun& judged) { return describe(command, judged.run, &judged); };
     publisher.publish(run, to_json(run), described, rerun);
   }
-  const Exit exit = publisher.finish();
-
   const auto unsupported = [](const auto& entry) { return entry.second.status == Status::unsupported; };
-  if (exit == Exit::pass && !command.job.solver.empty() && !command.shard &&
-      std::ranges::all_of(measured.results, unsupported)) {
-    throw CannotRun("--solver: " + excerpt(command.job.solver) +
-                    " ran no problem; --all-solvers shows those that apply");
+  if (!command.job.solver.empty() && !command.shard && std::ranges::all_of(measured.results, unsupported) &&
+      !publisher.fails()) {
+    publisher.tell_gap("--solver: " + excerpt(command.job.solver) +
+                       " ran no problem; --all-solvers shows those that apply");
   }
-  return complete ? exit : Exit::cannot_run;
+  return publisher.finish();
 }
 
 }  // namespace convwatch::agent

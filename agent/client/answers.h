@@ -61,6 +61,7 @@ struct Receipt {
   Caveats caveats;
   Verdict verdict = Verdict::pass;
   std::vector<Finding> findings;
+  std::optional<std::string> renamed_to;  // the target's name, if the run has a former one
 };
 
 struct Incident {

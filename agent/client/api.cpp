@@ -97,6 +97,7 @@ Receipt submit(const Http& server, std::string_view run_json) {
   read_answer(server, server.post("/api/v1/runs?baseline=true", run_json), [&](const json& answer) {
     receipt.url = link(server, answer, "url");
     receipt.caveats = read_caveats(server, answer);
+    if (const json* name = find(answer, "renamed_to")) receipt.renamed_to = name->get<std::string>();
     receipt.verdict = parse_enum<Verdict>(text(answer, "verdict"), "verdict");
     for (const json& finding : answer.at("findings")) receipt.findings.push_back(read_finding(finding));
   });
@@ -146,6 +147,14 @@ std::map<std::string, std::vector<std::string>> targets(const Http& server) {
       names[text(target, "name")] = target.value("former_names", std::vector<std::string>());
   });
   return names;
+}
+
+std::vector<std::string> read_limits(const Http& server) {
+  std::vector<std::string> globs;
+  read_answer(server, server.get("/api/v1/whoami"), [&](const json& caller) {
+    if (caller.value("private_reads", false)) caller.at("targets").get_to(globs);
+  });
+  return globs;
 }
 
 std::vector<HistoryPoint> history(const Http& server, const Query& query) {

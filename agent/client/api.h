@@ -15,6 +15,8 @@ std::vector<Finding> unresolved_findings(const Http& server, const std::string& 
 std::vector<SuiteStep> newest_steps(const Http& server, const Run& run);
 // Each target's name, with the former ones that still lead to it.
 std::map<std::string, std::vector<std::string>> targets(const Http& server);
+// Globs of the only targets that the token may read; empty if it may read all.
+std::vector<std::string> read_limits(const Http& server);
 std::vector<HistoryPoint> history(const Http& server, const Query& query);
 
 // Base and head.

@@ -77,6 +77,10 @@ void write_file(const fs::path& path, std::string_view content) {
   if (const std::unique_ptr<DIR, Close> folder{opendir(folder_of(path).c_str())}) fsync(dirfd(folder.get()));
 }
 
+bool is_plain_file(const fs::path& path) {
+  return !path.empty() && path != "-" && !is_written_in_place(path);
+}
+
 void require_writable(const fs::path& path, std::string_view flag) {
   if (path.empty() || path == "-") return;
   std::error_code absent;

@@ -16,4 +16,7 @@ void write_file(const std::filesystem::path& path, std::string_view content);
 // Throws InputError, which names `flag`, if write_file is bound to fail: better before a run than after it.
 void require_writable(const std::filesystem::path& path, std::string_view flag);
 
+// Whether write_file() replaces the file, so that a second call leaves nothing of the first.
+bool is_plain_file(const std::filesystem::path& path);
+
 }  // namespace convwatch::agent

@@ -132,6 +132,7 @@ std::vector<ListedIncident> incidents_of(const Http& server, const std::string& 
       incident.cost_ms =
           number_in(object, "former_cost_ms").value_or(number_in(object, "cost_ms").value_or(0));
       incident.confirmed = text(object, "confidence") == "confirmed";
+      incident.first_bad = text(object, "first_bad");
       incident.began = date_in(object, "date");
       if (find(object, "fixed_date") != nullptr) incident.fixed = date_in(object, "fixed_date");
       incident.ticket = text(object, "ticket");

@@ -62,6 +62,7 @@ struct ListedIncident : Incident {
   double cost_ms = 0;  // once it is over, what it had cost
   bool confirmed = false;
   Timestamp began;
+  std::string first_bad;  // a build's label; empty for a late nightly
   std::optional<Timestamp> fixed;
   std::string ticket;
 

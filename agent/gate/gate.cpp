@@ -4,6 +4,7 @@
 #include <map>
 
 #include "agent/client/api.h"
+#include "protocol/counted.h"
 #include "protocol/fields/shard.h"
 #include "protocol/run_json.h"
 
@@ -159,7 +160,7 @@ void Gate::find_step_times() {
 }
 
 Gate::Outcome Gate::outcome() const {
-  if (undecided_) return Outcome::undecided;
+  if (!gaps_.empty()) return Outcome::undecided;
   const auto is_clean = [](const JudgedRun& judged) { return judged.objections.empty(); };
   return std::ranges::all_of(runs_, is_clean) ? Outcome::pass : Outcome::fail;
 }
@@ -169,32 +170,39 @@ bool Gate::attempt(const std::function<void()>& step) {
     step();
     return true;
   } catch (const std::runtime_error& error) {
-    say_(error.what());
-    undecided_ = true;
+    tell_gap(error.what());
     return false;
   }
 }
 
+void Gate::tell_gap(std::string gap) {
+  say_(gaps_.emplace_back(std::move(gap)));
+}
+
 std::vector<std::optional<Receipt>> Gate::deliver(std::span<const std::string_view> documents) {
   std::vector<std::optional<Receipt>> receipts = courier_->deliver(documents);
-  if (!std::ranges::all_of(receipts, [](const auto& receipt) { return receipt.has_value(); }))
-    undecided_ = true;
+  const auto lost = std::ranges::count_if(receipts, [](const auto& receipt) { return !receipt.has_value(); });
+  if (lost > 0) tell_gap("the server did not judge " + counted(static_cast<std::size_t>(lost), "run"));
   return receipts;
 }
 
 void Gate::submit(std::span<JudgedRun> runs, std::span<const std::string_view> documents) {
   const std::vector<std::optional<Receipt>> receipts = deliver(documents);
+  const Run& ours = runs.front().run;
+  std::string target = ours.target;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     sent_.insert(runs[i].run.id);
-    if (const auto& receipt = receipts[i]) runs[i].assessment = Assessment{receipt->url, receipt->caveats};
+    const std::optional<Receipt>& receipt = receipts[i];
+    if (!receipt) continue;
+    runs[i].assessment = Assessment{receipt->url, receipt->caveats};
+    target = receipt->renamed_to.value_or(ours.target);
   }
-  const Run& ours = runs.front().run;
   for (Courier::Late& late : courier_->take_late()) {
     for (Finding& finding : late.receipt.findings) finding.late = true;
     say_("delivered an earlier run from the spool, verdict " + std::string(name_of(late.receipt.verdict)) +
          ": " + late.receipt.url);
     // A regression that a late night raised is not raised again tonight, and no gate has seen it yet.
-    if (late.run.target == ours.target && late.run.branch == ours.branch &&
+    if (late.receipt.renamed_to.value_or(late.run.target) == target && late.run.branch == ours.branch &&
         is_tracked(late.run, late.receipt.caveats))
       take(runs, late.run.suite, late.receipt);
   }

@@ -42,7 +42,11 @@ class Gate {
   // For runs of one build: gives each its step time, and the change where the server tells.
   void find_step_times();
 
-  // A step that throws a std::runtime_error is reported, leaves the gate undecided, and gives false.
+  // Work that was left undone is said at once, and leaves the gate undecided.
+  void tell_gap(std::string gap);
+  const std::vector<std::string>& gaps() const { return gaps_; }
+
+  // A step that throws a std::runtime_error is a gap, and gives false.
   bool attempt(const std::function<void()>& step);
 
   std::span<const JudgedRun> runs() const { return runs_; }
@@ -64,7 +68,7 @@ class Gate {
   std::optional<Courier> courier_;
   std::vector<JudgedRun> runs_;
   std::set<std::string> sent_;  // the ids of those runs and their reruns
-  bool undecided_ = false;
+  std::vector<std::string> gaps_;
 };
 
 }  // namespace convwatch::agent

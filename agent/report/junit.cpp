@@ -1,6 +1,7 @@
 #include "agent/report/junit.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 
@@ -65,6 +66,20 @@ std::string properties_xml(const StepTime& step) {
          (step.change ? property("change", *step.change) : "") + "    </properties>\n";
 }
 
+std::string error_xml(std::string_view classname, std::string_view name, std::string_view message) {
+  return fmt::format(
+      "    <testcase classname=\"{}\" name=\"{}\">\n      <error message=\"{}\"/>\n    </testcase>\n",
+      xml(classname), name, xml(message));
+}
+
+std::string gaps_xml(std::span<const std::string> gaps) {
+  if (gaps.empty()) return "";
+  return fmt::format(
+      "  <testsuite name=\"convwatch-agent\" tests=\"1\" failures=\"0\" errors=\"1\" skipped=\"0\">\n{}  "
+      "</testsuite>\n",
+      error_xml("convwatch-agent", "complete", fmt::format("{}", fmt::join(gaps, "; "))));
+}
+
 std::string suite_xml(const JudgedRun& judged, bool require_baseline) {
   std::map<std::string_view, Case> cases;
   for (std::size_t i = 0; i < judged.run.results.size(); ++i) {
@@ -83,11 +98,7 @@ std::string suite_xml(const JudgedRun& judged, bool require_baseline) {
   }
   const std::string lack = require_baseline ? lack_of_baseline(judged) : "";
   const std::size_t errors = lack.empty() ? 0 : 1;
-  if (errors > 0) {
-    body += fmt::format(
-        "    <testcase classname=\"{}\" name=\"baseline\">\n      <error message=\"{}\"/>\n    </testcase>\n",
-        xml(judged.run.target + "." + judged.run.suite), xml(lack));
-  }
+  if (errors > 0) body += error_xml(judged.run.target + "." + judged.run.suite, "baseline", lack);
   return fmt::format(
       "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n{}  "
       "</testsuite>\n",
@@ -97,10 +108,11 @@ std::string suite_xml(const JudgedRun& judged, bool require_baseline) {
 
 }  // namespace
 
-std::string junit_report(std::span<const JudgedRun> runs, bool require_baseline) {
+std::string junit_report(std::span<const JudgedRun> runs, bool require_baseline,
+                         std::span<const std::string> gaps) {
   std::string out = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"convwatch\">\n";
   for (const JudgedRun& judged : runs) out += suite_xml(judged, require_baseline);
-  return out + "</testsuites>\n";
+  return out + gaps_xml(gaps) + "</testsuites>\n";
 }
 
 }  // namespace convwatch::agent

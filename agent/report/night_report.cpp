@@ -33,6 +33,14 @@ Assessment merged(std::span<const JudgedRun> runs) {
   for (const JudgedRun& judged : runs) {
     if (judged.assessment) add(judged.assessment->still_open, all.still_open);
   }
+  // A layer's name is the same in each type, layout and batch.
+  for (auto* findings : {&all.findings, &all.still_open}) {
+    for (Finding& finding : *findings) {
+      if (!finding.problem.starts_with(kStepPrefix) &&
+          finding.summary.find(finding.problem) == std::string::npos)
+        finding.summary += " (" + finding.problem + ")";
+    }
+  }
   all.incidents.assign(incidents.begin(), incidents.end());
   return all;
 }
@@ -121,6 +129,8 @@ void report_night(Page& page, std::span<const JudgedRun> runs) {
     report_caveats(page, runs);
     report_findings(page, all);
   }
+  const bool is_shard = std::ranges::any_of(
+      runs, [](const JudgedRun& judged) { return judged.assessment && shard_of(judged.run); });
   Table table{{{"suite"},
                {"step", kRight},
                {"change", kRight},
@@ -129,12 +139,11 @@ void report_night(Page& page, std::span<const JudgedRun> runs) {
                {"skipped", kRight},
                {"standing", kRight},
                {"verdict"},
-               {"baseline", kRight},
-               {"ratio", kRight}}};
+               {is_shard ? "shard's baseline" : "baseline", kRight},
+               {is_shard ? "shard's ratio" : "ratio", kRight}}};
   for (const JudgedRun& judged : runs) table.rows.push_back(row_of(judged));
   page.table(table);
-  if (std::ranges::any_of(runs,
-                          [](const JudgedRun& judged) { return judged.assessment && shard_of(judged.run); }))
+  if (is_shard)
     page.line("The step and its change are of all shards that have arrived; the rest is of this shard.");
   report_moved_times(page, runs);
 }

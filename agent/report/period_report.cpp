@@ -58,10 +58,12 @@ void list_incidents(Page& page, std::string_view heading, std::vector<ListedInci
   for (const ListedIncident& incident : incidents) {
     if (!told.insert(incident.id).second) continue;
     std::vector<std::string> also;
+    const ListedIncident* earliest = &incident;
     std::size_t suites = 0;  // the twins on one target are late suites
     for (const std::int64_t id : incident.twins) {
       const auto twin = std::ranges::find(incidents, id, &ListedIncident::id);
       if (twin == incidents.end() || twin->state != incident.state || !told.insert(id).second) continue;
+      if (twin->began < earliest->began) earliest = &*twin;
       if (twin->target == incident.target) {
         ++suites;
       } else if (std::ranges::count(also, twin->target) == 0) {
@@ -74,9 +76,13 @@ void list_incidents(Page& page, std::string_view heading, std::vector<ListedInci
       when = day_of(incident.began) + (incident.fixed ? " to " + day_of(*incident.fixed) : "");
     if (!incident.branch.empty() && incident.branch != kMainBranch) when.insert(0, incident.branch + ", ");
     if (!incident.ticket.empty()) when += ", " + incident.ticket;
-    page.item(fmt::format("{} ({}): {}{}", incident.target, when, incident.summary,
-                          also.empty() ? "" : fmt::format(" Likewise on {}.", fmt::join(also, ", "))),
-              incident.url);
+    std::string text = fmt::format("{} ({}): {}", incident.target, when, incident.summary);
+    if (!also.empty()) text += fmt::format(" Likewise on {}.", fmt::join(also, ", "));
+    if (earliest->first_bad != incident.first_bad && day_of(earliest->began) != day_of(incident.began)) {
+      text += fmt::format(" It was first seen on {}, in build {} of {}.", earliest->target,
+                          earliest->first_bad, day_of(earliest->began));
+    }
+    page.item(text, incident.url);
   }
 }
 

@@ -79,6 +79,11 @@ std::vector<std::string> warnings_for(const Run& run, const RunCircumstances& of
   }
   if (auto warning = base_warning(run, of)) warnings.push_back(std::move(*warning));
   if (auto warning = baseline_warning(run, of)) warnings.push_back(std::move(*warning));
+  if (of.suite_is_late) {
+    warnings.emplace_back(
+        "A shard or a nightly of this suite did not arrive, and its incident is still open. This verdict is "
+        "of this shard alone.");
+  }
   if (!of.lost_gains.empty()) {
     warnings.push_back(
         fmt::format("The base shows a speedup that is not confirmed yet, and this run lacks it: {}. The "

@@ -16,6 +16,7 @@ struct RunCircumstances {
   std::int32_t excused_faults = 0;  // wrong or crashed results of a run that passes, with nothing standing
   bool from_the_future = false;
   bool retest = false;
+  bool suite_is_late = false;  // and this shard does not complete a set
   bool deferred = false;
   bool tracked = true;
   Base base;  // of a run on an untracked branch, or in the first build of a tracked one

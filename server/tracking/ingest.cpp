@@ -9,6 +9,7 @@
 #include "server/store/admin/target_removal.h"
 #include "server/store/columns.h"
 #include "server/store/findings/run_findings.h"
+#include "server/store/incidents/late_store.h"
 #include "server/store/runs/base_store.h"
 #include "server/store/runs/result_writer.h"
 #include "server/store/runs/same_document.h"
@@ -188,6 +189,7 @@ class Ingestion {
         circumstances_.excused_faults += record_.status_counts.at(static_cast<std::size_t>(status));
     }
     if (session_.target().name != run_.target) circumstances_.renamed_to = session_.target().name;
+    circumstances_.suite_is_late = shard_of(run_) && is_part_of_late_suite(db_, record_.id);
     circumstances_.retest = record_.retest;
     circumstances_.base_branch_tracked =
         answer_.base_unknown && is_tracked(session_.target().tracked_branches, ancestry_of(run_).branch);

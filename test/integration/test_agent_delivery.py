@@ -71,6 +71,18 @@ def test_a_regression_in_a_spooled_night_fails_the_gate_that_delivers_it(relay, 
     assert "Verdict: fail" in agent("submit", night(2, ms=8), "--server", relay.url, expect=1).stdout
 
 
+@pytest.mark.parametrize("spooled_as, sent_as", [("", "-2"), ("-2", ""), ("", "")])
+def test_a_spooled_regression_fails_the_gate_across_a_rename(server, target, relay, tmp_path, spooled_as, sent_as):
+    def night(number, suffix, ms):
+        return saved(tmp_path, run(target + suffix, number, [result(key(), ms)]))
+
+    agent("submit", night(0, "", 1), "--server", relay.url)
+    relay.faults = [503]
+    agent("submit", night(1, spooled_as, 8), "--server", relay.url, "--retries", 0, expect=3)
+    assert server.request("PATCH", f"/api/v1/targets?target={target}", {"name": target + "-2"}).status == 200
+    agent("submit", night(2, sent_as, 8), "--server", relay.url, expect=1)
+
+
 def test_submit_without_files_sends_that_servers_spool_only(server, target, relay, night, spool):
     relay.faults = [503]
     agent("submit", night(0), "--server", relay.url, "--retries", 0, expect=3)

@@ -184,6 +184,39 @@ def test_the_death_of_the_only_card_is_told_in_the_result_and_the_report(placed,
     assert report.read_text().startswith("WARNING: stopped after 3 of 8 problems.")
 
 
+@pytest.mark.parametrize(
+    "flags, faults, words",
+    [
+        ([], {"FAULTY_CARD_DIES": "x", "FAULTY_CARD_LIFE": 2}, "stopped after 2 of 3 problems"),
+        (["--server", "UNHEARD", "--retries", 0], {}, "the server did not judge 3 runs"),
+        (["--solver", "absent"], {}, "ran no problem"),
+        (["--devices", 5], {}, "has not finished"),
+    ],
+)
+def test_no_report_is_green_over_a_night_without_a_verdict(models, tmp_path, flags, faults, words):
+    markdown, junit = tmp_path / "night.md", tmp_path / "night.xml"
+    command = ["run", models, *COMMON, "--markdown", markdown, "--junit", junit]
+    agent(*command, env=cards("x=2"))
+    assert "WARNING" not in markdown.read_text() and not list(xml.parse(junit).iter("error"))
+    (tmp_path / "dead").mkdir()
+    flags = [f"http://127.0.0.1:{free_port()}" if flag == "UNHEARD" else flag for flag in flags]
+    agent(*command, *flags, env=cards("x=2", FAULTY_DEAD_CARDS=tmp_path / "dead", **faults), expect=3)
+    (error,) = xml.parse(junit).iter("error")
+    assert words in error.get("message") and words in markdown.read_text().splitlines()[0]
+
+
+def test_a_report_that_goes_to_a_stream_is_written_once(models):
+    shown = agent("run", models, *COMMON, "--junit", "/dev/stdout", env=cards("x=2")).stdout
+    assert shown.count("<testsuites") == 1 and "<error" not in shown
+
+
+def test_a_lost_card_is_in_the_markdown_and_fails_no_test(placed, tmp_path):
+    files = ["--markdown", tmp_path / "night.md", "--junit", tmp_path / "night.xml"]
+    placed(range(1, 25), "x=2", "y=2", flags=files, FAULTY_CARD_DIES="x", FAULTY_CARD_LIFE=2)
+    assert files[1].read_text().startswith("WARNING: device 0 is lost") and "its id is x" in files[1].read_text()
+    assert not list(xml.parse(files[3]).iter("error"))
+
+
 @pytest.fixture
 def nightly(server, target, models):
     def run(number, *flags, env, expect=0):
@@ -199,6 +232,23 @@ def test_one_slow_card_is_named(models, nightly, z, named):
     nightly(0, "--devices", "all", env=cards("x=10", "y=10", "z=10"))
     said = nightly(1, "--devices", "all", env=cards("x=10", "y=30", f"z={z}"), expect=1).stdout
     assert ("they ran on card y, one of 3, which points at that card" in said) == named
+
+
+def test_findings_on_layers_of_one_name_are_told_apart(server, target):
+    def night(number, ms, expect):
+        layers = ["smoke", "--layer", "pointwise", "--batch", "1,2", "--build", f"b{number}", "--target", target]
+        return agent("run", *layers, *COMMON, "--server", server.url, env=cards(f"x={ms}"), expect=expect).stdout
+
+    night(0, 2, expect=0)
+    lines = [line for line in night(1, 20, expect=1).splitlines() if "confirmed slowdown" in line]
+    assert len(lines) == len(set(lines)) == 6
+
+
+def test_history_shows_a_shared_result_once(server, target, nightly):
+    for number in range(4):
+        nightly(number, env=cards("x=10"))
+    shown = agent("history", problem(1), "--target", target, "--last", 3, "--server", server.url).stdout
+    assert [line.split()[1] for line in shown.splitlines() if line.startswith("2026")] == ["b1", "b2", "b3"]
 
 
 def test_a_missing_layer_stands_against_the_lists_that_lost_it(server, target, models, nightly):

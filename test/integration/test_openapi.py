@@ -229,6 +229,7 @@ def tour_deletion(api):
     doomed = api.server.submit(run("gpu-old", 0, [result(A, 1)]))["run"]
     api.call("PATCH", f"{V1}/targets", 409, {"name": "gpu-a"}, target="gpu-old")
     api.call("PATCH", f"{V1}/targets", 200, {"name": "gpu-new", "forward": True}, target="gpu-old")
+    api.call("POST", f"{V1}/runs", 201, run("gpu-old", 1, [result(A, 1)]))
     for status in (204, 404):
         api.call("DELETE", f"{V1}/runs/{{id}}", status, id=doomed)
         api.call("DELETE", f"{V1}/targets", status, target="gpu-new")

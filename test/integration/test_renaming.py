@@ -127,6 +127,13 @@ def test_thresholds_keep_their_effect_and_their_order(server, nights):
     assert new in globs and old not in globs
 
 
+def test_a_threshold_that_is_set_under_the_old_name_applies(server, nights):
+    nights.steady(6, [result(A, 1)])
+    rename(server, nights.target, name=nights.target + "-2")
+    reply = server.request("POST", "/api/v1/thresholds", {"target": nights.target, "min_change": 20})
+    assert reply.json["target"] == nights.target + "-2" and nights.send(6, [result(A, 9)])["findings"] == []
+
+
 def test_a_threshold_of_the_new_name_applies_to_the_past(server, nights):
     nights.steady(6, [result(A, 1)])
     nights.send(6, [result(A, 9)])
@@ -144,7 +151,8 @@ def test_tokens_and_other_servers_follow(database):
         nights = Nights(second, "old")
         nights.steady(6, [result(A, 1)])
         rename(first, "old", 403, token=first.create_token("triage"), name="new")
-        rename(first, "old", 403, token=first.create_token("admin", "old"), name="new")
+        limited = first.create_token("admin", "old")
+        assert rename(first, "old", 403, token=limited, name="new")["detail"].startswith("name:")
         rename(first, "old", token=admin, name="new")
 
         assert nights.send(6, [result(A, 9)])["verdict"] == "fail"

@@ -13,7 +13,7 @@ from support.agent import agent, saved
 from support.nights import Nights, date_of
 from support.paths import BIN, ROOT
 from support.runs import key, result
-from support.server import clean_environment
+from support.server import Server, clean_environment
 
 A, B, C = (key(c=c) for c in (8, 16, 32))
 JOBS = yaml.safe_load((ROOT / "deploy/github-actions/convwatch.yml").read_text())["jobs"]
@@ -194,6 +194,23 @@ def test_the_costliest_twin_leads(gpus, report):
         nights.send(6, model(a=ms))
     (line,) = (line for line in report("--since", "2026-09-07").splitlines() if "conv1" in line)
     assert line.startswith(f"  {gpus[1].target} (") and "9.0x slower" in line
+
+
+def test_a_leading_twin_that_saw_the_event_late_names_its_first_build(gpus, report):
+    gpus[0].send(6, model(a=3))
+    gpus[1].send(8, model(a=9))
+    (line,) = (line for line in report("--since", "2026-09-07").splitlines() if "conv1" in line)
+    assert line.endswith(f"It was first seen on {gpus[0].target}, in build night-6 of 2026-09-07.")
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_a_report_says_when_its_token_hides_targets(database, private):
+    with Server(*["--private-reads"] * private, database=database, auth=True) as server:
+        server.token = server.create_token("submit", "mi*")
+        Nights(server, "mi300").steady(2, model())
+        for flags in (["--since", "2026-09-01"], ["--branch", "pr-1"]):
+            shown = agent("report", *flags, "--server", server.url, env={"CONVWATCH_TOKEN": server.token}).stdout
+            assert ("the token may read only mi" in shown) == private
 
 
 def test_the_twin_that_had_cost_most_leads_once_they_are_fixed(gpus, report):

@@ -152,8 +152,12 @@ def test_a_shard_that_never_arrives_is_one_message_for_all_its_suites(database):
         assert message["summary"].endswith("The same for 2 more suites (b and c).")
         assert all(suite["late"] for suite in server.get("night")["suites"])
 
+        def is_warned(answer):
+            return any("did not arrive" in warning for warning in answer["warnings"])
+
         for suite in "abc":
-            send(nights, 0, layers(), indexes=[1], suite=suite)
+            assert is_warned(*send(nights, 0, layers(), indexes=[0], suite=suite, id=f"again-{suite}"))
+            assert not is_warned(*send(nights, 0, layers(), indexes=[1], suite=suite))
         wait_for(lambda: len(receiver.messages) == 2)
         assert [len(each["incidents"]) for each in receiver.messages] == [3, 3]
         assert [incident["state"] for incident in nights.listed("incidents")] == ["fixed"] * 3

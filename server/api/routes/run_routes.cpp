@@ -28,10 +28,10 @@ Response post_run(Request& request, Services& services) {
   const bool with_times = request.query.boolean("baseline").value_or(false);
   if (!request.kept.has_value()) request.kept = parse_run(std::move(request.body));
   Run& run = std::any_cast<Run&>(request.kept);
-  if (!request.caller.targets.empty())
-    request.caller.require_target(present_name(*services.pool.acquire(), run.target));
+  const std::string target = present_name(*services.pool.acquire(), run.target);
+  request.caller.require_target(target);
+  const bool is_renamed = target != run.target;
   const std::string id = run.id;
-  const std::string target = run.target;
   const bool on_main = run.branch == kMainBranch;
   const std::size_t results = run.results.size();
   const Receipt receipt = ingest(*services.pool.acquire(), services.cache, run, finding_json,
@@ -53,6 +53,7 @@ Response post_run(Request& request, Services& services) {
   json.begin_object().field("run", id).field("url", request.base_url + "/runs/" + percent_encode(id));
   json.field("verdict", answer.verdict);
   write_standing(json, static_cast<std::size_t>(*answer.standing), answer.baseline, results);
+  if (is_renamed) json.field("renamed_to", target);
   if (!on_main) json.field("tracked", answer.tracked);
   if (answer.base_unknown) json.field("base_unknown", true);
   if (with_times) {

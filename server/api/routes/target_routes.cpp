@@ -76,7 +76,8 @@ Response patch_target(Request& request, db::Connection& db, MemoryCache& cache) 
   const TargetChange change{read_branch_settings(body), read_new_name(body),
                             !body.has("forward") || body.flag("forward")};
   const std::string new_name = change.name.value_or(name);
-  request.caller.require_target(new_name);
+  if (!request.caller.may_touch(new_name))
+    throw HttpError(403, "name: the token does not cover " + excerpt(new_name));
   switch (change_target(db, cache, name, change)) {
     case ChangeOutcome::no_target:
       throw HttpError(404, "target: there is no target " + excerpt(name) + "; its first run makes it");

@@ -1,5 +1,6 @@
 #include "server/api/decision_body.h"
 #include "server/api/route_support.h"
+#include "server/store/admin/target_names.h"
 #include "server/support/json_writer.h"
 #include "server/tracking/background.h"
 
@@ -44,7 +45,8 @@ Response get_thresholds(const Request& request, db::Connection& db) {
 }
 
 Response post_threshold(Request& request, db::Connection& db, MemoryCache& cache) {
-  const ThresholdOverride entry = parse_override(request.body);
+  ThresholdOverride entry = parse_override(request.body);
+  entry.target = present_name(db, entry.target);
   require_scope(request.caller, entry);
   JsonWriter json;
   write_override(json, add_threshold(db, cache, entry));

@@ -65,6 +65,16 @@ std::vector<SuiteArrivals> read_arrivals(db::Connection& db, std::optional<Id> o
   return suites;
 }
 
+bool is_part_of_late_suite(db::Connection& db, Id run) {
+  return db
+      .query(R"(
+      SELECT EXISTS (SELECT FROM incidents WHERE suite = r.suite AND cause = 'late' AND branch = r.branch
+                       AND state IN ('open', 'acknowledged') OFFSET 0) AND cardinality(parts_of(r)) < r.shards
+      FROM runs r WHERE id = $1)",
+             run)
+      .value<bool>();
+}
+
 std::int64_t insert_late_incident(db::Connection& db, const SuiteArrivals& suite, Timestamp due,
                                   std::string_view summary) {
   return db

@@ -34,6 +34,9 @@ struct SuiteArrivals {
 // One for each suite and branch.
 std::vector<SuiteArrivals> read_arrivals(db::Connection& db, std::optional<Id> only_target);
 
+// Whether the run is a shard whose set is not whole yet, in a suite with a late incident that stands.
+bool is_part_of_late_suite(db::Connection& db, Id run);
+
 // The rest needs the target's lock.
 
 std::int64_t insert_late_incident(db::Connection& db, const SuiteArrivals& suite, Timestamp due,
