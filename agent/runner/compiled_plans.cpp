@@ -7,6 +7,8 @@
 namespace convwatch::agent {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 // For the last compilations. Nearly all take less, and a few take twenty times as long.
 constexpr std::chrono::seconds kPatience{1};
 
@@ -29,7 +31,7 @@ bool succeeds(Step step) try {
 }  // namespace
 
 void CompiledPlans::compile(std::vector<Compilation> compilations, const Setup& setup,
-                            const JobOptions& options, int most_workers) {
+                            const JobOptions& options, int most_workers, const HandOver& hand_over) {
   finish();
   Setup light = setup;
   // These workers launch nothing, and a context with fewer queues is made sooner.
@@ -37,15 +39,25 @@ void CompiledPlans::compile(std::vector<Compilation> compilations, const Setup& 
   std::unique_lock lock(mutex_);
   phase_ = Phase::compiling;
   replies_.clear();
+  fresh_.clear();
   queue_.assign(compilations.rbegin(), compilations.rend());
   for (at_work_ = 0; at_work_ < std::min(static_cast<std::size_t>(most_workers), queue_.size()); ++at_work_) {
     std::mutex& starting = starting_.at(at_work_ % starting_.size());
     threads_.emplace_back([this, light, options, &starting] { work(light, options, starting); });
   }
-  changed_.wait(lock, [&] { return queue_.empty() || at_work_ == 0; });
-  changed_.wait_for(lock, kPatience, [&] { return in_hand_.empty(); });
+  const auto await = [&](const auto& is_over, Clock::time_point deadline = Clock::time_point::max()) {
+    while (changed_.wait_until(lock, deadline, [&] { return is_over() || !fresh_.empty(); }) && !is_over()) {
+      const auto [compiled, saved_plan] = std::move(fresh_.back());
+      fresh_.pop_back();
+      lock.unlock();
+      hand_over(compiled, saved_plan);
+      lock.lock();
+    }
+  };
+  await([&] { return queue_.empty() || at_work_ == 0; });
+  await([&] { return in_hand_.empty(); }, Clock::now() + kPatience);
   // The others are ending, or were still starting.
-  changed_.wait(lock, [&] { return at_work_ == in_hand_.size(); });
+  await([&] { return at_work_ == in_hand_.size(); });
   phase_ = Phase::measuring;
   stragglers_.contexts = static_cast<int>(in_hand_.size());
 }
@@ -80,6 +92,7 @@ void CompiledPlans::compile_on(Supervisor& worker, const JobOptions& options) {
     in_hand_.erase(held);
     changed_.notify_all();
     if (is_answer(reply)) replies_.emplace(Key{taken.problem, taken.solver.id, taken.solver.config}, reply);
+    if (const auto* plan = std::get_if<Compiled>(&reply)) fresh_.emplace_back(taken, plan->saved_plan);
     if (phase_ != Phase::measuring) continue;
     ++stragglers_.done;
     if (const auto* failed = std::get_if<Failed>(&reply); failed != nullptr && failed->spent)
@@ -106,6 +119,7 @@ void CompiledPlans::prepare_for(const std::string& problem) {
 void CompiledPlans::finish() {
   std::unique_lock lock(mutex_);
   phase_ = Phase::ending;
+  queue_.clear();
   stragglers_ = {};
   changed_.notify_all();
   lock.unlock();

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <condition_variable>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -26,13 +27,16 @@ class CompiledPlans {
     int done = 0;      // each has loaded its kernels onto the card at its end
   };
 
+  using HandOver = std::function<void(const Compilation&, const std::string& saved_plan)>;
+
   explicit CompiledPlans(const std::atomic<bool>& interrupted) : interrupted_(interrupted) {}
   ~CompiledPlans() { finish(); }
 
   // Replaces the plans of the call before. When it returns, the workers have ended, except those whose last
-  // compilation takes long. What fails, or is interrupted, is left to be compiled in its turn.
+  // compilation takes long. What fails, or is interrupted, is left to be compiled in its turn. While it
+  // waits, it gives `hand_over` the plans that are ready.
   void compile(std::vector<Compilation> compilations, const Setup& setup, const JobOptions& options,
-               int most_workers);
+               int most_workers, const HandOver& hand_over);
 
   bool is_compiling(const std::string& problem) const;
   Stragglers stragglers() const;
@@ -62,9 +66,10 @@ class CompiledPlans {
   mutable std::mutex mutex_;  // for the rest
   std::condition_variable changed_;
   Phase phase_ = Phase::compiling;
-  std::vector<Compilation> queue_;      // the next one last
-  std::multiset<std::string> in_hand_;  // problems
-  std::size_t at_work_ = 0;             // threads
+  std::vector<Compilation> queue_;                          // the next one last
+  std::multiset<std::string> in_hand_;                      // problems
+  std::vector<std::pair<Compilation, std::string>> fresh_;  // not handed over yet
+  std::size_t at_work_ = 0;                                 // threads
   Stragglers stragglers_;
   std::map<Key, Reply> replies_;
 };

@@ -52,8 +52,15 @@ class Runner::Impl {
     compiled.finish();
     const Reply reply = supervisor->ask(request);
     const auto* left = std::get_if<Uncompiled>(&reply);
+    const auto restore = [&](const Compilation& done, const std::string& saved_plan) {
+      supervisor->ask({.action = Action::restore,
+                       .problem = done.problem,
+                       .options = request.options,
+                       .solver = done.solver,
+                       .saved_plan = saved_plan});
+    };
     compiled.compile(left != nullptr ? left->compilations : std::vector<Compilation>(), setup,
-                     request.options, request.threads);
+                     request.options, request.threads, restore);
   }
 
   Reply ask(Request request) {

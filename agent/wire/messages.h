@@ -25,14 +25,15 @@ enum class Action {
   release,  // give the tensors' memory back; an empty Listed answers
   compile,  // plan a solver for another worker; Compiled answers
   capture,  // tell what the solver that was last measured launches; Captured answers
+  restore,  // get `saved_plan` ready for a problem that was planned ahead; an empty Listed answers
 };
 
 // What a worker is doing. The solver is to blame only for planning and running.
 enum class Stage { starting, preparing, listing, planning, running, checking, capturing };
 
 constexpr auto names_of(Action) {
-  return std::array{"list_ranked", "list_all", "time",    "measure", "plan_picks",
-                    "plan_all",    "turn",     "release", "compile", "capture"};
+  return std::array{"list_ranked", "list_all", "time",    "measure", "plan_picks", "plan_all",
+                    "turn",        "release",  "compile", "capture", "restore"};
 }
 constexpr auto names_of(Stage) {
   return std::array{"starting",           "preparing the tensors", "listing solvers",   "planning the solver",

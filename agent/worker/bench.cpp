@@ -140,6 +140,12 @@ Compiled Bench::compile(const Request& request) {
   }
 }
 
+Listed Bench::restore_ahead(const Request& request) {
+  on_stage_(Stage::planning);
+  library_.restore_ahead({request.problem, request.solver}, request.saved_plan);
+  return {};
+}
+
 Captured Bench::capture() try {
   on_stage_(Stage::capturing);
   if (!loaded_ || !loaded_->ready) return {};

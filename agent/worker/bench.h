@@ -28,6 +28,7 @@ class Bench {
   Measured take_turn(const Request& request);
   Uncompiled plan_ahead(const Request& request);
   Compiled compile(const Request& request);
+  Listed restore_ahead(const Request& request);
   // Throws another exception than Failure, since a failure leaves the worker spent.
   Captured capture();
   Listed release();

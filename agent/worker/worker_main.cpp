@@ -50,6 +50,7 @@ Reply answer(Bench& bench, Device& device, const Request& request) {
     if (request.action == Action::time || request.action == Action::measure) return bench.measure(request);
     if (request.action == Action::turn) return bench.take_turn(request);
     if (request.action == Action::compile) return bench.compile(request);
+    if (request.action == Action::restore) return bench.restore_ahead(request);
     if (request.action == Action::capture) return bench.capture();
     if (request.action == Action::release) return bench.release();
     if (request.action == Action::plan_picks || request.action == Action::plan_all)

@@ -52,9 +52,12 @@ def test_a_failed_capture_costs_only_the_kernels_and_is_not_tried_again(run, man
 
 @several_cpus
 def test_other_workers_compile_everything_before_the_first_sample(run):
-    results, log = run(FAULTY_COMPILER="works")
+    results, log = run(FAULTY_COMPILER="works", FAULTY_CAPTURE="works")
+    assert [step for step, *_ in log].count("capture") == len(PROBLEMS)
+    assert "compile" not in [step for step, *_ in log[log.index(["capture"]):]]
+    log = [entry for entry in log if entry != ["capture"]]
     assert [result["status"] for result in results] == ["ok"] * len(PROBLEMS)
-    assert [step for step, _ in log] == ["compile"] * len(PROBLEMS) + ["restore"] * len(PROBLEMS)
+    assert sorted(step for step, _ in log) == ["compile"] * len(PROBLEMS) + ["restore"] * len(PROBLEMS)
     (measuring,) = {pid for step, pid in log if step == "restore"}
     assert measuring not in {pid for step, pid in log if step == "compile"}
 
@@ -67,10 +70,11 @@ def test_a_long_compilation_holds_up_only_its_own_problem_and_is_no_neighbour(ru
     for stranger in range(strangers):
         (contexts / f"stranger-{stranger}").touch()
     # The first problem's compilation ends only once four others have been measured.
-    results, log = run("--timeout", 60, FAULTY_COMPILER="straggles", FAULTY_CONTEXTS=str(contexts))
+    doubles = {"FAULTY_COMPILER": "straggles", "FAULTY_CAPTURE": "works", "FAULTY_CONTEXTS": str(contexts)}
+    results, log = run("--timeout", 60, **doubles)
     assert [(result["problem"], result["status"]) for result in results] == [(each, "ok") for each in PROBLEMS]
-    steps = [step for step, _ in log]
-    assert steps[:9] == ["compile"] * 5 + ["restore"] * 4 and steps.count("compile") == len(PROBLEMS)
+    steps = [step for step, *_ in log if step != "restore"]
+    assert steps[:9] == ["compile"] * 5 + ["capture"] * 4 and steps.count("compile") == len(PROBLEMS)
     assert {result.get("conditions", {}).get("other_processes") for result in results} == {"1" if strangers else None}
     assert len(list(contexts.iterdir())) == strangers
 
@@ -105,4 +109,5 @@ def test_compiled_plans_outlast_a_crash_and_give_the_same_answers(run):
     results, log = run("--all-solvers", solvers=solvers, expect=None, FAULTY_COMPILER="works")
     assert answers(results) == answers(plain)
     assert [status for _, status in answers(results)[0]] == ["ok", "crashed", "wrong"]
-    assert [step for step, _ in log] == ["compile"] * 4 * len(PROBLEMS) + ["restore"] * 3 * len(PROBLEMS)
+    steps = [step for step, _ in log]
+    assert steps.count("compile") == 4 * len(PROBLEMS) and steps.count("restore") >= 3 * len(PROBLEMS)

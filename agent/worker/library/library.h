@@ -89,6 +89,8 @@ class Library {
   // of the call before. It changes no answer, and nothing of it runs on after the call, to disturb a sample.
   // Gives the compilations that it leaves to others.
   virtual std::vector<Compilation> plan_ahead(const Lookahead& /*ahead*/) { return {}; }
+  // May do now what Solvers::restore() will be asked for, with one of those. Throws Failure.
+  virtual void restore_ahead(const Compilation& /*compiled*/, const std::string& /*saved*/) {}
   // Allocates no operand. Throws Failure(unsupported) for a problem that the library cannot express.
   virtual std::unique_ptr<Solvers> solvers(std::string_view key) = 0;
 };

@@ -5,13 +5,16 @@
 #include "agent/worker/device/gpu/hip/api.h"
 #include "agent/worker/library/miopen/miopen_library.h"
 #else
+#include <thread>
+
 #include "agent/worker/library/cudnn/cudnn_library.h"
+#include "agent/worker/library/cudnn/locate.h"
 #endif
 
-#ifdef CONVWATCH_HIP
 namespace convwatch::agent {
 namespace {
 
+#ifdef CONVWATCH_HIP
 // The library comes first, since it decides which HIP runtime this process has.
 Platform open_platform_of_miopen(const Setup& setup) {
   try {
@@ -23,16 +26,22 @@ Platform open_platform_of_miopen(const Setup& setup) {
   }
   return open_gpu_platform(setup);
 }
+#else
+// Making a context is mostly waiting for the driver.
+Platform open_platform_of_cudnn(const Setup& setup) {
+  const std::jthread loading(cudnn::preload, setup.library);
+  return open_gpu_platform(setup);
+}
+#endif
 
 }  // namespace
 }  // namespace convwatch::agent
-#endif
 
 int main(int argc, char** argv) {
   using namespace convwatch::agent;
 #ifdef CONVWATCH_HIP
   return worker_main(argc, argv, open_platform_of_miopen, {{Backend::miopen, load_miopen}});
 #else
-  return worker_main(argc, argv, open_gpu_platform, {{Backend::cudnn, load_cudnn}});
+  return worker_main(argc, argv, open_platform_of_cudnn, {{Backend::cudnn, load_cudnn}});
 #endif
 }

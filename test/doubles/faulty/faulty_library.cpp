@@ -257,7 +257,7 @@ class FaultySolvers : public Solvers {
   bool compiles(const Solver& /*solver*/) const override { return !compiler().empty(); }
 
   std::unique_ptr<Plan> plan(const Solver& solver) override {
-    if (compiler() == "straggles" && problem_.k == 1) await_steps("restore", 4);
+    if (compiler() == "straggles" && problem_.k == 1) await_steps("capture", 4);
     if (compiles(solver)) log_step("compile");
     return make_plan(solver);
   }
@@ -295,6 +295,10 @@ class FaultyLibrary : public Library {
     }
     return planned_.plan(
         ahead, [](std::string_view key, int /*thread*/) { return open(key); }, [] {});
+  }
+
+  void restore_ahead(const Compilation& compiled, const std::string& saved) override {
+    planned_.restore(compiled, saved);
   }
 
   std::unique_ptr<Solvers> solvers(std::string_view key) override {

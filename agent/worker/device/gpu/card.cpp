@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <future>
 
 #include "agent/worker/device/gpu/handles.h"
 #include "agent/worker/device/gpu/monitor/amd_card_name.h"
@@ -100,14 +101,15 @@ Card select_card(int index) {
   require_runtime();
 #endif
   require_device(index);
+  const std::string pci_address = pci_address_of(index);
+  auto monitor = std::async(std::launch::async, [&] { return open_monitor(pci_address); });
   require(GPU(SetDevice)(index), "select the device");
   Properties properties{};
   require(read_properties(&properties, index), "read the device's properties");
   int runtime = 0;
   require(GPU(RuntimeGetVersion)(&runtime), "tell its version");
 
-  const std::string pci_address = pci_address_of(index);
-  Card card{.multiprocessors = properties.multiProcessorCount, .monitor = open_monitor(pci_address)};
+  Card card{.multiprocessors = properties.multiProcessorCount, .monitor = monitor.get()};
   if (card.monitor) card.environment = card.monitor->environment();
   card.environment.merge(identity(properties, pci_address, card.environment));
   card.environment.insert({{"device_memory_bytes", std::to_string(properties.totalGlobalMem)},

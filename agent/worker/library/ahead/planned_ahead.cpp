@@ -34,7 +34,12 @@ class PlannedSolvers final : public Solvers {
   bool compiles(const Solver& solver) const override { return solvers_->compiles(solver); }
 
   std::unique_ptr<Plan> restore(const Solver& solver, const std::string& saved) override {
-    return solvers_->restore(solver, saved);
+    const auto ready = std::ranges::find(plans_, solver, &Planned::solver);
+    return ready != plans_.end() && ready->plan ? std::move(ready->plan) : solvers_->restore(solver, saved);
+  }
+
+  void keep_restored(const Solver& solver, const std::string& saved) {
+    plans_.push_back({solver, solvers_->restore(solver, saved)});
   }
 
   std::unique_ptr<Plan> plan(const Solver& solver) override {
@@ -112,6 +117,12 @@ std::vector<Compilation> PlannedAhead::plan(const Lookahead& ahead, const Open& 
   }
   for (std::size_t i = 0; i < planned.size(); ++i) ready_[ahead.keys[i]] = std::move(planned[i]);
   return compilations;
+}
+
+void PlannedAhead::restore(const Compilation& compiled, const std::string& saved) {
+  const auto found = ready_.find(compiled.problem);
+  if (found != ready_.end() && found->second)
+    dynamic_cast<PlannedSolvers&>(*found->second).keep_restored(compiled.solver, saved);
 }
 
 std::unique_ptr<Solvers> PlannedAhead::take(std::string_view key) {

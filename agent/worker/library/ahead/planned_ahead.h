@@ -17,6 +17,9 @@ class PlannedAhead {
   // Each thread calls `enter` before it uses the library.
   std::vector<Compilation> plan(const Lookahead& ahead, const Open& open, const std::function<void()>& enter);
 
+  // As Library::restore_ahead().
+  void restore(const Compilation& compiled, const std::string& saved);
+
   // Null unless the problem was planned and has not been taken.
   std::unique_ptr<Solvers> take(std::string_view key);
 

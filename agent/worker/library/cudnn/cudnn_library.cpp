@@ -23,10 +23,16 @@ class Cudnn final : public Library {
   }
 
   std::vector<Compilation> plan_ahead(const Lookahead& ahead) override {
-    while (std::ssize(handles_) < ahead.threads) handles_.push_back(open_handle());
-    return planned_.plan(
-        ahead, [&](std::string_view key, int thread) { return solvers_on(handles_[thread], key); },
-        [&] { device_.enter_thread(); });
+    while (std::ssize(handles_) < ahead.threads) handles_.emplace_back(nullptr, api_.destroy_handle);
+    const auto open = [&](std::string_view key, int thread) {
+      if (!handles_[thread]) handles_[thread] = open_handle();
+      return solvers_on(handles_[thread], key);
+    };
+    return planned_.plan(ahead, open, [&] { device_.enter_thread(); });
+  }
+
+  void restore_ahead(const Compilation& compiled, const std::string& saved) override {
+    planned_.restore(compiled, saved);
   }
 
   std::unique_ptr<Solvers> solvers(std::string_view key) override {

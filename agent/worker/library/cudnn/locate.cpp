@@ -56,4 +56,10 @@ void load_parts_beside(const SharedLibrary& shim) {
   }
 }
 
+void preload(const std::string& path) try {
+  load_parts_beside(SharedLibrary(path, {kName}));
+} catch (const std::exception&) {
+  return;
+}
+
 }  // namespace convwatch::agent::cudnn

@@ -15,4 +15,8 @@ std::unique_ptr<SharedLibrary> open_library(const std::string& path);
 // Loading those beside it first prevents that. Throws CannotRun if one of them is there and broken.
 void load_parts_beside(const SharedLibrary& shim);
 
+// Maps the same files early, on a thread that has time, unless pip has to be asked. A failure is left to the
+// two above.
+void preload(const std::string& path);
+
 }  // namespace convwatch::agent::cudnn

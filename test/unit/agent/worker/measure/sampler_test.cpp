@@ -78,7 +78,7 @@ TEST(Sampler, ReportsDeviceTimeWithoutTheWarmUp) {
   EXPECT_THAT(samples, Each(DoubleNear(0.125, 1e-12)));
 }
 
-TEST(Sampler, OneSampleIsEnoughOfALongKernelThatIsNoRival) {
+TEST(Sampler, OneSampleIsEnoughOfAKernelThatIsNoRival) {
   ScriptedClock device;
   const auto samples = [&](double ms, double hopeless_ms) {
     return sample_times({device, [&] { device.ms = ms; }}, std::chrono::hours(1), hopeless_ms).size();
@@ -86,7 +86,15 @@ TEST(Sampler, OneSampleIsEnoughOfALongKernelThatIsNoRival) {
   EXPECT_EQ(samples(50, 10), 1);
   EXPECT_EQ(samples(1.5, 0.1), 1);
   EXPECT_EQ(samples(5, 10), 7);
-  EXPECT_EQ(samples(0.5, 0.1), 7);
+  EXPECT_EQ(samples(0.5, 0.1), 1);
+}
+
+TEST(Sampler, TheCostOfLaunchingDoesNotMakeAShortKernelHopeless) {
+  ScriptedClock device;
+  bool is_first = true;
+  const auto launch = [&] { device.ms = std::exchange(is_first, false) ? 0.5 : 0.01; };
+  EXPECT_THAT(sample_times({device, launch}, std::chrono::hours(1), 0.1),
+              testing::AllOf(testing::SizeIs(7), Each(0.01)));
 }
 
 // The timing that is kept, when all of these are taken in turn.
