@@ -45,8 +45,12 @@ void CompiledPlans::compile(std::vector<Compilation> compilations, const Setup& 
     std::mutex& starting = starting_.at(at_work_ % starting_.size());
     threads_.emplace_back([this, light, options, &starting] { work(light, options, starting); });
   }
-  const auto await = [&](const auto& is_over, Clock::time_point deadline = Clock::time_point::max()) {
-    while (changed_.wait_until(lock, deadline, [&] { return is_over() || !fresh_.empty(); }) && !is_over()) {
+  const auto await = [&](const auto& is_over, std::optional<Clock::time_point> deadline = {}) {
+    const auto is_news = [&] { return is_over() || !fresh_.empty(); };
+    while (true) {
+      // With glibc 2.28, a wait until time_point::max() overflows, and spins with the lock held.
+      if (!deadline) changed_.wait(lock, is_news);
+      if ((deadline && !changed_.wait_until(lock, *deadline, is_news)) || is_over()) return;
       const auto [compiled, saved_plan] = std::move(fresh_.back());
       fresh_.pop_back();
       lock.unlock();

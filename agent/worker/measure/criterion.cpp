@@ -17,6 +17,7 @@ constexpr double kLargestOverrun = 10;
 
 constexpr double kWarmUpMs = 2;
 constexpr double kMostWarmUpSamples = 5;
+constexpr double kFewWarmUpSamples = 2;
 
 }  // namespace
 
@@ -44,8 +45,9 @@ int next_round(std::span<const double> samples_ms, double spent_seconds, double 
   return static_cast<int>(std::min<double>(wanted, affordable));
 }
 
-int warm_up_samples(double launch_ms) {
-  return static_cast<int>(std::min(kWarmUpMs / launch_ms, kMostWarmUpSamples));
+int warm_up_samples(double launch_ms, bool settles_soon) {
+  return static_cast<int>(
+      std::min(kWarmUpMs / launch_ms, settles_soon ? kFewWarmUpSamples : kMostWarmUpSamples));
 }
 
 }  // namespace convwatch::agent

@@ -18,7 +18,8 @@ double median_uncertainty(std::span<const double> samples_ms);
 int next_round(std::span<const double> samples_ms, double spent_seconds, double budget_seconds,
                double stable_uncertainty = kStableUncertainty);
 
-// How many samples to discard after the first launches, of which the last took `launch_ms`.
-int warm_up_samples(double launch_ms);
+// How many samples to discard after the first launches, of which the last took `launch_ms`. A GPU's
+// kernel `settles_soon`: it has only caches to fill, and no threads to wake.
+int warm_up_samples(double launch_ms, bool settles_soon = false);
 
 }  // namespace convwatch::agent

@@ -21,6 +21,7 @@ class LaunchTimer {
   // and no work of the host falls between them.
   std::vector<double> take(int samples, double expected_ms) const;
   bool has_many_kernels() const { return many_kernels_; }
+  bool settles_soon() const { return device_->stream() != nullptr && !many_kernels_; }
 
  private:
   Device* device_;

@@ -23,7 +23,7 @@ std::vector<double> sample_times(const LaunchTimer& timer, std::chrono::duration
   std::vector<double> samples = timer.take(1, 0);
   if (samples[0] > hopeless_ms && samples[0] <= kLongLaunchMs) samples = timer.take(1, samples[0]);
   if (samples[0] > hopeless_ms) return samples;
-  if (const int warm_up = warm_up_samples(samples[0]); warm_up > 0) {
+  if (const int warm_up = warm_up_samples(samples[0], timer.settles_soon()); warm_up > 0) {
     // One short launch, timed alone, is mostly launch overhead: a guess at the time, not a sample.
     const double expected_ms = timer.take(warm_up, samples[0]).back();
     samples = timer.take(1, expected_ms);
