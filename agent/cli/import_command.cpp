@@ -67,6 +67,8 @@ Exit publish_history(Backfill backfill, const ImportCommand& command) {
   Publisher publisher(destination);
 
   for (const std::string& warning : backfill.warnings) say(warning);
+  if (backfill.skipped_files > 0)
+    publisher.warn("nothing was imported of " + counted(backfill.skipped_files, "file"));
   std::set<std::string> devices;
   for (const BackfillRun& one : backfill.runs) devices.insert(one.imported.target);
   bool lacks_target = devices.erase("") > 0 && command.identity.target.empty();

@@ -3,6 +3,7 @@
 
 #include "agent/cli/commands.h"
 #include "agent/cli/console.h"
+#include "agent/cli/no_verdict.h"
 #include "agent/client/http.h"
 
 namespace convwatch::agent {
@@ -14,10 +15,26 @@ bool answers_to_git(std::span<const char* const> words) {
          std::ranges::any_of(words, [](std::string_view word) { return word.starts_with("--library"); });
 }
 
+template <class Command>
+Exit execute_with_reports(const Command& command) {
+  if constexpr (requires { command.destination; }) {
+    leave_no_verdict(command.destination, "convwatch-agent has not finished");
+    try {
+      return execute(command);
+    } catch (const std::exception& error) {
+      leave_no_verdict(command.destination, error.what());
+      throw;
+    }
+  } else {
+    return execute(command);
+  }
+}
+
 Exit run(int argc, const char* const* argv) {
   Exit failure = Exit::cannot_run;
   try {
-    return std::visit([](const auto& command) { return execute(command); }, parse_arguments(argc, argv));
+    return std::visit([](const auto& command) { return execute_with_reports(command); },
+                      parse_arguments(argc, argv));
   } catch (const InputError& error) {
     say(error.what());
     failure = Exit::bad_input;

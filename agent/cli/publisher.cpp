@@ -53,17 +53,8 @@ Publisher::Publisher(Destination destination, Scope scope)
   require_writable(destination_.benchmark_json, "--benchmark-json");
   require_writable(destination_.markdown, "--markdown");
   require_writable(destination_.junit, "--junit");
-  if (!destination_.server.url.empty())
-    gate_.use_server(connect(destination_.server), destination_.spool, destination_.retries, interrupted());
-  // Were the process killed, or no worker to start, an earlier night's reports would pass for tonight's.
-  const std::array unfinished{
-      std::string("convwatch-agent has not finished, so there is no verdict; see its log")};
-  if (is_plain_file(destination_.markdown)) write_file(destination_.markdown, markdown_report(unfinished));
-  if (is_plain_file(destination_.junit)) write_file(destination_.junit, junit_report({}, false, unfinished));
-}
-
-void Publisher::warn(const std::string& warning) {
-  say(warnings_.emplace_back(warning));
+  if (destination_.server.url.empty()) return;
+  gate_.use_server(connect(destination_.server), destination_.spool, destination_.retries, interrupted());
 }
 
 void Publisher::show(std::string_view text) const {
@@ -141,25 +132,25 @@ void Publisher::send_spool() {
 }
 
 Exit Publisher::finish() {
+  const bool lacks_baseline = destination_.require_baseline && !has_baselines();
   if (!destination_.markdown.empty())
-    gate_.attempt([&] { write_file(destination_.markdown, markdown_report(gate_.gaps())); });
+    gate_.attempt([&] { write_file(destination_.markdown, markdown_report()); });
   if (!destination_.junit.empty())
     gate_.attempt([&] {
       write_file(destination_.junit, junit_report(gate_.runs(), destination_.require_baseline, gate_.gaps()));
     });
   const Gate::Outcome outcome = gate_.outcome();
-  if (outcome == Gate::Outcome::undecided || (destination_.require_baseline && !has_baselines()))
-    return Exit::cannot_run;
+  if (outcome == Gate::Outcome::undecided || lacks_baseline) return Exit::cannot_run;
   return outcome == Gate::Outcome::pass ? Exit::pass : Exit::regression;
 }
 
 // Says what is lacking.
-bool Publisher::has_baselines() const {
+bool Publisher::has_baselines() {
   bool all = true;
   for (const JudgedRun& judged : gate_.runs()) {
     const std::string lack = lack_of_baseline(judged);
     if (lack.empty()) continue;
-    say(one_line("--require-baseline: " + judged.run.suite + " on " + judged.run.target + ": " + lack));
+    warn(one_line("--require-baseline: " + judged.run.suite + " on " + judged.run.target + ": " + lack));
     all = false;
   }
   return all;
@@ -172,11 +163,17 @@ void Publisher::show_verdict(const JudgedRun& judged) const {
   show("\n" + page.str());
 }
 
-std::string Publisher::markdown_report(std::span<const std::string> gaps) const {
+std::string Publisher::markdown_report() const {
   Page page(Markup::markdown);
-  for (const std::span<const std::string> lines : {gaps, std::span(warnings_)}) {
-    for (const std::string& line : lines) page.line("WARNING: " + line + ".");
-  }
+  for (const std::string& gap : gate_.gaps()) page.line("WARNING: " + gap + ".");
+  for (const std::string& warning : gate_.warnings()) page.line("WARNING: " + warning + ".");
+  // The first heading is the server's verdict on what is new, and may be of one run among several.
+  const std::span<const JudgedRun> runs = gate_.runs();
+  const auto is_headed_fail = [](const JudgedRun& judged) {
+    return judged.assessment && judged.assessment->verdict() == Verdict::fail;
+  };
+  if (gate_.objects() && std::ranges::none_of(night_ ? runs : runs.first(1), is_headed_fail))
+    page.line("The gate FAILS, for what is listed below.");
   if (night_) {
     report_night(page, gate_.runs());
     report_summary(page, *night_);

@@ -15,15 +15,14 @@ class Publisher {
   // run: each run has its own report. night: the runs of one build share one, and --out names a folder.
   enum class Scope { run, night };
 
-  // Throws InputError for a destination that cannot work, so make it before measuring. Until
-  // finish(), the report files say that the command has not finished.
+  // Throws InputError for a destination that cannot work, so make it before measuring.
   explicit Publisher(Destination destination, Scope scope = Scope::run);
 
   // For people: standard output, unless a file for programs goes there.
   void show(std::string_view text) const;
 
   // Said at once, and again at the head of the Markdown.
-  void warn(const std::string& warning);
+  void warn(std::string warning) { gate_.warn(std::move(warning)); }
 
   // The same for work that was left undone, which is also an error in JUnit, and exit code 3.
   void tell_gap(std::string gap) { gate_.tell_gap(std::move(gap)); }
@@ -42,7 +41,7 @@ class Publisher {
 
   void send_spool();
 
-  bool fails() const { return gate_.outcome() == Gate::Outcome::fail; }
+  bool fails() const { return gate_.objects(); }
 
   // Writes the reports.
   Exit finish();
@@ -52,13 +51,12 @@ class Publisher {
   void write_benchmark_json(const Run& run);
   void write_files(const Run& run, std::string_view json);
   const JudgedRun& judge(Run run, std::string_view json, const Gate::Rerun& rerun);
-  bool has_baselines() const;
+  bool has_baselines();
   void show_verdict(const JudgedRun& judged) const;
-  std::string markdown_report(std::span<const std::string> gaps) const;
+  std::string markdown_report() const;
 
   Destination destination_;
   Gate gate_;
-  std::vector<std::string> warnings_;
   std::optional<Run> night_;  // `all`
 };
 

@@ -120,13 +120,16 @@ std::vector<Run> runs_of(std::span<const Suite> suites, const Run& header,
 }
 
 std::vector<Run> measure_again(const RunCommand& command, std::span<const Suite> suites,
-                               const Measurements& first, const std::set<std::string>& problems) {
+                               const Measurements& first, const std::set<std::string>& problems,
+                               Publisher& publisher) {
   std::vector<Layer> layers = distinct_layers(suites);
   std::erase_if(layers, [&](const Layer& layer) { return !problems.contains(layer.problem); });
   if (layers.empty() || interrupted()) return {};
   say("measuring " + counted(layers.size(), "suspect") + " again");
-  std::vector<Run> runs =
-      runs_of(suites, first.header, measure(command, first.backend, layers, say).results, std::nullopt);
+  const Measurements again = measure(command, first.backend, layers, say);
+  if (again.results.size() < layers.size() && !interrupted())
+    publisher.tell_gap("no card was left to measure every suspect again");
+  std::vector<Run> runs = runs_of(suites, first.header, again.results, std::nullopt);
   for (Run& run : runs) run.partial = true;
   return runs;
 }
@@ -191,7 +194,7 @@ Exit execute(const RunCommand& command) {
   }
   int reruns = 0;
   const auto rerun = [&](const std::set<std::string>& problems) {
-    return reruns++ < command.reruns ? measure_again(command, night.suites, measured, problems)
+    return reruns++ < command.reruns ? measure_again(command, night.suites, measured, problems, publisher)
                                      : std::vector<Run>();
   };
   if (night.several) {
@@ -202,6 +205,7 @@ Exit execute(const RunCommand& command) {
     const auto described = [&](const JudgedRun& judged) { return describe(command, judged.run, &judged); };
     publisher.publish(run, to_json(run), described, rerun);
   }
+  if (complete && interrupted()) publisher.tell_gap("stopped before the verdict was final");
   const auto unsupported = [](const auto& entry) { return entry.second.status == Status::unsupported; };
   if (!command.job.solver.empty() && !command.shard && std::ranges::all_of(measured.results, unsupported) &&
       !publisher.fails()) {

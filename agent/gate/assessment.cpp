@@ -84,6 +84,7 @@ std::vector<Reservation> reservations_of(const JudgedRun& judged) {
   if (caveats.standing > 0 || !judged.assessment->still_open.empty()) found.push_back(Reservation::standing);
   if (std::ranges::any_of(judged.run.results, is_unverified)) found.push_back(Reservation::unverified);
   if (caveats.base_unknown) found.push_back(Reservation::unknown_base);
+  if (judged.run.partial && !shard_of(judged.run)) found.push_back(Reservation::partial);
   if (judged.run.results.empty() && shard_of(judged.run)) return found;
   if (measured_nothing(judged.run)) {
     found.push_back(Reservation::nothing_measured);

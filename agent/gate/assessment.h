@@ -62,11 +62,20 @@ struct JudgedRun {
 };
 
 // Why a verdict other than fail is less than it seems.
-enum class Reservation { standing, unverified, nothing_measured, no_time_judged, unknown_base, undelivered };
+enum class Reservation {
+  standing,
+  unverified,
+  nothing_measured,
+  no_time_judged,
+  unknown_base,
+  undelivered,
+  partial
+};
 
 constexpr auto names_of(Reservation) {
   return std::array{"regressions still open", "results not verified", "nothing measured",
-                    "no time judged",         "an unknown base",      "no answer from the server"};
+                    "no time judged",         "an unknown base",      "no answer from the server",
+                    "only some layers run"};
 }
 
 std::vector<Reservation> reservations_of(const JudgedRun& judged);

@@ -1,5 +1,7 @@
 #include "agent/gate/gate.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
@@ -159,10 +161,19 @@ void Gate::find_step_times() {
   }
 }
 
+bool Gate::objects() const {
+  return std::ranges::any_of(runs_, [](const JudgedRun& judged) { return !judged.objections.empty(); });
+}
+
 Gate::Outcome Gate::outcome() const {
-  if (!gaps_.empty()) return Outcome::undecided;
-  const auto is_clean = [](const JudgedRun& judged) { return judged.objections.empty(); };
-  return std::ranges::all_of(runs_, is_clean) ? Outcome::pass : Outcome::fail;
+  if (!gaps().empty()) return Outcome::undecided;
+  return objects() ? Outcome::fail : Outcome::pass;
+}
+
+std::vector<std::string> Gate::gaps() const {
+  std::vector<std::string> all = gaps_;
+  if (undelivered_ > 0) all.push_back("the server did not judge " + counted(undelivered_, "run"));
+  return all;
 }
 
 bool Gate::attempt(const std::function<void()>& step) {
@@ -181,8 +192,7 @@ void Gate::tell_gap(std::string gap) {
 
 std::vector<std::optional<Receipt>> Gate::deliver(std::span<const std::string_view> documents) {
   std::vector<std::optional<Receipt>> receipts = courier_->deliver(documents);
-  const auto lost = std::ranges::count_if(receipts, [](const auto& receipt) { return !receipt.has_value(); });
-  if (lost > 0) tell_gap("the server did not judge " + counted(static_cast<std::size_t>(lost), "run"));
+  for (const std::optional<Receipt>& receipt : receipts) undelivered_ += receipt ? 0 : 1;
   return receipts;
 }
 
@@ -203,8 +213,13 @@ void Gate::submit(std::span<JudgedRun> runs, std::span<const std::string_view> d
          ": " + late.receipt.url);
     // A regression that a late night raised is not raised again tonight, and no gate has seen it yet.
     if (late.receipt.renamed_to.value_or(late.run.target) == target && late.run.branch == ours.branch &&
-        is_tracked(late.run, late.receipt.caveats))
+        is_tracked(late.run, late.receipt.caveats)) {
       take(runs, late.run.suite, late.receipt);
+    } else if (late.receipt.verdict == Verdict::fail) {
+      warn(fmt::format(
+          "a spooled run of {} on {}, branch {}, has a regression that this gate does not answer for: {}",
+          late.run.suite, late.run.target, late.run.branch, late.receipt.url));
+    }
   }
   for (std::size_t i = 0; i < runs.size(); ++i) {
     if (const auto& receipt = receipts[i]) take(runs, runs[i].run.suite, *receipt);

@@ -44,12 +44,17 @@ class Gate {
 
   // Work that was left undone is said at once, and leaves the gate undecided.
   void tell_gap(std::string gap);
-  const std::vector<std::string>& gaps() const { return gaps_; }
+  std::vector<std::string> gaps() const;
+
+  // Said at once, and kept for the reports.
+  void warn(std::string warning) { say_(warnings_.emplace_back(std::move(warning))); }
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
   // A step that throws a std::runtime_error is a gap, and gives false.
   bool attempt(const std::function<void()>& step);
 
   std::span<const JudgedRun> runs() const { return runs_; }
+  bool objects() const;  // to some run, whatever the gaps
   Outcome outcome() const;
 
  private:
@@ -69,6 +74,8 @@ class Gate {
   std::vector<JudgedRun> runs_;
   std::set<std::string> sent_;  // the ids of those runs and their reruns
   std::vector<std::string> gaps_;
+  std::size_t undelivered_ = 0;  // runs, which are one more gap
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace convwatch::agent

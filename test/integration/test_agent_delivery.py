@@ -83,6 +83,15 @@ def test_a_spooled_regression_fails_the_gate_across_a_rename(server, target, rel
     agent("submit", night(2, sent_as, 8), "--server", relay.url, expect=1)
 
 
+def test_another_targets_spooled_regression_is_told_in_the_report(target, relay, night, tmp_path):
+    agent("submit", night(0), "--server", relay.url)
+    relay.faults = [503]
+    agent("submit", night(1, ms=8), "--server", relay.url, "--retries", 0, expect=3)
+    other = saved(tmp_path, run(target + "-other", 1, [result(key(), 1)]))
+    report = agent("submit", other, "--server", relay.url, "--markdown", "-").stdout
+    assert report.startswith("WARNING: a spooled run of") and f"on {target}, " in report
+
+
 def test_submit_without_files_sends_that_servers_spool_only(server, target, relay, night, spool):
     relay.faults = [503]
     agent("submit", night(0), "--server", relay.url, "--retries", 0, expect=3)

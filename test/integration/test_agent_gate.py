@@ -65,6 +65,20 @@ def test_a_known_wrong_result_fails_unless_only_new_ones_count(night):
     night(7, "--fail-on", "new", conv1=wrong, expect=0)
 
 
+def test_the_markdown_does_not_open_with_a_pass_where_the_gate_fails(night, tmp_path):
+    report = tmp_path / "report.md"
+
+    def first_line(number, *flags, **fields):
+        night(number, "--markdown", report, *flags, **fields)
+        return report.read_text().splitlines()[0]
+
+    assert first_line(5, partial=True, expect=0) == "### Verdict: pass, with only some layers run"
+    assert first_line(6, ms=40, expect=1) == "### Verdict: fail"
+    assert first_line(7, "--fail-on", "open", ms=40, expect=1).startswith("The gate FAILS")
+    unknown = {"branch": "topic", "build": {"label": "t", "date": "2026-09-09T02:00:00Z", "base": "none"}}
+    assert first_line(8, "--require-baseline", ms=40, expect=3, **unknown).startswith("WARNING: --require-baseline")
+
+
 def test_a_result_that_was_not_verified_fails_every_night(night):
     silent = {"status": "error", "time_ms": [], "detail": "not verified: the check compared 0 of 9 elements of w"}
     for number, flags in enumerate([(), (), (), ("--fail-on", "new")], 5):

@@ -2,11 +2,14 @@
 
 import json
 import os
+import signal
+import subprocess
 import xml.etree.ElementTree as xml
 
 import pytest
 
 from support.agent import agent
+from support.paths import BIN
 from support.runs import key
 from support.server import free_port
 from support.solvers import faulty
@@ -190,7 +193,7 @@ def test_the_death_of_the_only_card_is_told_in_the_result_and_the_report(placed,
         ([], {"FAULTY_CARD_DIES": "x", "FAULTY_CARD_LIFE": 2}, "stopped after 2 of 3 problems"),
         (["--server", "UNHEARD", "--retries", 0], {}, "the server did not judge 3 runs"),
         (["--solver", "absent"], {}, "ran no problem"),
-        (["--devices", 5], {}, "has not finished"),
+        (["--devices", 5], {}, "none can run"),
     ],
 )
 def test_no_report_is_green_over_a_night_without_a_verdict(models, tmp_path, flags, faults, words):
@@ -203,6 +206,16 @@ def test_no_report_is_green_over_a_night_without_a_verdict(models, tmp_path, fla
     agent(*command, *flags, env=cards("x=2", FAULTY_DEAD_CARDS=tmp_path / "dead", **faults), expect=3)
     (error,) = xml.parse(junit).iter("error")
     assert words in error.get("message") and words in markdown.read_text().splitlines()[0]
+
+
+def test_a_broken_list_leaves_no_earlier_report_standing(models, tmp_path):
+    markdown, junit = tmp_path / "night.md", tmp_path / "night.xml"
+    command = ["run", models, *COMMON, "--markdown", markdown, "--junit", junit]
+    agent(*command, env=cards("x=2"))
+    (models / "broken.txt").write_text("MIOpenDriver conv -n many\n")
+    agent(*command, env=cards("x=2"), expect=2)
+    (error,) = xml.parse(junit).iter("error")
+    assert "broken.txt" in error.get("message") and markdown.read_text().startswith("WARNING: there is no verdict")
 
 
 def test_a_report_that_goes_to_a_stream_is_written_once(models):
@@ -232,6 +245,28 @@ def test_one_slow_card_is_named(models, nightly, z, named):
     nightly(0, "--devices", "all", env=cards("x=10", "y=10", "z=10"))
     said = nightly(1, "--devices", "all", env=cards("x=10", "y=30", f"z={z}"), expect=1).stdout
     assert ("they ran on card y, one of 3, which points at that card" in said) == named
+
+
+@pytest.mark.parametrize("stop, words", [(signal.SIGTERM, "stopped before"), (signal.SIGKILL, "has not finished")])
+def test_a_night_that_is_stopped_in_its_reruns_does_not_pass(server, target, models, nightly, tmp_path, stop, words):
+    for number in range(8):
+        nightly(number, env=cards("x=10"))
+    junit, gate = tmp_path / "night.xml", tmp_path / "gate"
+    os.mkfifo(gate)
+    # The second worker, which is the rerun's, waits for a line that never comes.
+    worker = tmp_path / "workers" / "convwatch-worker-host"
+    worker.parent.mkdir()
+    real = f"{cards()['CONVWATCH_WORKER_DIR']}/{worker.name}"
+    worker.write_text(f"#!/bin/sh\nmkdir {tmp_path}/first || read -r _ <{gate}\nexec {real}\n")
+    worker.chmod(0o755)
+    command = [BIN / "convwatch-agent", "run", models, *COMMON, "--target", target, "--server", server.url]
+    env = os.environ | cards("x=12") | {"CONVWATCH_WORKER_DIR": str(worker.parent)}
+    with subprocess.Popen([*command, "--junit", junit], env=env, stdout=subprocess.DEVNULL) as process:
+        with open(gate, "w"):
+            process.send_signal(stop)
+            assert process.wait() == (3 if stop == signal.SIGTERM else -stop)
+    (error,) = xml.parse(junit).iter("error")
+    assert words in error.get("message")
 
 
 def test_findings_on_layers_of_one_name_are_told_apart(server, target):
