@@ -54,15 +54,18 @@ def test_every_reading_route_answers_under_the_old_name_as_under_the_new(server,
     nights.send(6, [result(A, 9)])
     rename(server, old, name=new)
     suite = nights.document(0, [])["suite"]
-    needs = {"history": {"problem": A}, "heatmap": {"suite": suite}, "search": {"q": "conv"}, "compare": {"suite": suite}}
+    needs = {"history": {"problem": A}, "heatmap": {"suite": suite}, "compare": {"suite": suite}}
+    needs["search"] = {"q": "conv"}
     paths = server.get("openapi.json")["paths"]
-    routes = [path.rsplit("/", 1)[1] for path, methods in paths.items() if "target" in str(methods.get("get", {}).get("parameters"))]
+    parameters = {path: str(methods.get("get", {}).get("parameters")) for path, methods in paths.items()}
+    routes = [path.rsplit("/", 1)[1] for path in paths if "target" in parameters[path]]
     assert len(routes) >= 10
     for route in set(routes) - {"deletions"}:  # a log, of the names of its time
         under_old, under_new = (server.get(route, target=name, **needs.get(route, {})) for name in (old, new))
         assert under_old == under_new != server.request("GET", f"/api/v1/{route}?target=none").json, route
     sides = {"base_build": "night-5", "head_build": "night-6"}
-    assert server.get("compare", base_target=old, head_target=old, **sides) == server.get("compare", target=new, **sides)
+    compared = server.get("compare", base_target=old, head_target=old, **sides)
+    assert compared == server.get("compare", target=new, **sides)
     assert f"{new} (since" in agent("report", "--server", server.url, "--since", "2026-09-01", "--target", old).stdout
 
 
