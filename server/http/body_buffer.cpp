@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "server/http/limits.h"
+
 namespace convwatch::server {
 namespace {
 
@@ -46,9 +48,11 @@ void BodyBuffer::keep(std::string_view bytes) {
   const std::size_t size = body_.size() + bytes.size();
   check_size(size);
   if (!share_.grow(bytes.size())) throw HttpError(503, "the server has too many uploads in progress");
-  // Reserved pages cost nothing until they are written, so growing in few steps saves copies for free.
+  // Reserved pages cost nothing until they are written. The copy that growing makes is outside the budget,
+  // so only a small body may ever be copied.
   if (size + kSpareCapacity > body_.capacity()) {
-    body_.reserve((expected_ > 0 ? expected_ : std::min(8 * size, limit_)) + kSpareCapacity);
+    const std::size_t guess = 8 * size > Limits::kLargeUpload ? limit_ : std::min(8 * size, limit_);
+    body_.reserve((expected_ > 0 ? expected_ : guess) + kSpareCapacity);
   }
   body_ += bytes;
 }

@@ -87,6 +87,13 @@ def test_gzip_bombs_are_refused_within_the_memory_budget_even_together(default):
     assert {reply.status for reply in replies} <= {413, 503}
 
 
+@pytest.mark.parametrize("first_pieces", [[1], [6_000, 43_000], [7_000, 50_000]])
+def test_a_body_is_never_in_memory_twice_however_it_begins(default, first_pieces):
+    bomb = zipped(*((b" " * size, 1) for size in first_pieces), (b" " * MIB, 300))
+    with memory_cap(default, 300):
+        assert post(default, bomb, GZIP).status == 413
+
+
 def with_result(**fields):
     return run("t", 0, [result(key(), 1, **fields)])
 
