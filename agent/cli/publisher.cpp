@@ -139,9 +139,8 @@ Exit Publisher::finish() {
     gate_.attempt([&] {
       write_file(destination_.junit, junit_report(gate_.runs(), destination_.require_baseline, gate_.gaps()));
     });
-  const Gate::Outcome outcome = gate_.outcome();
-  if (outcome == Gate::Outcome::undecided || lacks_baseline) return Exit::cannot_run;
-  return outcome == Gate::Outcome::pass ? Exit::pass : Exit::regression;
+  if (!gate_.gaps().empty() || lacks_baseline) return Exit::cannot_run;
+  return fails() ? Exit::regression : Exit::pass;
 }
 
 // Says what is lacking.

@@ -18,8 +18,8 @@ namespace {
 std::vector<std::string> chosen_targets(const Http& server, const ReportCommand& command) {
   const auto all = api::targets(server);
   std::set<std::string> chosen;
-  for (const auto& [name, former] : all) {
-    if (command.targets.empty()) chosen.insert(name);
+  if (command.targets.empty()) {
+    for (const auto& [name, former] : all) chosen.insert(name);
   }
   for (const std::string& glob : command.targets) {
     const auto matches = [&](const std::string& name) { return glob_match(glob, name); };

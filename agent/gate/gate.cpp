@@ -165,11 +165,6 @@ bool Gate::objects() const {
   return std::ranges::any_of(runs_, [](const JudgedRun& judged) { return !judged.objections.empty(); });
 }
 
-Gate::Outcome Gate::outcome() const {
-  if (!gaps().empty()) return Outcome::undecided;
-  return objects() ? Outcome::fail : Outcome::pass;
-}
-
 std::vector<std::string> Gate::gaps() const {
   std::vector<std::string> all = gaps_;
   if (undelivered_ > 0) all.push_back("the server did not judge " + counted(undelivered_, "run"));

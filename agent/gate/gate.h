@@ -19,8 +19,6 @@ class Gate {
   // Measures these slowdowns against the last good build, as more runs of the same build.
   using AskControl = std::function<std::vector<Run>(std::span<const Finding> slowdowns)>;
 
-  enum class Outcome { pass, fail, undecided };
-
   // `say` gets each warning.
   Gate(std::optional<FailOn> fail_on, Courier::Say say) : fail_on_(fail_on), say_(std::move(say)) {}
   Gate(const Gate&) = delete;
@@ -55,7 +53,6 @@ class Gate {
 
   std::span<const JudgedRun> runs() const { return runs_; }
   bool objects() const;  // to some run, whatever the gaps
-  Outcome outcome() const;
 
  private:
   std::vector<std::optional<Receipt>> deliver(std::span<const std::string_view> documents);

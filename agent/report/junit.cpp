@@ -72,12 +72,24 @@ std::string error_xml(std::string_view classname, std::string_view name, std::st
       xml(classname), name, xml(message));
 }
 
+struct Counts {
+  std::size_t tests = 0;
+  std::size_t failures = 0;
+  std::size_t errors = 0;
+  std::size_t skipped = 0;
+};
+
+std::string test_suite_xml(std::string_view name, const Counts& counts, std::string_view body) {
+  return fmt::format(
+      "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n{}  "
+      "</testsuite>\n",
+      xml(name), counts.tests, counts.failures, counts.errors, counts.skipped, body);
+}
+
 std::string gaps_xml(std::span<const std::string> gaps) {
   if (gaps.empty()) return "";
-  return fmt::format(
-      "  <testsuite name=\"convwatch-agent\" tests=\"1\" failures=\"0\" errors=\"1\" skipped=\"0\">\n{}  "
-      "</testsuite>\n",
-      error_xml("convwatch-agent", "complete", fmt::format("{}", fmt::join(gaps, "; "))));
+  return test_suite_xml("convwatch-agent", {.tests = 1, .errors = 1},
+                        error_xml("convwatch-agent", "complete", fmt::format("{}", fmt::join(gaps, "; "))));
 }
 
 std::string suite_xml(const JudgedRun& judged, bool require_baseline) {
@@ -99,11 +111,9 @@ std::string suite_xml(const JudgedRun& judged, bool require_baseline) {
   const std::string lack = require_baseline ? lack_of_baseline(judged) : "";
   const std::size_t errors = lack.empty() ? 0 : 1;
   if (errors > 0) body += error_xml(judged.run.target + "." + judged.run.suite, "baseline", lack);
-  return fmt::format(
-      "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n{}  "
-      "</testsuite>\n",
-      xml(judged.run.suite + " on " + judged.run.target), cases.size() + errors, failures, errors, skipped,
-      body);
+  return test_suite_xml(
+      judged.run.suite + " on " + judged.run.target,
+      {.tests = cases.size() + errors, .failures = failures, .errors = errors, .skipped = skipped}, body);
 }
 
 }  // namespace

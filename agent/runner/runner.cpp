@@ -49,7 +49,6 @@ class Runner::Impl {
   }
 
   void plan_ahead(const Request& request) {
-    compiled.finish();
     const Reply reply = supervisor->ask(request);
     const auto* left = std::get_if<Uncompiled>(&reply);
     const auto restore = [&](const Compilation& done, const std::string& saved_plan) {

@@ -28,14 +28,15 @@ Response post_run(Request& request, Services& services) {
   const bool with_times = request.query.boolean("baseline").value_or(false);
   if (!request.kept.has_value()) request.kept = parse_run(std::move(request.body));
   Run& run = std::any_cast<Run&>(request.kept);
-  const std::string target = present_name(*services.pool.acquire(), run.target);
+  const auto db = services.pool.acquire();
+  const std::string target = present_name(*db, run.target);
   request.caller.require_target(target);
   const bool is_renamed = target != run.target;
   const std::string id = run.id;
   const bool on_main = run.branch == kMainBranch;
   const std::size_t results = run.results.size();
-  const Receipt receipt = ingest(*services.pool.acquire(), services.cache, run, finding_json,
-                                 with_times ? WithTimes::yes : WithTimes::no);
+  const Receipt receipt =
+      ingest(*db, services.cache, run, finding_json, with_times ? WithTimes::yes : WithTimes::no);
   const Answer& answer = receipt.answer;
   if (receipt.outcome == Receipt::Outcome::conflict) {
     throw HttpError(409,
